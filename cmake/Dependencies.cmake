@@ -1,0 +1,24 @@
+# Every dependency is header-only or a static archive, so the installed tree needs only glibc.
+find_package(Threads REQUIRED)
+
+function(gpuwhy_find_headers name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(deps::${name} INTERFACE IMPORTED)
+  target_include_directories(deps::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  target_compile_definitions(deps::${name} INTERFACE ${ARGN})
+endfunction()
+
+function(gpuwhy_find_archive name header archive)
+  gpuwhy_find_headers(${name} ${header})
+  find_library(${name}_ARCHIVE ${archive} REQUIRED)
+  target_link_libraries(deps::${name} INTERFACE ${${name}_ARCHIVE} ${ARGN})
+endfunction()
+
+gpuwhy_find_headers(cli11 CLI/CLI.hpp)
+gpuwhy_find_headers(fmt fmt/format.h FMT_HEADER_ONLY)
+gpuwhy_find_headers(protozero protozero/pbf_reader.hpp)
+gpuwhy_find_headers(rapidjson rapidjson/reader.h)
+gpuwhy_find_headers(xxhash xxhash.h XXH_INLINE_ALL)
+gpuwhy_find_archive(zstd zstd.h libzstd.a)
+gpuwhy_find_archive(zlib zlib.h libz.a)
+gpuwhy_find_archive(sqlite sqlite3.h libsqlite3.a m ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+install(TARGETS gpuwhy_command RUNTIME DESTINATION bin)

@@ -1,0 +1,18 @@
+# deps::nvidia: NVIDIA's declarations, from the wheels that scripts/fetch-nvidia-headers unpacked
+# or else the toolkit. No NVIDIA library is ever linked.
+set(toolkit /usr/local/cuda)
+if(DEFINED ENV{CUDA_HOME})
+  set(toolkit $ENV{CUDA_HOME})
+endif()
+
+add_library(deps::nvidia INTERFACE IMPORTED)
+foreach(header nvml.h cuda.h cupti.h crt/host_defines.h nvtx3/nvToolsExt.h)
+  string(MAKE_C_IDENTIFIER "NVIDIA_${header}_DIR" directory)
+  find_path(${directory} ${header} NO_DEFAULT_PATH
+    PATHS ${PROJECT_SOURCE_DIR}/build/nvidia/nvidia/cu13/include
+          ${toolkit}/include ${toolkit}/extras/CUPTI/include)
+  if(NOT ${directory})
+    message(FATAL_ERROR "${header} was not found. Run scripts/fetch-nvidia-headers.")
+  endif()
+  target_include_directories(deps::nvidia INTERFACE ${${directory}})
+endforeach()

@@ -1,0 +1,1 @@
+gpuwhy_layer(analysis gpuwhy_support gpuwhy_model)

@@ -1,0 +1,70 @@
+#include "cli/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
+#include <cstdlib>
+#include <string>
+
+#include "gpuwhy/error.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+std::string_view environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+/// Containers often name no locale at all, on terminals that do show UTF-8.
+bool locale_allows_unicode() {
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = lower_case(environment_value(name));
+    if (!locale.empty()) return contains(locale, "utf-8") || contains(locale, "utf8");
+  }
+  return true;
+}
+
+std::size_t width_of(int descriptor) {
+  std::size_t width = 0;
+  const std::string_view columns = environment_value("COLUMNS");
+  std::from_chars(columns.data(), columns.data() + columns.size(), width);
+  winsize size{};
+  if (width == 0 && ::ioctl(descriptor, TIOCGWINSZ, &size) == 0) width = size.ws_col;
+  return width == 0 ? TextStyle{}.width : std::clamp<std::size_t>(width, 40, 160);
+}
+
+}  // namespace
+
+TextStyle style_of(int descriptor) {
+  return {.width = width_of(descriptor),
+          .colour = ::isatty(descriptor) != 0 && environment_value("NO_COLOR").empty() &&
+                    environment_value("TERM") != "dumb",
+          .unicode = locale_allows_unicode()};
+}
+
+void print_message(std::string_view message) {
+  std::string text;
+  for (const char* lead = "gpuwhy: "; !message.empty(); lead = "        ") {
+    const std::string_view line = message.substr(0, message.find('\n'));
+    message.remove_prefix(std::min(message.size(), line.size() + 1));
+    text.append(lead).append(printable(line)).append("\n");
+  }
+  write_all(STDERR_FILENO, text);
+}
+
+void print_output(std::string_view bytes) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const int error = write_all(STDOUT_FILENO, bytes);
+  if (error != 0 && error != EPIPE) {
+    throw InputError{"cannot write to standard output: " + error_text(error)};
+  }
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,1 @@
+gpuwhy_layer(model)

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/events.hpp"
+
+namespace gpuwhy {
+
+/// How the user wants steps found and counted.
+struct StepOptions {
+  std::string range_name;  ///< Empty: ProfilerStep ranges, or else the kernel sequence.
+  std::optional<double> items_per_step;
+  std::string item_name;
+
+  bool operator==(const StepOptions&) const = default;
+};
+
+enum class Origin : std::uint8_t { recording, pytorch_trace, nsight_export };
+
+/// What is known when a run starts. Empty text is unknown.
+struct RunInfo {
+  Origin origin = Origin::recording;
+  std::vector<std::string> command;
+  std::string hostname;
+  std::string gpuwhy_version;
+  std::optional<std::int64_t> started_unix_ns;
+  std::optional<double> cpu_cores;  ///< That the job may use, after affinity and cgroup limits.
+  std::optional<int> rank;
+  std::string job_id;
+  std::string visible_devices;
+  StepOptions steps;
+
+  bool operator==(const RunInfo&) const = default;
+};
+
+struct RunEnd {
+  Nanos wall = 0;
+  int exit_code = 0;  ///< 128 + `signal` for a job that a signal ended.
+  std::optional<int> signal;
+  std::optional<double> cpu_s;
+  std::optional<std::uint64_t> peak_rss_bytes;
+
+  bool operator==(const RunEnd&) const = default;
+};
+
+struct GpuDescription {
+  std::optional<int> index;  ///< NVML's, or the device number in an imported trace.
+  std::string model;
+  std::string uuid;
+  std::string bus_id;
+  std::optional<std::uint64_t> memory_total_bytes;
+  std::optional<int> sm_count;
+  std::optional<int> compute_capability;  ///< 90 for 9.0.
+  std::optional<double> max_sm_clock_mhz;
+  std::optional<bool> visible_to_job;
+
+  bool operator==(const GpuDescription&) const = default;
+};
+
+/// A process that was traced.
+struct ProcessInfo {
+  std::int64_t pid = 0;
+  std::string name;
+  std::optional<int> rank;
+  std::string cupti;  ///< The version and path of the library that traced it.
+  /// Set until the process's last records have arrived: the trace is whole only up to this time.
+  std::optional<Nanos> whole_until;
+  std::optional<Nanos> ended;
+
+  bool operator==(const ProcessInfo&) const = default;
+};
+
+/// The innermost frame of a stack. Its caller always has a lower id; 0 is the empty stack.
+struct StackFrame {
+  StackId caller = 0;
+  NameId file = 0;  ///< The source file, or a native frame's binary.
+  NameId function = 0;
+  NameId source = 0;       ///< The line's text, for the user's own code.
+  std::uint32_t line = 0;  ///< 0 for native frames.
+  bool users_own = false;  ///< Outside installed packages, the standard library and CUDA.
+  bool generator = false;
+
+  bool operator==(const StackFrame&) const = default;
+};
+
+/// Something that limits what a report can say, with its remedy.
+struct Note {
+  std::string id;
+  std::string text;
+
+  bool operator==(const Note&) const = default;
+};
+
+/// Everything about a run that is not a row in time. Every id in a row is valid in these lists.
+struct Catalog {
+  RunInfo run;
+  std::optional<RunEnd> end;
+  bool complete = true;  ///< False for a file that is cut or damaged.
+  std::vector<GpuDescription> gpus;
+  std::vector<ProcessInfo> processes;
+  std::vector<std::string> names{""};
+  std::vector<StackFrame> stacks{StackFrame{}};
+  std::vector<Note> notes;
+
+  bool operator==(const Catalog&) const = default;
+};
+
+}  // namespace gpuwhy

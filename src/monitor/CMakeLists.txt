@@ -1,0 +1,1 @@
+gpuwhy_layer(monitor gpuwhy_model gpuwhy_vendor deps::protozero)

@@ -1,0 +1,1 @@
+gpuwhy_layer(render gpuwhy_support gpuwhy_model deps::rapidjson)

@@ -1,0 +1,1 @@
+gpuwhy_layer(run gpuwhy_monitor gpuwhy_recording)

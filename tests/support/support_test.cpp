@@ -1,0 +1,59 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "gpuwhy/error.hpp"
+#include "support/files.hpp"
+#include "support/temporary_folder.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace gpuwhy {
+namespace {
+
+TEST(Text, ReplacesInvalidUtf8) {
+  EXPECT_EQ(valid_utf8("a\xe8\xa1"), "a��");
+  EXPECT_EQ(valid_utf8("\xc0\x80|\xed\xa0\x80|\xf8"), "��|���|�");
+  EXPECT_EQ(valid_utf8("µ行😀"), "µ行😀");
+}
+
+TEST(Text, LeavesATerminalNothingToObey) {
+  EXPECT_EQ(printable("a\x1b[2J\nb\xc2\x9b"), "a�[2J b�");
+}
+
+TEST(Text, CutsAndWrapsByColumns) {
+  EXPECT_EQ(shorten("行行行", 4), "行…");
+  EXPECT_EQ(shorten("abc", 3), "abc");
+  EXPECT_THAT(wrap("one two three", 7), ::testing::ElementsAre("one two", "three"));
+}
+
+TEST(Units, KeepThreeDigits) {
+  EXPECT_EQ(format_seconds(0.04512), "45.1 ms");
+  EXPECT_EQ(format_seconds(0.9999), "1.00 s");
+  EXPECT_EQ(format_bytes(3.0 * 1024 * 1024), "3.00 MiB");
+  EXPECT_EQ(format_count(1234567, "step"), "1,234,567 steps");
+}
+
+TEST(Units, TellUnknownAndTinyFromZero) {
+  EXPECT_EQ(format_percent(std::nullopt), "n/a");
+  EXPECT_EQ(format_energy(NAN), "n/a");
+  EXPECT_EQ(format_percent(0.0001), "<0.1%");
+  EXPECT_EQ(format_percent(0.007), "0.7%");
+  EXPECT_EQ(format_percent(0), "0%");
+}
+
+TEST(Files, ReplacesThroughALink) {
+  const testing::TemporaryFolder folder;
+  replace_file(folder / "file", "old");
+  std::filesystem::create_symlink(folder / "file", folder / "link");
+  replace_file(folder / "link", "new");
+  EXPECT_EQ(read_file(folder / "file"), "new");
+}
+
+TEST(Files, NamesWhyAWriteFailed) {
+  EXPECT_THAT([] { replace_file("/dev/full", "x"); },
+              ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("No space left")));
+}
+
+}  // namespace
+}  // namespace gpuwhy
