@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace gpuwhy {
+
+enum class Format { text, json };
+
+struct FormatName {
+  Format format;
+  std::string_view name;
+  std::string_view extension;
+};
+
+constexpr std::array format_names{
+    FormatName{Format::text, "text", ".txt"},
+    FormatName{Format::json, "json", ".json"},
+};
+
+}  // namespace gpuwhy
