@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "model/event_source.hpp"
+
+namespace gpuwhy {
+
+/// Opens a recording or a trace, telling them apart by content.
+/// Throws InputError with the file's name and the cause.
+std::unique_ptr<EventSource> open_events(const std::string& path);
+
+}  // namespace gpuwhy

@@ -1,0 +1,82 @@
+#include "recording/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <gpuwhy/error.hpp>
+#include <utility>
+
+#include "recording/chunk_reader.hpp"
+#include "recording/index.hpp"
+#include "recording/merged_rows.hpp"
+#include "recording/row_decoder.hpp"
+
+namespace gpuwhy::recording {
+namespace {
+
+class Recording final : public EventSource {
+ public:
+  Recording(FileDescriptor file, std::string name)
+      : file_{std::move(file)}, name_{std::move(name)}, index_{build_index(file_.get())} {}
+
+  const Catalog& catalog() const override { return index_.catalog; }
+  Rows<GpuOp> ops() const override { return stream<GpuOp>(); }
+  Rows<HostCall> calls() const override { return stream<HostCall>(); }
+  Rows<Range> ranges() const override { return stream<Range>(); }
+  Rows<StackSample> stack_samples() const override { return stream<StackSample>(); }
+  Rows<MemoryEvent> memory_events() const override { return stream<MemoryEvent>(); }
+  Rows<Hole> holes() const override { return stream<Hole>(index_.damage); }
+  Rows<GpuReading> gpu_readings() const override { return stream<GpuReading>(); }
+  Rows<HostReading> host_readings() const override { return stream<HostReading>(); }
+
+ private:
+  /// No real chunk lies there.
+  static constexpr std::uint64_t extra_rows_offset = 0;
+
+  /// A table's rows, merged with the sorted rows `extra`.
+  template <class Row>
+  Rows<Row> stream(std::span<const Row> extra = {}) const {
+    auto chunks = index_.chunks[static_cast<std::size_t>(Columns<Row>::table)];
+    if (!extra.empty()) {
+      const ChunkLocation location{extra.front().start, extra_rows_offset};
+      chunks.insert(std::lower_bound(chunks.begin(), chunks.end(), location), location);
+    }
+    return std::make_unique<MergedRows<Row>>(
+        std::move(chunks), [this, extra, reader = std::make_shared<ChunkReader>(file_.get())](
+                               std::uint64_t offset, std::vector<Row>& rows) {
+          if (offset == extra_rows_offset) {
+            rows.assign(extra.begin(), extra.end());
+          } else if (!decode(*reader, offset, rows)) {
+            throw InputError{fmt::format(
+                "cannot read {}: the chunk at byte {} is malformed, or the file has changed.",
+                name_, offset)};
+          }
+        });
+  }
+
+  template <class Row>
+  bool decode(ChunkReader& reader, std::uint64_t offset, std::vector<Row>& rows) const try {
+    const Catalog& lists = index_.catalog;
+    const IdLimits limits{lists.gpus.size(), lists.processes.size(), lists.names.size(),
+                          lists.stacks.size(), index_.lost_name};
+    const auto header = reader.header_at(offset);
+    if (!header || header->table != Columns<Row>::table) return false;
+    const auto payload = reader.plain_payload(offset, *header);
+    return payload && decode_rows(*header, *payload, limits, rows);
+  } catch (const protozero::exception&) {
+    return false;
+  } catch (const InputError& error) {
+    throw InputError{fmt::format("cannot read {}: {}", name_, error.what())};
+  }
+
+  FileDescriptor file_;
+  std::string name_;
+  Index index_;
+};
+
+}  // namespace
+
+std::unique_ptr<EventSource> read_recording(FileDescriptor file, std::string name) {
+  return std::make_unique<Recording>(std::move(file), std::move(name));
+}
+
+}  // namespace gpuwhy::recording

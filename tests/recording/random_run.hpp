@@ -1,0 +1,149 @@
+#pragma once
+
+#include <fcntl.h>
+
+#include <random>
+
+#include "recording/tables.hpp"
+#include "recording/writer.hpp"
+#include "support/files.hpp"
+
+namespace gpuwhy {
+
+inline FileDescriptor create_file(const std::string& path) {
+  return FileDescriptor{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)};
+}
+
+/// A recording in which every field is random, and the tables that it should read as.
+class RandomRun {
+ public:
+  /// Each round adds `rows` rows to every table and flushes. With `shuffled`, the rows of every
+  /// round are spread over the whole run.
+  RandomRun(unsigned seed, int rounds, int rows, bool shuffled = false) : random_{seed} {
+    const testing::TemporaryFolder folder;
+    Catalog& catalog = tables.catalog;
+    catalog.run = {Origin::recording,
+                   {"python", "", "träin.py"},
+                   "node",
+                   "1.2",
+                   -5,
+                   1.5,
+                   0,
+                   "77",
+                   "0,1",
+                   {"step", 4096.0, "tokens"}};
+    RecordingWriter writer{create_file(folder / "run"), catalog.run};
+    for (int id = 0; id < 2; ++id) {
+      catalog.gpus.push_back(
+          {id, "H100", "GPU-" + std::to_string(id), "0000:3b:00.0", any(), 132, 90, 1980.0, false});
+      catalog.processes.push_back({100 + id, "python", id, "13.0", 0, std::nullopt});
+      writer.describe_gpu(catalog.gpus.back());
+      writer.add_process(catalog.processes.back());
+    }
+    for (int round = 0; round < rounds; ++round) {
+      catalog.names.push_back("name " + std::to_string(round));
+      const NameId name = writer.intern(catalog.names.back());
+      catalog.stacks.push_back({below(name), name, below(name), below(name), name, flip(), flip()});
+      writer.intern(catalog.stacks.back());
+      for (int row = 0; row < rows; ++row) {
+        // Starts are distinct, so that there is one right order.
+        const Nanos slot = shuffled ? below(rounds * 1000) : round * 1000 + below(1000);
+        add_rows(writer, slot * millisecond + round * rows + row, name + 1);
+      }
+      for (ProcessId id = 0; id < 2 && !shuffled; ++id) {
+        catalog.processes[id].whole_until = (round + 1) * second;
+        writer.update_process(id, catalog.processes[id]);
+      }
+      writer.flush();
+    }
+    catalog.notes.push_back({"an-id", "A text."});
+    writer.add_note(catalog.notes.back());
+    catalog.end = RunEnd{(rounds + 1) * second, 137, 9, 2.5, any()};
+    writer.finish(*catalog.end);
+    bytes = read_file(folder / "run", 1 << 30).value_or("");
+    sort(tables.ops, tables.calls, tables.ranges, tables.stack_samples, tables.memory_events,
+         tables.holes, tables.gpu_readings, tables.host_readings);
+  }
+
+  EventTables tables;
+  std::string bytes;
+
+ private:
+  std::uint64_t any() { return random_() >> below(64); }
+  std::uint32_t any32() { return static_cast<std::uint32_t>(any()); }
+  std::uint16_t any16() { return static_cast<std::uint16_t>(any()); }
+  std::uint32_t below(std::uint32_t limit) { return random_() % limit; }
+  std::uint16_t id() { return below(2); }
+  bool flip() { return below(2) == 1; }
+  std::optional<double> figure() { return maybe(static_cast<double>(any()) / 7); }
+
+  template <class Value>
+  std::optional<Value> maybe(Value value) {
+    return flip() ? std::optional{value} : std::nullopt;
+  }
+
+  template <class... Row>
+  static void sort(std::vector<Row>&... rows) {
+    (std::sort(rows.begin(), rows.end(), [](auto& a, auto& b) { return a.start < b.start; }), ...);
+  }
+
+  void add_rows(RecordingWriter& writer, Nanos start, NameId names) {
+    const auto add = [&]<class Row>(std::vector<Row>& table, const Row& row) {
+      table.push_back(row);
+      writer.append_row(row);
+    };
+    const Nanos end = start + below(1000);
+    const LaunchShape shape{
+        {any32(), any32(), any32()}, {any16(), any16(), any16()}, any16(), any32()};
+    GpuOp op{start,
+             end,
+             any(),
+             below(names),
+             any32(),
+             any32(),
+             shape,
+             id(),
+             id(),
+             static_cast<OpKind>(below(3)),
+             static_cast<CopyDirection>(below(6)),
+             flip(),
+             flip()};
+    if (!tables.ops.empty() && flip()) {
+      op = tables.ops[below(tables.ops.size())];
+      std::tie(op.start, op.end, op.correlation) = std::tuple{start, end, any32()};
+    }
+    add(tables.ops, op);
+    add(tables.calls, HostCall{start, end, below(names), any32(), any32(), id(),
+                               static_cast<CallKind>(below(11))});
+    add(tables.ranges,
+        Range{start, end, below(names), any32(), id(), static_cast<RangeKind>(below(2))});
+    add(tables.stack_samples,
+        StackSample{start, end, below(names), any32(), any32(), id(), flip()});
+    add(tables.memory_events,
+        MemoryEvent{start, any(), id(), id(), static_cast<MemoryKind>(below(3)), flip()});
+    add(tables.holes, Hole{start, end, any(), id(), static_cast<HoleReason>(below(3))});
+    const GpuActivity activity{figure(), figure(), figure(), figure(), figure(), figure(),
+                               figure(), figure(), figure(), figure(), figure()};
+    add(tables.gpu_readings,
+        GpuReading{start, id(), figure(), any32(), activity, figure(), figure(), figure(), figure(),
+                   figure(), maybe(any32()), maybe(any()), maybe(any()), maybe(any32()),
+                   maybe(any32())});
+    add(tables.host_readings, HostReading{start, figure(), maybe(any())});
+  }
+
+  std::mt19937_64 random_;
+};
+
+inline void expect_same(const EventTables& actual, const EventTables& expected) {
+  EXPECT_TRUE(actual.catalog == expected.catalog);
+  EXPECT_TRUE(actual.ops == expected.ops);
+  EXPECT_TRUE(actual.calls == expected.calls);
+  EXPECT_TRUE(actual.ranges == expected.ranges);
+  EXPECT_TRUE(actual.stack_samples == expected.stack_samples);
+  EXPECT_TRUE(actual.memory_events == expected.memory_events);
+  EXPECT_TRUE(actual.holes == expected.holes);
+  EXPECT_TRUE(actual.gpu_readings == expected.gpu_readings);
+  EXPECT_TRUE(actual.host_readings == expected.host_readings);
+}
+
+}  // namespace gpuwhy
