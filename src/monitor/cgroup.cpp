@@ -114,9 +114,9 @@ CgroupLimits read_cgroup_limits(const std::string& root) {
   return limits;
 }
 
-std::optional<double> usable_cpu_cores(const std::string& root) {
+std::optional<double> usable_cpu_cores(const CgroupLimits& limits) {
   const std::optional<double> allowed = cores_in_affinity();
-  const std::optional<double> quota = read_cgroup_limits(root).cpu_cores;
+  const std::optional<double> quota = limits.cpu_cores;
   if (allowed && quota) return std::min(*allowed, *quota);
   return allowed ? allowed : quota;
 }

@@ -18,6 +18,6 @@ struct CgroupLimits {
 CgroupLimits read_cgroup_limits(const std::string& root = "");
 
 /// The cores that this process may use, after its affinity and its cgroup's quota.
-std::optional<double> usable_cpu_cores(const std::string& root = "");
+std::optional<double> usable_cpu_cores(const CgroupLimits& limits = read_cgroup_limits());
 
 }  // namespace gpuwhy

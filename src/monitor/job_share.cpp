@@ -1,0 +1,41 @@
+#include "monitor/job_share.hpp"
+
+namespace gpuwhy {
+
+JobShare JobAttribution::share_in(const GpuSample& sample) {
+  if (!sample.processes) {
+    saw_unplaced_use_ |= sample.status == GpuStatus::ok;
+    return {};
+  }
+  std::uint32_t own = 0;
+  std::uint32_t others = 0;
+  std::uint64_t own_bytes = 0;
+  std::uint64_t listed_bytes = 0;
+  bool own_bytes_known = true;
+  for (const GpuProcess& process : *sample.processes) {
+    listed_bytes += process.memory_bytes.value_or(0);
+    others += process.owner == ProcessOwner::other ? 1 : 0;
+    if (process.owner != ProcessOwner::own_tree) continue;
+    ++own;
+    own_bytes += process.memory_bytes.value_or(0);
+    own_bytes_known &= process.memory_bytes.has_value();
+  }
+  found_own_process_ |= own > 0;
+
+  // A driver may hide the processes outside a container, but not their memory.
+  constexpr std::uint64_t less_than_a_context = 128 << 20;
+  const bool hides_some =
+      !host_pids_ && sample.memory.used_bytes.value_or(0) > listed_bytes + less_than_a_context;
+  const bool all_resolved = own + others == sample.processes->size();
+  // In a container, finding none of our own means nothing until one has been found.
+  if (!all_resolved || !(host_pids_ || found_own_process_)) {
+    saw_unplaced_use_ |= !all_resolved || hides_some;
+    return {};
+  }
+  JobShare share{.processes = own};
+  if (own_bytes_known) share.memory_bytes = own_bytes;
+  if (others > 0 || !hides_some) share.other_processes = others;
+  return share;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpuwhy {
+
+/// From /proc/PID/stat.
+struct ProcessStat {
+  std::string name;
+  std::int64_t parent = 0;
+  std::uint64_t cpu_ticks = 0;  ///< With those of the children that it has waited for.
+  std::uint64_t start_ticks = 0;
+  std::uint64_t rss_pages = 0;
+};
+
+std::optional<ProcessStat> parse_process_stat(std::string_view text);
+
+/// `root` is the folder that holds proc/.
+std::optional<ProcessStat> read_process_stat(std::int64_t pid, const std::string& root = "");
+
+}  // namespace gpuwhy

@@ -1,0 +1,52 @@
+#include "monitor/reading_log.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace gpuwhy {
+
+bool ReadingLog::succeeded(std::string_view reading, nvmlReturn_t result) {
+  any_success_ |= result == NVML_SUCCESS;
+  any_unknown_error_ |= result == NVML_ERROR_UNKNOWN;
+  lost_ |= result == NVML_ERROR_GPU_IS_LOST;
+  switch (result) {
+    case NVML_SUCCESS:
+      return true;
+    case NVML_ERROR_NOT_SUPPORTED:
+      explain(reading, "not supported by this GPU");
+      break;
+    case NVML_ERROR_FUNCTION_NOT_FOUND:
+      explain(reading, "needs a newer driver");
+      break;
+    default:
+      explain(reading, nvml_.describe(result));
+  }
+  return false;
+}
+
+bool ReadingLog::plausible(std::string_view reading, double value, double low, double high) {
+  if (value >= low && value <= high) return true;
+  reject(reading, value);
+  return false;
+}
+
+void ReadingLog::reject(std::string_view reading, double value) {
+  ++rejected_;
+  explain(reading, fmt::format("the driver gave the impossible value {}", value));
+}
+
+void ReadingLog::explain(std::string_view reading, std::string reason) {
+  for (const MissingReading& earlier : missing_) {
+    if (earlier.reading == reading) return;
+  }
+  missing_.push_back({std::string{reading}, std::move(reason)});
+}
+
+std::optional<nvmlReturn_t> ReadingLog::fatal_error() const {
+  if (lost_) return NVML_ERROR_GPU_IS_LOST;
+  if (any_unknown_error_ && !any_success_) return NVML_ERROR_UNKNOWN;
+  return std::nullopt;
+}
+
+}  // namespace gpuwhy

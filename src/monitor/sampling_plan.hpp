@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+namespace gpuwhy {
+
+/// GPM refreshes every 100 ms. Closer samples give zeros or old values, and no error.
+constexpr std::chrono::milliseconds shortest_activity_window{120};
+
+/// What a GpuSampler reads beyond the cheap values, how often, and how long it waits.
+struct SamplingPlan {
+  /// Absent: one sample at the start, and then only on request.
+  std::optional<std::chrono::milliseconds> interval;
+
+  bool activity = false;
+  bool energy = false;
+  bool process_utilization = false;
+  /// The last two take milliseconds, so they are read no more often than this, or on request.
+  std::chrono::milliseconds costly_interval{1000};
+
+  /// How long a sample may take before its GPU counts as unresponsive.
+  std::chrono::milliseconds patience{5000};
+  /// The same for the driver's start, which takes seconds for each GPU without persistence mode.
+  std::chrono::milliseconds start_patience{30'000};
+  /// The time between attempts to start a driver that is absent or fails. Absent: one attempt.
+  std::optional<std::chrono::milliseconds> retry_interval;
+
+  /// False saves the time of NVML's shutdown, for a process that is about to exit.
+  bool shut_down = true;
+};
+
+}  // namespace gpuwhy
