@@ -6,6 +6,9 @@ target_compile_definitions(gpuwhy_options INTERFACE GPUWHY_VERSION="${PROJECT_VE
 target_compile_options(gpuwhy_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   $<$<BOOL:${GPUWHY_WERROR}>:-Werror>)
+# GCC 12 raises the first for correct string joins, and the second for any source in a unity build.
+target_compile_options(gpuwhy_options INTERFACE
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 target_link_libraries(gpuwhy_options INTERFACE Threads::Threads deps::fmt)
 
 # The library gpuwhy_<name>, from every source under the current folder, linked to the arguments.
