@@ -60,8 +60,10 @@ std::string format_percent(std::optional<double> ratio) {
   return fmt::format("{:.{}f}%", percent, percent > 0 && percent < 0.95 ? 1 : 0);
 }
 
+std::string format_whole(std::uint64_t count) { return with_commas(std::to_string(count)); }
+
 std::string format_count(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(std::to_string(count)), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", format_whole(count), noun, count == 1 ? "" : "s");
 }
 
 }  // namespace gpuwhy

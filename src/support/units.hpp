@@ -16,6 +16,9 @@ std::string format_energy(std::optional<double> joules);          ///< 13.9 kJ
 std::string format_percent(std::optional<double> ratio);          ///< 74%, 0.7%, <0.1%
 std::string format_number(std::optional<double> value);           ///< 0.250, 22.2, 12,345
 
+/// "1,200".
+std::string format_whole(std::uint64_t count);
+
 /// "1 step", "1,200 steps".
 std::string format_count(std::uint64_t count, std::string_view noun);
 

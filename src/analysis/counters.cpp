@@ -1,0 +1,160 @@
+#include "analysis/counters.hpp"
+
+#include <map>
+
+#include "analysis/means.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// Reaching the power cap under load is normal, and clock settings are the operator's choice.
+constexpr std::uint32_t abnormal_throttling =
+    throttle::thermal | throttle::power_brake | throttle::hardware_slowdown;
+/// GPM's figures trail the work by about this long.
+constexpr Nanos activity_lag = 100 * millisecond;
+/// A context takes more memory than this, and takes longer than `context_time` to make.
+constexpr std::uint64_t context_bytes = 200 << 20;
+constexpr Nanos context_time = 150 * millisecond;
+
+template <class Value>
+void raise_to(std::optional<Value>& peak, std::optional<Value> value) {
+  if (value > peak) peak = value;
+}
+
+class CounterTally {
+ public:
+  void add(const GpuReading& reading, std::optional<Interval> steady) {
+    add_whole_run(reading);
+    // Without a trace, the job's time on the GPU stands in for the steady state.
+    const bool counts =
+        steady ? steady->contains(reading.start - activity_lag) && steady->contains(reading.start)
+               : reading.job_processes != 0U;
+    if (!counts) return;
+    utilization_.add(reading.utilization);
+    power_.add(reading.power_w);
+    clock_.add(reading.sm_clock_mhz);
+    if (!steady || steady->contains(reading.start - reading.activity_window - activity_lag)) {
+      activity_.add(reading.activity, static_cast<double>(reading.activity_window));
+    }
+    if (!reading.throttle_reasons) return;
+    const std::uint32_t reasons = *reading.throttle_reasons & abnormal_throttling;
+    throttled_.add(reasons != 0 ? 1 : 0);
+    if (reasons == 0) return;
+    summary_.throttling.reasons |= reasons;
+    throttled_clock_.add(reading.sm_clock_mhz);
+    raise_to(summary_.throttling.temperature_c, reading.temperature_c);
+  }
+
+  CounterSummary finish() const {
+    CounterSummary summary = summary_;
+    GpuCounters& counters = summary.counters;
+    counters.nvml_utilization = utilization_.value();
+    counters.activity = activity_.value();
+    counters.power_w = power_.value();
+    counters.sm_clock_mhz = clock_.value();
+    // The job's figure is whole only if no reading with a process on the GPU lacked it.
+    counters.memory_is_devices = device_peak_ && (!job_peak_ || job_memory_has_gaps_);
+    counters.peak_memory_bytes = counters.memory_is_devices ? device_peak_ : job_peak_;
+    if (processes_have_gaps_ && summary.held_by_job == false) summary.held_by_job.reset();
+    if (processes_have_gaps_ && counters.shared == false) counters.shared.reset();
+    summary.memory_grew = first_memory_ && *device_peak_ > *first_memory_ + context_bytes;
+    summary.throttling.share = throttled_.value().value_or(0);
+    summary.throttling.clock_mhz = throttled_clock_.value();
+    return summary;
+  }
+
+ private:
+  void add_whole_run(const GpuReading& reading) {
+    GpuCounters& counters = summary_.counters;
+    if (reading.energy_j) counters.energy_j = reading.energy_j;
+    raise_to(job_peak_, reading.job_memory_bytes);
+    // A process that is starting or ending may be missed once, which matters only at the peak.
+    if (reading.memory_used_bytes > device_peak_) {
+      device_peak_ = reading.memory_used_bytes;
+      job_memory_has_gaps_ = !reading.job_memory_bytes;
+      processes_have_gaps_ = !reading.job_processes;
+    }
+    if (reading.job_processes) raise_to(summary_.held_by_job, {*reading.job_processes > 0});
+    if (reading.other_processes) raise_to(counters.shared, {*reading.other_processes > 0});
+    if (!first_memory_ && reading.memory_used_bytes) {
+      first_memory_ = reading.memory_used_bytes;
+      const bool was_taken = reading.start<context_time&& * first_memory_> 5 * context_bytes;
+      if (was_taken && !reading.other_processes) counters.shared = true;
+    }
+    summary_.ever_busy |= reading.utilization > 0.0;
+  }
+
+  CounterSummary summary_;
+  Mean utilization_;
+  Mean power_;
+  Mean clock_;
+  Mean throttled_;
+  Mean throttled_clock_;
+  ActivityMean activity_;
+  std::optional<std::uint64_t> job_peak_;
+  std::optional<std::uint64_t> device_peak_;
+  std::optional<std::uint64_t> first_memory_;
+  bool job_memory_has_gaps_ = false;
+  bool processes_have_gaps_ = false;
+};
+
+void add_allocation_peaks(const EventSource& source, std::vector<CounterSummary>& summaries) {
+  const Catalog& catalog = source.catalog();
+  struct Held {
+    std::uint64_t total = 0;
+    std::map<ProcessId, std::uint64_t> by_process;
+  };
+  std::vector<Held> held(summaries.size());
+  for (Cursor events{source.memory_events()}; const MemoryEvent* event = events.next();) {
+    if (event->kind != MemoryKind::device) continue;
+    Held& gpu = held[event->gpu];
+    // A process that ends gives its memory back without a record.
+    std::erase_if(gpu.by_process, [&](const auto& entry) {
+      const std::optional<Nanos> ended = catalog.processes[entry.first].ended;
+      const bool is_gone = ended && *ended < event->start;
+      if (is_gone) gpu.total -= entry.second;
+      return is_gone;
+    });
+    std::uint64_t& own = gpu.by_process[event->process];
+    gpu.total -= own;
+    own = event->released ? own - std::min(own, event->bytes) : own + event->bytes;
+    gpu.total += own;
+    raise_to(summaries[event->gpu].counters.peak_allocated_bytes, {gpu.total});
+  }
+  // Sampling misses a peak that is shorter than its interval.
+  for (CounterSummary& summary : summaries) {
+    GpuCounters& counters = summary.counters;
+    if (counters.peak_memory_bytes) {
+      raise_to(counters.peak_memory_bytes, counters.peak_allocated_bytes);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<CounterSummary> summarise_counters(const EventSource& source,
+                                               const std::vector<std::optional<Interval>>& steady) {
+  std::vector<CounterTally> tallies(steady.size());
+  for (Cursor readings{source.gpu_readings()}; const GpuReading* reading = readings.next();) {
+    tallies[reading->gpu].add(*reading, steady[reading->gpu]);
+  }
+  std::vector<CounterSummary> summaries;
+  summaries.reserve(tallies.size());
+  for (const CounterTally& tally : tallies) summaries.push_back(tally.finish());
+  add_allocation_peaks(source, summaries);
+  return summaries;
+}
+
+std::optional<double> busy_cores(const EventSource& source, Interval time) {
+  std::optional<HostReading> first;
+  HostReading last;
+  for (Cursor readings{source.host_readings()}; const auto* reading = readings.next(time.end);) {
+    if (reading->start < time.start || !reading->cpu_s) continue;
+    if (!first) first = *reading;
+    last = *reading;
+  }
+  if (!first || last.start == first->start) return std::nullopt;
+  return (*last.cpu_s - *first->cpu_s) / to_seconds(last.start - first->start);
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/intervals.hpp"
+#include "model/event_source.hpp"
+#include "model/report.hpp"
+
+namespace gpuwhy {
+
+/// Time in which heat or the power supply held a GPU's clock down.
+struct Throttling {
+  double share = 0;  ///< Of the steady state.
+  std::uint32_t reasons = 0;
+  std::optional<double> clock_mhz;  ///< While throttled.
+  std::optional<double> temperature_c;
+};
+
+struct CounterSummary {
+  GpuCounters counters;
+  Throttling throttling;
+  std::optional<bool> held_by_job;  ///< Absent where processes cannot be told apart.
+  bool ever_busy = false;
+  bool memory_grew = false;
+};
+
+/// One summary for each GPU of the catalog. `steady` has each GPU's steady state, where it has one.
+std::vector<CounterSummary> summarise_counters(const EventSource& source,
+                                               const std::vector<std::optional<Interval>>& steady);
+
+/// How many CPU cores the job kept busy, on average, during `time`.
+std::optional<double> busy_cores(const EventSource& source, Interval time);
+
+}  // namespace gpuwhy

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/summary.hpp"
+
+namespace gpuwhy {
+
+// On a GPU that is nearly full, allocators flush their caches to make room. Churn is then a
+// symptom, so `memory-pressure` takes its gain and `allocation-churn` stays silent.
+
+const GpuReport* nearly_full_gpu(const Summary& run);
+Speedup speedup_without_allocations(const SteadyState& steady);
+
+}  // namespace gpuwhy

@@ -1,0 +1,38 @@
+#include <fmt/format.h>
+
+#include "analysis/findings/findings.hpp"
+#include "analysis/findings/gain.hpp"
+#include "support/units.hpp"
+
+namespace gpuwhy {
+
+std::optional<Finding> find_launch_bound(const Summary& run) {
+  const SteadyState& steady = run.steady;
+  if (is_stragglers(run, IdleCause::launch) || steady.ops == 0) return std::nullopt;
+  // Even a graph leaves a little time between its nodes.
+  constexpr Nanos graph_node_gap = microsecond;
+  const Nanos late = steady.time.idle[IdleCause::launch] - steady.queue_latency;
+  const Nanos left = graph_node_gap * static_cast<Nanos>(steady.ops - steady.graph_ops);
+  const double least = 0.85 * steady.share(late - std::max<Nanos>(0, left - steady.queue_latency));
+  const double most = steady.idle_share(IdleCause::launch) + steady.idle_share(IdleCause::tracer);
+
+  const char* fix =
+      "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work.";
+  if (steady.graph_ops * 2 > steady.ops) {
+    fix = "Put more work into each CUDA graph, or give each kernel more work.";
+  } else if (run.runs_python) {
+    fix =
+        "Compile the step (torch.compile(mode=\"reduce-overhead\"), jax.jit), capture it in a "
+        "CUDA graph, or use a larger batch.";
+  }
+  return Finding{"launch-bound",
+                 "The CPU cannot launch work as fast as the GPU runs it",
+                 steady.places[IdleCause::launch],
+                 fmt::format("Idle {}, between {} that run for {} each.", time_lost(steady, late),
+                             how_often(steady, steady.ops, "operation"),
+                             format_seconds(to_seconds(steady.time.busy()) / steady.ops)),
+                 fix,
+                 speedup_from_saving(least, most)};
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,44 @@
+#include <fmt/format.h>
+
+#include "analysis/findings/findings.hpp"
+#include "analysis/findings/gain.hpp"
+#include "support/units.hpp"
+
+namespace gpuwhy {
+
+std::optional<Finding> find_throttling(const Summary& run) {
+  // Ranks move together, so the worst GPU sets the pace.
+  const GpuSummary* worst = nullptr;
+  double most_saved = 0;
+  for (const GpuSummary& gpu : run.gpus) {
+    const std::optional<double> full_clock = gpu.report.gpu.max_sm_clock_mhz;
+    if (!gpu.throttling.clock_mhz || full_clock <= 0.0) continue;
+    const double saved = gpu.throttling.share * gpu.steady.share(gpu.steady.time.compute) *
+                         gpu_bound_share(gpu.steady) *
+                         (1 - *gpu.throttling.clock_mhz / *full_clock);
+    if (saved <= most_saved) continue;
+    most_saved = saved;
+    worst = &gpu;
+  }
+  if (worst == nullptr) return std::nullopt;
+
+  const Throttling& throttling = worst->throttling;
+  const bool is_hot = (throttling.reasons & throttle::thermal) != 0;
+  std::string evidence = fmt::format(
+      "GPU {} ran at {} of {} MHz for {} of the time", worst->report.gpu.index.value_or(0),
+      format_number(throttling.clock_mhz), format_number(worst->report.gpu.max_sm_clock_mhz),
+      format_percent(throttling.share));
+  if (throttling.temperature_c)
+    evidence += fmt::format(", at up to {:.0f} °C", *throttling.temperature_c);
+  return Finding{
+      "throttled",
+      is_hot ? "The GPU is too hot to keep its clock" : "The hardware slows the GPU's clock",
+      {},
+      evidence + ".",
+      is_hot ? "Have its cooling checked, or move the job to another GPU."
+             : "Have its power supply and cooling checked, or move the job to another GPU.",
+      // Kernels bound by memory gain less, and the power cap may come next.
+      speedup_from_saving(most_saved / 2, most_saved)};
+}
+
+}  // namespace gpuwhy

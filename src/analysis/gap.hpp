@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/host/blame.hpp"
+#include "model/idle_cause.hpp"
+
+namespace gpuwhy {
+
+/// Below this size the driver needs no staging, and a copy's cost is its round trip.
+constexpr std::uint64_t bulk_copy_bytes = 64 << 10;
+
+inline bool is_bulk(const GpuOp& op, CopyDirection direction) {
+  return op.direction == direction && op.bytes >= bulk_copy_bytes;
+}
+
+/// Time in which a GPU ran nothing.
+struct Gap {
+  Interval time;
+  const GpuOp& before;  ///< The operation that ended last.
+  std::optional<ThreadId> thread_before;
+  const GpuOp& after;
+  const Launch* launch;  ///< Of `after`, or null.
+};
+
+struct IdlePiece {
+  IdleCause cause;
+  Nanos length;
+  Scene scene;
+};
+
+}  // namespace gpuwhy

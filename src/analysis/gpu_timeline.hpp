@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/busy_time.hpp"
+#include "analysis/gap_explainer.hpp"
+#include "analysis/idle_ledger.hpp"
+#include "analysis/steps/step_times.hpp"
+
+namespace gpuwhy {
+
+struct TimelineResult {
+  GpuTrace trace;
+  SteadyState steady;
+  Interval span;
+  Interval steady_time;
+  std::optional<Steps> steps;
+};
+
+/// Sweeps over the operations of one GPU, or of one process on it.
+class GpuTimeline {
+ public:
+  GpuTimeline(HostHistory& host, const GpuDescription& gpu, const StepStarts& starts,
+              IntervalSet holes);
+
+  void add(const GpuOp& op, KernelClass kernel, const Launch* launch);
+  TimelineResult finish(const LaunchSites& sites) const;
+
+ private:
+  void add_gap(const Gap& gap);
+  void add_steady_op(const GpuOp& op, KernelClass kernel, BusyTime::Layer layer);
+  void explain_slow_steps(Steps& steps, const SteadyState& steady, const LaunchSites& sites) const;
+
+  HostHistory& host_;
+  std::optional<int> sm_count_;
+  IntervalSet holes_;
+  std::optional<StepTimes> steps_;
+  Interval steady_time_;
+  GapExplainer explainer_;
+
+  std::uint64_t ops_ = 0;
+  Nanos first_start_ = 0;
+  GpuOp last_op_;  ///< The one that ends last.
+  std::optional<ThreadId> last_thread_;
+  Nanos busy_at_last_stall_ = 0;
+
+  GpuTrace trace_;
+  SteadyState steady_;
+  BusyTime busy_;
+  BusyTime steady_busy_;
+  IdleLedger steady_idle_;
+  IdleLedger other_idle_;
+  std::vector<IdleLedger> slow_step_idle_;
+  CostTally communication_;
+  CostTally pinned_transfers_;
+  CostTally pageable_transfers_;
+  CostTally plain_matrix_math_;
+  CostTally small_grids_;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,98 @@
+#include "analysis/headline.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "analysis/means.hpp"
+#include "support/units.hpp"
+
+namespace gpuwhy {
+namespace {
+
+void add_throughput(const Summary& run, Headline& headline) {
+  const GpuSummary* lead = run.lead();
+  const StepOptions& options = run.run.steps;
+  if (lead != nullptr && lead->steps) {
+    headline.throughput = options.items_per_step.value_or(1) / lead->steps->mean_s;
+    const std::string item = options.item_name.empty() ? "items" : options.item_name;
+    headline.throughput_unit = (options.items_per_step ? item : "steps") + "/s";
+    return;
+  }
+  headline.throughput_unit = "kernels/s";
+  for (const GpuSummary& gpu : run.gpus) {
+    if (gpu.steady.time.traced() <= 0) continue;
+    headline.throughput =
+        headline.throughput.value_or(0) +
+        static_cast<double>(gpu.steady.kernels) / to_seconds(gpu.steady.time.traced());
+  }
+}
+
+}  // namespace
+
+std::optional<double> memory_share(const GpuReport& gpu) {
+  if (!gpu.counters.peak_memory_bytes || gpu.gpu.memory_total_bytes.value_or(0) == 0) {
+    return std::nullopt;
+  }
+  return static_cast<double>(*gpu.counters.peak_memory_bytes) /
+         static_cast<double>(*gpu.gpu.memory_total_bytes);
+}
+
+Headline headline_of(const Summary& run) {
+  Headline headline;
+  Mean traced;
+  Mean nvml;
+  ActivityMean activity;
+  // Ranks that share a GPU each record its energy.
+  std::set<std::string> metered;
+  for (std::size_t i = 0; i < run.gpus.size(); ++i) {
+    const GpuReport& gpu = run.gpus[i].report;
+    const TimeSplit& steady = run.gpus[i].steady.time;
+    if (steady.traced() > 0) traced.add(steady.share(steady.busy()));
+    nvml.add(gpu.counters.nvml_utilization);
+    activity.add(gpu.counters.activity);
+    if (memory_share(gpu) > headline.memory_usage) {
+      headline.memory_usage = memory_share(gpu);
+      headline.fullest_gpu = i;
+    }
+    if (gpu.counters.energy_j && metered.insert(gpu.gpu.uuid).second) {
+      headline.energy_j = headline.energy_j.value_or(0) + *gpu.counters.energy_j;
+    }
+  }
+  headline.nvml_utilization = nvml.value();
+  headline.utilization_is_traced = traced.value().has_value();
+  headline.gpu_utilization = headline.utilization_is_traced ? traced.value() : nvml.value();
+  headline.activity = activity.value();
+  add_throughput(run, headline);
+  return headline;
+}
+
+std::string bound_of(const Summary& run, const GpuActivity& activity) {
+  const TimeSplit& time = run.steady.time;
+  if (time.traced() <= 0) return {};
+  const auto percent = [&](Nanos part) { return format_percent(time.share(part)); };
+  const IdleCauseName& worst = *std::max_element(
+      idle_causes.begin(), idle_causes.end(),
+      [&](const auto& a, const auto& b) { return time.idle[a.cause] < time.idle[b.cause]; });
+  const Nanos most =
+      std::max({time.compute, time.copy, time.communication, time.idle[worst.cause]});
+  if (most == time.compute) {
+    const std::pair<std::optional<double>, std::string_view> units[] = {
+        {activity.tensor_active, "the tensor cores"},
+        {activity.dram_active, "memory bandwidth"},
+        {activity.fp32_active, "32-bit arithmetic"},
+        {activity.fp64_active, "64-bit arithmetic"}};
+    const auto& [use, unit] = *std::max_element(std::begin(units), std::end(units));
+    const std::string kernels = fmt::format("kernels run {} of the time", percent(time.compute));
+    if (use < 0.4) return fmt::format("Bound by its own GPU work: {}.", kernels);
+    return fmt::format("Bound by {} ({} active): {}.", unit, format_percent(use), kernels);
+  }
+  if (most == time.copy) return fmt::format("Bound by copies: {} of the time.", percent(most));
+  if (most == time.communication) {
+    return fmt::format("Bound by communication: {} of the time.", percent(most));
+  }
+  return fmt::format("The largest part of the GPU's time is idle ({}): {}.", worst.label,
+                     percent(most));
+}
+
+}  // namespace gpuwhy

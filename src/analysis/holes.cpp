@@ -1,0 +1,22 @@
+#include "analysis/holes.hpp"
+
+namespace gpuwhy {
+
+TraceHoles find_holes(const EventSource& source, Nanos last_op_end) {
+  const Catalog& catalog = source.catalog();
+  TraceHoles holes{std::vector<std::vector<Interval>>(catalog.processes.size())};
+  for (Cursor rows{source.holes()}; const Hole* hole = rows.next();) {
+    holes.by_process[hole->process].push_back({hole->start, hole->end});
+    holes.lost_records += hole->lost_records;
+  }
+  const Nanos run_end = catalog.end ? catalog.end->wall : last_op_end;
+  for (std::size_t id = 0; id < catalog.processes.size(); ++id) {
+    const ProcessInfo& process = catalog.processes[id];
+    if (process.whole_until) {
+      holes.by_process[id].push_back({*process.whole_until, process.ended.value_or(run_end)});
+    }
+  }
+  return holes;
+}
+
+}  // namespace gpuwhy

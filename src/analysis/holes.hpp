@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/intervals.hpp"
+#include "model/event_source.hpp"
+
+namespace gpuwhy {
+
+/// Where each process's trace is not whole.
+struct TraceHoles {
+  std::vector<std::vector<Interval>> by_process;
+  std::uint64_t lost_records = 0;
+};
+
+/// `last_op_end` closes the holes of a file that does not say when its job ended.
+TraceHoles find_holes(const EventSource& source, Nanos last_op_end);
+
+}  // namespace gpuwhy

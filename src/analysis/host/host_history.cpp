@@ -1,0 +1,143 @@
+#include "analysis/host/host_history.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// The GPU's clock is only estimated, so an operation may seem to start before its launch.
+constexpr Nanos clock_skew = 2 * millisecond;
+
+bool can_launch(CallKind kind) {
+  return kind != CallKind::sync && kind != CallKind::allocation && kind != CallKind::compile &&
+         kind != CallKind::tracer && kind != CallKind::queue_full;
+}
+
+void paint_range(Track<RangeMark>& track, const Range& range, Activity activity) {
+  const bool is_annotation = range.kind == RangeKind::annotation;
+  RangeMark mark{range.start, range.name, is_annotation ? range.name : 0, activity};
+  if (const auto* outer = track.at(range.start)) {
+    if (!is_annotation) mark.annotation = outer->value.annotation;
+    mark.activity = nested(outer->value.activity, activity);
+  }
+  track.paint({range.start, range.end}, mark);
+}
+
+}  // namespace
+
+std::span<const StackSample> ThreadHistory::samples_during(Interval time) const {
+  const auto first =
+      search_from_back(samples, [&](const StackSample& sample) { return sample.end < time.start; });
+  auto last = first;
+  while (last != samples.end() && last->end <= time.end) ++last;
+  // A sample that waited for long was held up by the very code that it then found.
+  if (last != samples.end() && time.end - last->start > (last->end - last->start) / 2) ++last;
+  return {first, last};
+}
+
+HostHistory::HostHistory(const EventSource& source, std::vector<bool> step_names)
+    : catalog_{source.catalog()},
+      calls_{source.calls()},
+      ranges_{source.ranges()},
+      samples_{source.stack_samples()},
+      step_names_{std::move(step_names)},
+      stack_activities_{stack_activities(catalog_)},
+      name_activities_(catalog_.names.size()),
+      processes_(catalog_.processes.size()) {}
+
+const Launch* HostHistory::launch_of(const GpuOp& op) {
+  while (const HostCall* call = calls_.next(op.start + clock_skew)) {
+    read_context(call->start - 1);
+    // A range that opens in the same tick as a call holds that call.
+    while (const Range* range = ranges_.next(call->start)) add(*range);
+    add(*call);
+  }
+  read_context(op.start + clock_skew);
+  Launch* launch = processes_[op.process].launches.find(op.correlation);
+  if (launch != nullptr) launch->claimed = true;
+  return launch;
+}
+
+const ThreadHistory& HostHistory::sampled_thread(ProcessId process, ThreadId id) {
+  const ThreadHistory& own = find_thread(process, id);
+  const Process& owner = processes_[process];
+  if (!own.samples.empty() || !owner.timed_samples || !owner.main_thread) return own;
+  return owner.threads.at(*owner.main_thread);
+}
+
+const Track<RangeMark>& HostHistory::ranges_around(ProcessId process, ThreadId id, Interval time) {
+  const Track<RangeMark>& own = find_thread(process, id).ranges;
+  return own.empty() || own.during(time).empty() ? processes_[process].annotations : own;
+}
+
+ThreadHistory& HostHistory::find_thread(ProcessId process, ThreadId id) {
+  Process& owner = processes_[process];
+  if (owner.recent_thread == nullptr || owner.recent_thread_id != id) {
+    owner.recent_thread = &owner.threads[id];
+    owner.recent_thread_id = id;
+  }
+  return *owner.recent_thread;
+}
+
+void HostHistory::read_context(Nanos until) {
+  while (const Range* range = ranges_.next(until)) add(*range);
+  while (const StackSample* sample = samples_.next(until)) add(*sample);
+}
+
+void HostHistory::add(const HostCall& call) {
+  Process& process = processes_[call.process];
+  ThreadHistory& thread = find_thread(call.process, call.thread);
+  thread.calls.paint({call.start, call.end}, {call.kind, call.correlation});
+  if (!can_launch(call.kind) || call.correlation == 0) return;
+
+  NameId range = 0;
+  if (!process.annotations.empty()) {
+    const auto* open = thread.ranges.at(call.start);
+    if (open == nullptr || open->value.annotation == 0) open = process.annotations.at(call.start);
+    if (open != nullptr) range = open->value.annotation;
+  }
+  process.launches.insert({.time = {call.start, call.end},
+                           .correlation = call.correlation,
+                           .thread = call.thread,
+                           .range = range,
+                           .step = process.steps,
+                           .kind = call.kind});
+}
+
+void HostHistory::add(const Range& range) {
+  Process& process = processes_[range.process];
+  if (!step_names_.empty() && step_names_[range.name] && range.end > process.step_end) {
+    ++process.steps;
+    process.step_end = range.end;
+  }
+  std::optional<Activity>& activity = name_activities_[range.name];
+  if (!activity) activity = range_activity(catalog_.names[range.name], range.kind);
+  paint_range(find_thread(range.process, range.thread).ranges, range, *activity);
+  if (range.kind == RangeKind::annotation) {
+    // What one thread waits for says nothing of the others, so only the name carries over.
+    paint_range(process.annotations, range, Activity::other);
+  }
+}
+
+void HostHistory::add(const StackSample& sample) {
+  Process& process = processes_[sample.process];
+  ThreadId owner = sample.thread;
+  if (sample.correlation == 0) {
+    process.timed_samples = true;
+  } else {
+    find_thread(sample.process, sample.thread)
+        .calls.paint({sample.start, sample.end}, {CallKind::tracer});
+    if (Launch* launch = process.launches.find(sample.correlation)) {
+      launch->stack = sample.stack;
+      launch->from_main_thread = sample.main_thread;
+    }
+    // The stack is the main thread's where the calling thread runs no Python.
+    const bool borrowed =
+        process.timed_samples && find_thread(sample.process, owner).samples.empty();
+    if (borrowed) owner = process.main_thread.value_or(owner);
+  }
+  if (sample.main_thread) process.main_thread = owner;
+  std::vector<StackSample>& samples = find_thread(sample.process, owner).samples;
+  if (samples.empty() || samples.back().end <= sample.end) samples.push_back(sample);
+  forget_oldest(samples);
+}
+
+}  // namespace gpuwhy

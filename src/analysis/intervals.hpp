@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "model/events.hpp"
+
+namespace gpuwhy {
+
+struct Interval {
+  Nanos start = 0;
+  Nanos end = 0;
+
+  Nanos length() const { return std::max<Nanos>(0, end - start); }
+  bool contains(Nanos time) const { return time >= start && time < end; }
+  Interval within(Interval bounds) const {
+    return {std::max(start, bounds.start), std::min(end, bounds.end)};
+  }
+};
+
+/// The length of the union of intervals that arrive in order of their start.
+class UnionLength {
+ public:
+  /// Returns how much the union grew.
+  Nanos add(Interval interval) {
+    const Nanos added = Interval{std::max(interval.start, until_), interval.end}.length();
+    if (added > 0) until_ = interval.end;
+    total_ += added;
+    return added;
+  }
+
+  Nanos total() const { return total_; }
+
+ private:
+  Nanos until_ = INT64_MIN / 2;
+  Nanos total_ = 0;
+};
+
+/// A set of times.
+class IntervalSet {
+ public:
+  IntervalSet() = default;
+  explicit IntervalSet(std::vector<Interval> intervals) {
+    std::sort(intervals.begin(), intervals.end(),
+              [](Interval a, Interval b) { return a.start < b.start; });
+    for (const Interval next : intervals) {
+      if (!parts_.empty() && next.start <= parts_.back().end) {
+        parts_.back().end = std::max(parts_.back().end, next.end);
+      } else if (next.length() > 0) {
+        parts_.push_back(next);
+      }
+    }
+  }
+
+  Nanos overlap(Interval interval) const {
+    Nanos total = 0;
+    auto part = std::partition_point(parts_.begin(), parts_.end(),
+                                     [&](Interval other) { return other.end <= interval.start; });
+    for (; part != parts_.end() && part->start < interval.end; ++part) {
+      total += part->within(interval).length();
+    }
+    return total;
+  }
+
+ private:
+  std::vector<Interval> parts_;
+};
+
+}  // namespace gpuwhy

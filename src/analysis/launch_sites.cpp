@@ -1,0 +1,46 @@
+#include "analysis/launch_sites.hpp"
+
+namespace gpuwhy {
+
+OpSymbol symbol_of(const GpuOp& op) {
+  if (op.kind == OpKind::kernel) return op.name;
+  return OpSymbol{1} << 32 | static_cast<OpSymbol>(op.direction) << 2 | OpSymbol{op.pageable} << 1 |
+         OpSymbol{op.bytes >= bulk_copy_bytes};
+}
+
+void LaunchSites::add(const GpuOp& op, const Launch& launch) {
+  // A kernel of both passes is better named by its forward line than by `loss.backward()`.
+  if (launch.stack != 0) {
+    sites_[symbol_of(op)].add_stack(launch.stack, launch.from_main_thread ? 1 : 0.01);
+  }
+  if (launch.range != 0) sites_[symbol_of(op)].add_range(launch.range, 1);
+}
+
+void LaunchSites::blame(const std::unordered_map<OpSymbol, double>& costs, Blame& blame) const {
+  for (const auto& [symbol, cost] : costs) {
+    if (const auto site = sites_.find(symbol); site != sites_.end()) blame.add(site->second, cost);
+  }
+}
+
+void CostTally::add(const GpuOp& op, Nanos exposed) {
+  cost_.exposed += exposed;
+  ++cost_.count;
+  cost_.bytes += static_cast<double>(op.bytes);
+  const double time = times_[symbol_of(op)] += static_cast<double>(op.end - op.start);
+  if (time > largest_time_) {
+    largest_time_ = time;
+    largest_name_ = op.name;
+    cost_.largest_shape = op.shape;
+  }
+}
+
+Cost CostTally::finish(const LaunchSites& sites, const HostHistory& host) const {
+  Cost cost = cost_;
+  Blame blame;
+  sites.blame(times_, blame);
+  cost.place = blame.place(host);
+  cost.largest_name = host.catalog().names[largest_name_];
+  return cost;
+}
+
+}  // namespace gpuwhy

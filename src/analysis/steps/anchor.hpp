@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+
+#include "model/events.hpp"
+
+namespace gpuwhy {
+
+/// How finely operations are told apart in the search for a repeating step.
+enum class Detail {
+  names,    ///< Kernels by name, and uploads. Holds when shapes vary from step to step.
+  context,  ///< Every operation by its shape, by those before it, and by a pause before it.
+};
+
+/// Gives each operation of a lane the features by which it can be recognised.
+class Features {
+ public:
+  /// Zeros stand for none.
+  using List = std::array<std::uint64_t, 3>;
+
+  explicit Features(Detail detail = Detail::names) : detail_{detail} {}
+  List of(const GpuOp& op);
+
+ private:
+  Detail detail_;
+  std::array<std::uint64_t, 2> before_{};
+  std::optional<Nanos> busy_until_;
+};
+
+/// A feature that appears once in each step.
+struct Anchor {
+  Detail detail = Detail::names;
+  std::uint64_t feature = 0;
+  double period_ops = 0;
+};
+
+/// Finds the outermost period in one lane's operations, in bounded memory.
+class AnchorSearch {
+ public:
+  explicit AnchorSearch(Detail detail = Detail::names) : detail_{detail}, features_{detail} {}
+
+  void add(const GpuOp& op);
+  std::optional<Anchor> best() const;
+
+ private:
+  struct Progress {
+    std::uint64_t ops = 0;
+    double busy = 0;
+  };
+
+  struct Recurrence {
+    std::uint64_t count = 0;
+    std::uint64_t first_op = 0;
+    Progress last;
+    Progress last_distance;
+    bool last_was_regular = false;
+    std::uint64_t regular_count = 0;
+    Progress regular;  ///< Summed over distances that match a neighbouring one.
+
+    void add(Progress now);
+    double period() const { return static_cast<double>(regular.ops) / regular_count; }
+  };
+
+  double coverage(const Recurrence& recurrence) const;
+
+  Detail detail_;
+  Features features_;
+  Progress progress_;
+  std::unordered_map<std::uint64_t, Recurrence> recurrences_;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,130 @@
+#include "analysis/steps/step_starts.hpp"
+
+#include <algorithm>
+
+#include "analysis/host/host_history.hpp"
+#include "analysis/steps/anchor.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::size_t max_step_starts = 1 << 18;
+/// A period this short may be a layer or an inner loop that only shapes or pauses set apart.
+constexpr double short_period_ops = 8;
+
+using Anchors = std::map<Lane, Anchor>;
+
+/// Whether `name` is `wanted`, perhaps followed by the step's number.
+bool names_step(std::string_view name, std::string_view wanted) {
+  if (!name.starts_with(wanted)) return false;
+  name.remove_prefix(wanted.size());
+  const std::size_t digits = name.find_first_not_of(" #_-:=.");
+  return name.empty() || (digits != std::string_view::npos &&
+                          name.find_first_not_of("0123456789", digits) == std::string_view::npos);
+}
+
+Anchors measure_lanes(const EventSource& source, Survey& survey) {
+  struct State {
+    LaneSurvey* lane = nullptr;
+    AnchorSearch search;
+  };
+  StickyMap<Lane, State> states;
+  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+    State& state = states[lane_of(*op)];
+    if (state.lane == nullptr) state.lane = &(survey.lanes[lane_of(*op)] = {op->end});
+    state.lane->last_end = std::max(state.lane->last_end, op->end);
+    state.lane->work_ns += static_cast<double>(op->end - op->start);
+    state.search.add(*op);
+  }
+  Anchors anchors;
+  for (auto& [lane, state] : states) anchors[lane] = state.search.best().value_or(Anchor{});
+  return anchors;
+}
+
+void refine_short_periods(const EventSource& source, Anchors& anchors) {
+  const auto is_short = [](const auto& lane) { return lane.second.period_ops <= short_period_ops; };
+  if (std::none_of(anchors.begin(), anchors.end(), is_short)) return;
+  StickyMap<Lane, std::optional<AnchorSearch>> searches;
+  for (const auto& lane : anchors) {
+    if (is_short(lane)) searches[lane.first].emplace(Detail::context);
+  }
+  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+    if (auto& search = searches[lane_of(*op)]) search->add(*op);
+  }
+  for (auto& [lane, search] : searches) {
+    const std::optional<Anchor> finer = search ? search->best() : std::nullopt;
+    if (!finer) continue;
+    // The finer search counts more kinds of operation, so equal periods differ a little.
+    Anchor& anchor = anchors[lane];
+    if (finer->period_ops >= anchor.period_ops * 1.9) anchor = *finer;
+  }
+}
+
+void mark_by_anchors(const EventSource& source, const Anchors& anchors, Survey& survey) {
+  struct State {
+    Features features;
+    std::uint64_t wanted = 0;
+    StepStarts* steps = nullptr;
+  };
+  StickyMap<Lane, State> states;
+  for (const auto& [lane, anchor] : anchors) {
+    StepStarts& steps = survey.lanes[lane].steps = {"kernel-sequence"};
+    states[lane] = {Features{anchor.detail}, anchor.feature, &steps};
+  }
+  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+    State& state = states[lane_of(*op)];
+    if (state.wanted == 0) continue;
+    const Features::List features = state.features.of(*op);
+    if (std::find(features.begin(), features.end(), state.wanted) != features.end()) {
+      state.steps->add(op->start);
+    }
+  }
+}
+
+void mark_by_ranges(const EventSource& source, const StepOptions& options, Survey& survey) {
+  const bool is_users = !options.range_name.empty();
+  std::vector<bool> step_names;
+  for (const std::string& name : source.catalog().names) {
+    step_names.push_back(names_step(name, is_users ? options.range_name : "ProfilerStep"));
+  }
+  if (std::find(step_names.begin(), step_names.end(), true) == step_names.end()) return;
+
+  HostHistory host{source, std::move(step_names)};
+  StickyMap<Lane, std::uint32_t> latest;
+  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+    const Launch* launch = host.launch_of(*op);
+    if (launch == nullptr || launch->step <= latest[lane_of(*op)]) continue;
+    latest[lane_of(*op)] = launch->step;
+    StepStarts& steps = survey.lanes[lane_of(*op)].steps;
+    steps.source = is_users ? "range" : "profiler-step";
+    steps.add(op->start);
+  }
+}
+
+}  // namespace
+
+void StepStarts::add(Nanos time) {
+  if (count++ % stride != 0) return;
+  times.push_back(time);
+  if (times.size() < max_step_starts) return;
+  for (std::size_t i = 0; i < max_step_starts / 2; ++i) times[i] = times[2 * i];
+  times.resize(max_step_starts / 2);
+  stride *= 2;
+}
+
+Survey survey_lanes(const EventSource& source, const StepOptions& options) {
+  Survey survey;
+  Anchors anchors = measure_lanes(source, survey);
+  mark_by_ranges(source, options, survey);
+  std::erase_if(anchors,
+                [&](const auto& lane) { return survey.lanes[lane.first].steps.count > 1; });
+  survey.named_range_is_missing =
+      !options.range_name.empty() && anchors.size() == survey.lanes.size();
+  if (!anchors.empty()) {
+    refine_short_periods(source, anchors);
+    mark_by_anchors(source, anchors, survey);
+  }
+  return survey;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/intervals.hpp"
+#include "analysis/steps/step_starts.hpp"
+#include "model/report.hpp"
+
+namespace gpuwhy {
+
+struct StepTimes {
+  Steps steps;  ///< Its slowest steps have no causes yet.
+  Interval steady;
+  std::vector<Interval> slowest;  ///< In the order of `steps.slowest`.
+};
+
+/// Times the steps after warm-up that no hole touches. Nothing if there are none.
+std::optional<StepTimes> time_steps(const StepStarts& starts, const IntervalSet& holes);
+
+}  // namespace gpuwhy

@@ -1,0 +1,149 @@
+#include "analysis/summarise.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/sweep.hpp"
+
+namespace gpuwhy {
+namespace {
+
+void add_note(Summary& summary, const Note& note) {
+  if (std::find(summary.notes.begin(), summary.notes.end(), note) == summary.notes.end()) {
+    summary.notes.push_back(note);
+  }
+}
+
+template <class Value>
+void add_known(std::optional<Value>& sum, std::optional<Value> part) {
+  sum = sum && part ? std::optional{*sum + *part} : std::nullopt;
+}
+
+/// The job ends as its last rank does, and fails if any does.
+void add_end(std::optional<RunEnd>& job, const std::optional<RunEnd>& rank) {
+  if (!job || !rank) return job.reset();
+  job->wall = std::max(job->wall, rank->wall);
+  if (job->exit_code == 0) {
+    job->exit_code = rank->exit_code;
+    job->signal = rank->signal;
+  }
+  add_known(job->cpu_s, rank->cpu_s);
+  add_known(job->peak_rss_bytes, rank->peak_rss_bytes);
+}
+
+GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval>& holes,
+                      const Catalog& catalog) {
+  GpuSummary gpu{
+      .report = {.trace = timeline.trace}, .steady = timeline.steady, .steps = timeline.steps};
+  // An imported trace starts when its profiler did, not when its job did.
+  if (catalog.run.origin == Origin::recording) {
+    gpu.startup = std::max<Nanos>(0, timeline.steady_time.start);
+  }
+  Interval observed = timeline.span;
+  for (const Interval hole : holes) observed.end = std::max(observed.end, hole.end);
+  const IntervalSet untraced{holes};
+  gpu.observed = observed.length();
+  gpu.unobserved = untraced.overlap(observed);
+  gpu.untraced_tail = untraced.overlap({timeline.span.end, observed.end});
+  return gpu;
+}
+
+void add_gpus(const EventSource& source, const Survey& survey, const TraceHoles& holes,
+              const Sweep& sweep, Summary& summary) {
+  const Catalog& catalog = source.catalog();
+  std::vector<std::optional<Interval>> steady(catalog.gpus.size());
+  for (const auto& [gpu, timeline] : sweep.gpus) steady[gpu] = timeline.steady_time;
+  const std::vector<CounterSummary> counters = summarise_counters(source, steady);
+  const bool trace_is_whole =
+      !sweep.gpus.empty() && std::all_of(holes.by_process.begin(), holes.by_process.end(),
+                                         [](const auto& list) { return list.empty(); });
+  // A GPU that is merely in the machine is not the job's to use.
+  const bool gpus_were_assigned =
+      !catalog.run.visible_devices.empty() || !catalog.run.job_id.empty();
+
+  for (std::size_t id = 0; id < catalog.gpus.size(); ++id) {
+    const GpuDescription& description = catalog.gpus[id];
+    const CounterSummary& read = counters[id];
+    const auto timeline = sweep.gpus.find(static_cast<GpuId>(id));
+    const bool seems_held =
+        read.held_by_job.value_or(description.visible_to_job != false && read.memory_grew);
+    GpuSummary gpu;
+    if (timeline != sweep.gpus.end()) {
+      gpu = traced_gpu(timeline->second, holes_of(timeline->first, survey, holes), catalog);
+    } else if (!seems_held || (!sweep.gpus.empty() && (trace_is_whole || !read.ever_busy))) {
+      const bool was_assigned = gpus_were_assigned && description.visible_to_job == true &&
+                                !read.ever_busy && read.counters.shared == false;
+      if (read.held_by_job == true) {
+        summary.unused_gpus.push_back({description, read.counters.peak_memory_bytes});
+      } else if (was_assigned) {
+        summary.unused_gpus.push_back({description});
+      }
+      continue;
+    }
+    gpu.report.gpu = description;
+    gpu.report.rank = catalog.run.rank;
+    gpu.report.counters = read.counters;
+    gpu.throttling = read.throttling;
+    summary.steady.merge(gpu.steady);
+    summary.gpus.push_back(std::move(gpu));
+  }
+}
+
+void add_ranks(const Catalog& catalog, const Sweep& sweep, Summary& summary) {
+  // A rank often touches other GPUs than its own, briefly.
+  std::map<ProcessId, Nanos> most_busy;
+  for (const auto& [lane, timeline] : sweep.lanes) {
+    most_busy[lane.first] = std::max(most_busy[lane.first], timeline.trace.span.busy());
+  }
+  for (const auto& [lane, timeline] : sweep.lanes) {
+    if (timeline.trace.span.busy() * 10 < most_busy[lane.first]) continue;
+    std::optional<int> rank = catalog.processes[lane.first].rank;
+    if (!rank) rank = catalog.run.rank;
+    RankReport report{.rank = rank.value_or(static_cast<int>(summary.ranks.size())),
+                      .hostname = catalog.run.hostname,
+                      .gpu_index = catalog.gpus[lane.second].index,
+                      .steady = timeline.steady.time};
+    if (timeline.steps) report.step_s = timeline.steps->mean_s;
+    summary.ranks.push_back({report, rank.has_value(), timeline.steady});
+  }
+}
+
+}  // namespace
+
+void summarise(const EventSource& source, const StepOptions& options, Summary& summary) {
+  const Catalog& catalog = source.catalog();
+  const bool is_first = summary.files++ == 0;
+  if (is_first) {
+    summary.run = catalog.run;
+    summary.run.steps = options;
+    summary.end = catalog.end;
+  } else {
+    add_end(summary.end, catalog.end);
+  }
+  summary.complete &= catalog.complete;
+  summary.runs_python |= catalog.run.origin == Origin::pytorch_trace ||
+                         std::any_of(catalog.stacks.begin(), catalog.stacks.end(),
+                                     [](const StackFrame& frame) { return frame.line != 0; });
+  for (const Note& note : catalog.notes) add_note(summary, note);
+
+  const Survey survey = survey_lanes(source, options);
+  if (survey.named_range_is_missing) {
+    add_note(summary, {"no-step-range",
+                       fmt::format("No two ranges named '{}' launched GPU work, so steps come from "
+                                   "the kernel sequence.",
+                                   options.range_name)});
+  }
+  Nanos last_op_end = 0;
+  for (const auto& [lane, surveyed] : survey.lanes) {
+    last_op_end = std::max(last_op_end, surveyed.last_end);
+  }
+  const TraceHoles holes = find_holes(source, last_op_end);
+  summary.lost_records += holes.lost_records;
+  const Sweep sweep = sweep_operations(source, survey, holes, summary.totals);
+  add_gpus(source, survey, holes, sweep, summary);
+  add_ranks(catalog, sweep, summary);
+  if (is_first && !sweep.gpus.empty()) {
+    summary.busy_cores = busy_cores(source, sweep.gpus.begin()->second.steady_time);
+  }
+}
+
+}  // namespace gpuwhy

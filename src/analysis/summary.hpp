@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/counters.hpp"
+#include "analysis/steady_state.hpp"
+#include "analysis/totals.hpp"
+
+namespace gpuwhy {
+
+struct GpuSummary {
+  GpuReport report;
+  SteadyState steady;
+  std::optional<Steps> steps;
+  Throttling throttling;
+  std::optional<Nanos> startup;  ///< From the job's start to the steady state.
+  /// From the first operation to the last, or to the end of a hole that follows it.
+  Nanos observed = 0;
+  Nanos unobserved = 0;
+  Nanos untraced_tail = 0;
+};
+
+struct RankSummary {
+  RankReport report;
+  bool has_rank = false;  ///< Else its number is only its position.
+  SteadyState steady;
+};
+
+/// A GPU that was the job's, and ran none of its work.
+struct UnusedGpu {
+  GpuDescription gpu;
+  std::optional<std::uint64_t> held_bytes;
+};
+
+struct Straggler {
+  std::size_t position = 0;        ///< In Summary::ranks.
+  double excess_wait = 0;          ///< The share of their time that the others wait longer.
+  std::optional<IdleCause> cause;  ///< Absent where it has more GPU work than the others.
+};
+
+/// All that is known of a job, from one file or several. Findings are functions of it.
+struct Summary {
+  std::size_t files = 0;
+  RunInfo run;  ///< Of the first file.
+  std::optional<RunEnd> end;
+  bool complete = true;
+  std::vector<GpuSummary> gpus;
+  std::vector<UnusedGpu> unused_gpus;
+  std::vector<RankSummary> ranks;
+  SteadyState steady;  ///< Summed over `gpus`.
+  std::optional<Straggler> straggler;
+  std::optional<double> busy_cores;  ///< During the steady state.
+  bool runs_python = false;
+  std::uint64_t lost_records = 0;
+  Totals totals;
+  std::vector<Note> notes;
+
+  /// The GPU with the most work, or null if none was traced.
+  const GpuSummary* lead() const {
+    const GpuSummary* lead = nullptr;
+    for (const GpuSummary& gpu : gpus) {
+      if (gpu.report.trace && (!lead || gpu.steady.time.busy() > lead->steady.time.busy())) {
+        lead = &gpu;
+      }
+    }
+    return lead;
+  }
+};
+
+}  // namespace gpuwhy

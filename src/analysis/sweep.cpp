@@ -1,0 +1,81 @@
+#include "analysis/sweep.hpp"
+
+#include <memory>
+
+namespace gpuwhy {
+namespace {
+
+struct LaneTimelines {
+  GpuTimeline* whole_gpu = nullptr;
+  std::unique_ptr<GpuTimeline> own;  ///< Only where processes share the GPU.
+};
+
+/// A GPU's steps are those of the process that gives it the most work.
+const StepStarts& leading_steps(GpuId gpu, const Survey& survey) {
+  const auto work = [gpu](const auto& lane) {
+    return lane.first.second == gpu ? lane.second.work_ns : -1;
+  };
+  return std::max_element(survey.lanes.begin(), survey.lanes.end(),
+                          [&](const auto& a, const auto& b) { return work(a) < work(b); })
+      ->second.steps;
+}
+
+}  // namespace
+
+std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes) {
+  std::vector<Interval> all;
+  for (std::size_t id = 0; id < holes.by_process.size(); ++id) {
+    const auto process = static_cast<ProcessId>(id);
+    const auto first_lane = survey.lanes.lower_bound({process, 0});
+    const bool showed_work = first_lane != survey.lanes.end() && first_lane->first.first == process;
+    if (!showed_work || survey.lanes.contains({process, gpu})) {
+      all.insert(all.end(), holes.by_process[id].begin(), holes.by_process[id].end());
+    }
+  }
+  return all;
+}
+
+Sweep sweep_operations(const EventSource& source, const Survey& survey, const TraceHoles& holes,
+                       Totals& totals) {
+  const Catalog& catalog = source.catalog();
+  HostHistory host{source};
+  std::map<GpuId, int> lanes_on;
+  for (const auto& [lane, unused] : survey.lanes) ++lanes_on[lane.second];
+  std::map<GpuId, GpuTimeline> gpus;
+  for (const auto& [gpu, unused] : lanes_on) {
+    gpus.try_emplace(gpu, host, catalog.gpus[gpu], leading_steps(gpu, survey),
+                     IntervalSet{holes_of(gpu, survey, holes)});
+  }
+  StickyMap<Lane, LaneTimelines> lanes;
+  for (const auto& [lane, surveyed] : survey.lanes) {
+    const auto [process, gpu] = lane;
+    lanes[lane].whole_gpu = &gpus.at(gpu);
+    if (lanes_on[gpu] == 1) continue;
+    lanes[lane].own = std::make_unique<GpuTimeline>(host, catalog.gpus[gpu], surveyed.steps,
+                                                    IntervalSet{holes.by_process[process]});
+  }
+
+  OpTally tally{catalog};
+  LaunchSites sites;
+  std::vector<std::optional<KernelClass>> classes(catalog.names.size());
+  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+    const Launch* launch = host.launch_of(*op);
+    std::optional<KernelClass>& kernel = classes[op->name];
+    if (!kernel) kernel = classify_kernel(catalog.names[op->name]);
+    tally.add(*op, launch);
+    if (launch != nullptr) sites.add(*op, *launch);
+    LaneTimelines& timelines = lanes[lane_of(*op)];
+    timelines.whole_gpu->add(*op, *kernel, launch);
+    if (timelines.own) timelines.own->add(*op, *kernel, launch);
+  }
+  tally.add_to(totals, source);
+
+  Sweep sweep;
+  for (const auto& [gpu, timeline] : gpus) sweep.gpus[gpu] = timeline.finish(sites);
+  for (const auto& [lane, timelines] : lanes) {
+    sweep.lanes[lane] = timelines.own ? timelines.own->finish(sites) : sweep.gpus[lane.second];
+  }
+  return sweep;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/gpu_timeline.hpp"
+#include "analysis/holes.hpp"
+#include "analysis/totals.hpp"
+
+namespace gpuwhy {
+
+struct Sweep {
+  std::map<GpuId, TimelineResult> gpus;
+  std::map<Lane, TimelineResult> lanes;
+};
+
+/// The holes that may hide work on a GPU: those of its processes, and of any that showed no work.
+std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes);
+
+/// The main pass over a file's operations.
+Sweep sweep_operations(const EventSource& source, const Survey& survey, const TraceHoles& holes,
+                       Totals& totals);
+
+}  // namespace gpuwhy

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/host/launch_table.hpp"
+#include "model/event_source.hpp"
+#include "model/report.hpp"
+
+namespace gpuwhy {
+
+/// The tables of kernels, copies and ranges, by name, so that several files add up.
+struct Totals {
+  std::map<std::string, KernelTotal> kernels;
+  std::map<std::pair<std::string, bool>, CopyTotal> copies;
+  std::map<std::string, RangeTotal> ranges;
+
+  void fill(Report& report) const;
+};
+
+/// Counts one file's operations by their ids.
+class OpTally {
+ public:
+  explicit OpTally(const Catalog& catalog) : by_name_(catalog.names.size()) {}
+
+  void add(const GpuOp& op, const Launch* launch);
+
+  /// Adds the operations, and the source's ranges.
+  void add_to(Totals& totals, const EventSource& source) const;
+
+ private:
+  struct Named {
+    std::uint64_t count = 0;
+    Nanos total = 0;
+    Nanos longest = -1;
+    LaunchShape shape;
+    Nanos launched_inside = 0;
+  };
+
+  std::vector<Named> by_name_;
+  std::map<std::pair<std::string_view, bool>, CopyTotal> copies_;
+};
+
+}  // namespace gpuwhy
