@@ -5,17 +5,18 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/report_command.hpp"
 #include "cli/terminal.hpp"
 #include "gpuwhy/error.hpp"
 
 namespace gpuwhy {
 namespace {
 
-std::vector<Command> add_commands([[maybe_unused]] CLI::App& app) {
+std::vector<Command> add_commands(CLI::App& app) {
   return {
       // run
 
-      // report
+      add_report_command(app),
 
       // info
   };

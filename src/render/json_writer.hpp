@@ -58,6 +58,11 @@ class JsonWriter {
     end_object();
   }
 
+  template <class Value, class WriteFields>
+  void object_or_null(const std::optional<Value>& maybe, const WriteFields& write_fields) {
+    maybe ? object([&] { write_fields(*maybe); }) : null();
+  }
+
   template <class Items, class WriteItem>
   void array(const Items& items, const WriteItem& write_item) {
     begin_array();

@@ -1,0 +1,100 @@
+#include "cli/reporting.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+
+#include "analysis/analysis.hpp"
+#include "cli/terminal.hpp"
+#include "gpuwhy/error.hpp"
+#include "recording/open.hpp"
+#include "render/report_json.hpp"
+#include "render/report_text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+std::vector<std::string> traces_in(const std::string& folder) {
+  std::vector<std::string> recordings;
+  std::vector<std::string> traces;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator{folder, error}) {
+    const std::string extension = lower_case(entry.path().extension().string());
+    if (entry.is_directory() || entry.path().filename().string().starts_with('.')) continue;
+    if (extension == ".gpuwhy") recordings.push_back(entry.path());
+    for (const char* known : {".json", ".gz", ".zst", ".sqlite"}) {
+      if (extension == known) traces.push_back(entry.path());
+    }
+  }
+  if (error) throw InputError{fmt::format("cannot read {}: {}", folder, error.message())};
+  // JSON files beside recordings are their reports.
+  std::vector<std::string>& files = recordings.empty() ? traces : recordings;
+  if (files.empty()) {
+    throw InputError{folder + " holds no .gpuwhy, .json, .gz, .zst or .sqlite file."};
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+}  // namespace
+
+void add_step_flags(CLI::App& app, StepOptions& steps) {
+  app.add_option("--step-range", steps.range_name, "The NVTX range that marks a step")
+      ->type_name("NAME");
+  const auto set_items = [&steps](double items) {
+    if (!std::isfinite(items) || items <= 0) {
+      throw CLI::ValidationError{"--items-per-step", "must be a number above 0"};
+    }
+    steps.items_per_step = items;
+  };
+  CLI::Option* items = app.add_option_function<double>("--items-per-step", set_items,
+                                                       "Give throughput in items, N for each step")
+                           ->type_name("N");
+  app.add_option("--item-name", steps.item_name, "What the items are, such as tokens")
+      ->type_name("NAME")
+      ->needs(items);
+}
+
+std::vector<std::string> input_files(const std::vector<std::string>& arguments) {
+  std::vector<std::string> files;
+  for (const std::string& argument : arguments) {
+    std::error_code absent;
+    const bool is_folder = std::filesystem::is_directory(argument, absent);
+    for (const std::string& file : is_folder ? traces_in(argument) : std::vector{argument}) {
+      for (const std::string& earlier : files) {
+        if (same_file(earlier, file)) throw InputError{file + " is named twice."};
+      }
+      files.push_back(file);
+    }
+  }
+  return files;
+}
+
+Report analyse_files(const std::vector<std::string>& files, const StepOptions& steps) {
+  Analysis analysis{steps};
+  for (const std::string& file : files) analysis.add(*open_events(file));
+  return analysis.report();
+}
+
+void write_report(const Report& report, const OutputOptions& output) {
+  switch (format_of(output)) {
+    case Format::text:
+      return deliver(output, report_text(report, style_of(output)));
+    case Format::json:
+      return deliver(output, report_json(report));
+  }
+}
+
+void report_on_run(const std::string& recording, const OutputOptions& report_file) {
+  const Report report = analyse_files({recording}, {});
+  write_all(STDERR_FILENO,
+            fmt::format("\n{}Saved {}\n", report_text(report, style_of(STDERR_FILENO)),
+                        printable(recording)));
+  if (!report_file.path.empty()) write_report(report, report_file);
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,114 @@
+#include "render/report_tables.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "support/kernel_title.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::size_t least_name_width = 18;
+
+template <class Item>
+std::span<const Item> top_rows(const std::vector<Item>& items, std::size_t count) {
+  return std::span{items}.first(std::min(count, items.size()));
+}
+
+std::string duration_text(Nanos time) { return format_seconds(to_seconds(time)); }
+
+TableRows gpu_rows(const Report& report) {
+  TableRows rows{{"GPUs", "busy", "SMs", "memory", "energy"}};
+  if (report.gpus.size() < 2) return rows;
+  for (const GpuReport& gpu : report.gpus) {
+    std::optional<double> busy = gpu.counters.nvml_utilization;
+    if (gpu.trace) busy = gpu.trace->steady.share(gpu.trace->steady.busy());
+    rows.push_back({fmt::format("{} {}{}", gpu.gpu.index.value_or(0), gpu.gpu.model,
+                                gpu.rank ? fmt::format(" (rank {})", *gpu.rank) : ""),
+                    format_percent(busy), format_percent(gpu.counters.activity.sm_active),
+                    format_bytes(gpu.counters.peak_memory_bytes),
+                    format_energy(gpu.counters.energy_j)});
+  }
+  return rows;
+}
+
+TableRows rank_rows(const Report& report) {
+  TableRows rows{{"Ranks", "step", "computing", "collectives", "other idle"}};
+  for (const RankReport& rank : report.ranks) {
+    const TimeSplit& time = rank.steady;
+    const Nanos host_wait = time.idle[IdleCause::other_rank];
+    rows.push_back(
+        {fmt::format("{} {}{}", rank.rank, rank.straggler ? "(straggler) " : "", rank.hostname),
+         format_seconds(rank.step_s), format_percent(time.share(time.compute)),
+         format_percent(time.share(time.communication + host_wait)),
+         format_percent(time.share(time.traced() - time.busy() - host_wait))});
+  }
+  return rows;
+}
+
+TableRows kernel_rows(const Report& report) {
+  double all = 0;
+  for (const KernelTotal& kernel : report.kernels) all += static_cast<double>(kernel.total_ns);
+  TableRows rows{{"Top kernels", "share", "time", "calls"}};
+  for (const KernelTotal& kernel : top_rows(report.kernels, 5)) {
+    rows.push_back({kernel_title(kernel.name), format_percent(kernel.total_ns / all),
+                    duration_text(kernel.total_ns), format_whole(kernel.count)});
+  }
+  return rows;
+}
+
+TableRows copy_rows(const Report& report) {
+  TableRows rows{{"Copies", "size", "time", "bandwidth", "calls"}};
+  for (const CopyTotal& copy : top_rows(report.copies, 4)) {
+    rows.push_back({copy.kind + (copy.pageable ? ", pageable" : ""), format_bytes(copy.bytes),
+                    duration_text(copy.total_ns), format_bandwidth(copy.bytes_per_s()),
+                    format_whole(copy.count)});
+  }
+  return rows;
+}
+
+TableRows range_rows(const Report& report) {
+  TableRows rows{{"Ranges", "on the host", "on the GPU", "calls"}};
+  for (const RangeTotal& range : top_rows(report.ranges, 4)) {
+    rows.push_back({range.name, duration_text(range.total_ns), duration_text(range.gpu_ns),
+                    format_whole(range.count)});
+  }
+  return rows;
+}
+
+}  // namespace
+
+void print_table(TextPage& page, const TableRows& rows) {
+  if (rows.size() < 2) return;
+  // On a narrow terminal the last columns give way to the names.
+  std::vector<std::size_t> widths;
+  std::size_t name_width = page.width();
+  for (std::size_t column = 1; column < rows.front().size(); ++column) {
+    std::size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, display_width(row[column]) + 2);
+    if (name_width < least_name_width + width) break;
+    name_width -= width;
+    widths.push_back(width);
+  }
+  page.line();
+  for (const auto& row : rows) {
+    const bool is_heading = &row == &rows.front();
+    std::string line = page.cell((is_heading ? "" : "  ") + row[0], name_width);
+    for (std::size_t i = 0; i < widths.size(); ++i) {
+      line.append(widths[i] - display_width(row[i + 1]), ' ').append(row[i + 1]);
+    }
+    page.line(line, is_heading ? TextPage::Tone::strong : TextPage::Tone::plain);
+  }
+}
+
+void print_report_tables(TextPage& page, const Report& report) {
+  for (const auto rows : {gpu_rows, rank_rows, kernel_rows, copy_rows, range_rows}) {
+    print_table(page, rows(report));
+  }
+}
+
+}  // namespace gpuwhy

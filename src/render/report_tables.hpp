@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/report.hpp"
+#include "render/text_style.hpp"
+
+namespace gpuwhy {
+
+/// A name, then figures. The first row is the heading.
+using TableRows = std::vector<std::vector<std::string>>;
+
+/// Prints a blank line and the rows, if there are any. Names get the width that figures leave.
+void print_table(TextPage& page, const TableRows& rows);
+
+/// The tables of GPUs, ranks, kernels, copies and ranges, each cut to its largest rows.
+void print_report_tables(TextPage& page, const Report& report);
+
+}  // namespace gpuwhy
