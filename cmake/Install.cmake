@@ -1,1 +1,25 @@
+include(CMakePackageConfigHelpers)
+
+# gpuwhy::gpuwhy: one archive of the layers behind the public headers.
+add_library(gpuwhy_library STATIC
+  $<TARGET_OBJECTS:gpuwhy_support> $<TARGET_OBJECTS:gpuwhy_model>
+  $<TARGET_OBJECTS:gpuwhy_vendor> $<TARGET_OBJECTS:gpuwhy_monitor>)
+add_library(gpuwhy::gpuwhy ALIAS gpuwhy_library)
+set_target_properties(gpuwhy_library PROPERTIES
+  OUTPUT_NAME gpuwhy EXPORT_NAME gpuwhy LINKER_LANGUAGE CXX
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(gpuwhy_library INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(gpuwhy_library INTERFACE cxx_std_20)
+target_link_libraries(gpuwhy_library INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(product gpuwhy_library)
+
+# The folders are fixed, since the command finds the tracer relative to itself.
 install(TARGETS gpuwhy_command RUNTIME DESTINATION bin)
+install(TARGETS gpuwhy_library EXPORT gpuwhy ARCHIVE DESTINATION lib)
+install(DIRECTORY include/gpuwhy DESTINATION include)
+install(EXPORT gpuwhy NAMESPACE gpuwhy:: FILE gpuwhy-targets.cmake DESTINATION lib/cmake/gpuwhy)
+
+write_basic_package_version_file(gpuwhy-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/gpuwhy-config.cmake ${PROJECT_BINARY_DIR}/gpuwhy-config-version.cmake
+  DESTINATION lib/cmake/gpuwhy)
