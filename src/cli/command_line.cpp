@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/info_command.hpp"
 #include "cli/report_command.hpp"
 #include "cli/terminal.hpp"
 #include "gpuwhy/error.hpp"
@@ -18,7 +19,7 @@ std::vector<Command> add_commands(CLI::App& app) {
 
       add_report_command(app),
 
-      // info
+      add_info_command(app),
   };
 }
 

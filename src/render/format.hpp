@@ -13,7 +13,7 @@ struct FormatName {
   std::string_view extension;
 };
 
-constexpr std::array format_names{
+inline constexpr std::array format_names{
     FormatName{Format::text, "text", ".txt"},
     FormatName{Format::json, "json", ".json"},
 };

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/samples.hpp"
+#include "render/text_style.hpp"
+
+namespace gpuwhy {
+
+std::string render_info_text(const MachineSample& machine, const TextStyle& style);
+
+/// As docs/info.schema.json describes it.
+std::string render_info_json(const MachineSample& machine);
+
+inline std::vector<std::string_view> throttle_reason_names(std::uint32_t reasons) {
+  constexpr std::array<std::pair<std::uint32_t, std::string_view>, 6> all{{
+      {throttle::power_cap, "power-cap"},
+      {throttle::thermal, "thermal"},
+      {throttle::power_brake, "power-brake"},
+      {throttle::hardware_slowdown, "hardware-slowdown"},
+      {throttle::clock_setting, "clock-setting"},
+      {throttle::sync_boost, "sync-boost"},
+  }};
+  std::vector<std::string_view> names;
+  for (const auto& [bit, name] : all) {
+    if ((reasons & bit) != 0) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace gpuwhy
