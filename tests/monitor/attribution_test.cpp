@@ -1,0 +1,138 @@
+#include "monitor/fake_driver.hpp"
+#include "monitor/job_share.hpp"
+#include "monitor/process_resolver.hpp"
+#include "monitor/visible_devices.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy::testing {
+namespace {
+
+class FakeProcesses : public FakeRoot {
+ public:
+  explicit FakeProcesses(bool host_namespace) {
+    std::filesystem::create_directories(*this / "proc/self/ns");
+    std::filesystem::create_symlink(host_namespace ? "pid:[4026531836]" : "pid:[4026532999]",
+                                    *this / "proc/self/ns/pid");
+    add(::getpid(), "self", 1, 100);
+  }
+
+  void add(int pid, const std::string& name, int parent, int start, bool uses_cuda = false) const {
+    const std::string folder = "proc/" + std::to_string(pid);
+    write(folder + "/stat", std::to_string(pid) + " (" + name + ") R " + std::to_string(parent) +
+                                " 0 0 0 -1 0 0 0 0 0 1 2 3 4 20 0 1 0 " + std::to_string(start) +
+                                " 4096 77\n");
+    write(folder + "/maps", uses_cuda ? "/usr/lib/libcuda.so.1\n" : "/usr/lib/libc.so.6\n");
+  }
+};
+
+GpuProcess resolved(ProcessResolver& resolver, std::int64_t pid) {
+  std::vector<GpuProcess> processes{{.pid = pid}};
+  resolver.resolve(processes);
+  return processes.at(0);
+}
+
+TEST(ProcessStat, IsSplitAfterTheLastParenthesis) {
+  const FakeProcesses root{true};
+  root.add(5007014, ":-) 1 2 3 4 5 6", 42, 900);
+  const ProcessStat stat = read_process_stat(5007014, root.path()).value();
+  EXPECT_EQ(stat.name, ":-) 1 2 3 4 5 6");
+  EXPECT_EQ(stat.parent, 42);
+  EXPECT_EQ(stat.cpu_ticks, 10U);
+  EXPECT_EQ(stat.start_ticks, 900U);
+  EXPECT_EQ(stat.rss_pages, 77U);
+  for (const char* damaged : {"", "1 (a", "1 )a( R 1", "1 (a) R 1 2"}) {
+    EXPECT_FALSE(parse_process_stat(damaged));
+  }
+}
+
+TEST(ProcessResolver, TellsDescendantsFromOthersAndCleansTheirNames) {
+  const FakeProcesses root{true};
+  root.add(5000001, "launcher", ::getpid(), 200);
+  root.add(5000002, "rank", 5000001, 300);
+  root.add(5000003, "a\n\x1b[2J\xe8\xa1", 1, 400);
+  ProcessResolver resolver{root.path()};
+  EXPECT_EQ(resolved(resolver, 5000002).owner, ProcessOwner::own_tree);
+  const GpuProcess other = resolved(resolver, 5000003);
+  EXPECT_EQ(other.owner, ProcessOwner::other);
+  EXPECT_EQ(other.name, printable("a\n\x1b[2J\xe8\xa1"));
+}
+
+TEST(ProcessResolver, KeepsAnOrphanButNotTheNextHolderOfItsPid) {
+  const FakeProcesses root{true};
+  root.add(5000001, "worker", ::getpid(), 200);
+  ProcessResolver resolver{root.path()};
+  EXPECT_EQ(resolved(resolver, 5000001).owner, ProcessOwner::own_tree);
+  root.add(5000001, "worker", 1, 200);
+  EXPECT_EQ(resolved(resolver, 5000001).owner, ProcessOwner::own_tree);
+  root.add(5000001, "stranger", 1, 900);
+  EXPECT_EQ(resolved(resolver, 5000001).owner, ProcessOwner::other);
+}
+
+TEST(ProcessResolver, DoesNotNameANamesakeInAContainer) {
+  const FakeProcesses root{false};
+  root.add(5028290, "bash", ::getpid(), 200);
+  root.add(5028291, "python", ::getpid(), 200, true);
+  ProcessResolver resolver{root.path()};
+  EXPECT_EQ(resolved(resolver, 5028290).owner, ProcessOwner::unresolved);
+  EXPECT_EQ(resolved(resolver, 5028290).name, "");
+  EXPECT_EQ(resolved(resolver, 5028291).name, "python");
+}
+
+TEST(JobAttribution, AddsUpOnlyTheJobsMemory) {
+  JobAttribution attribution{true};
+  const JobShare share =
+      attribution.share_in({.processes = {{{.memory_bytes = 10, .owner = ProcessOwner::own_tree},
+                                           {.memory_bytes = 20, .owner = ProcessOwner::own_tree},
+                                           {.memory_bytes = 400, .owner = ProcessOwner::other}}}});
+  EXPECT_EQ(share.memory_bytes, 30U);
+  EXPECT_EQ(share.processes, 2U);
+  EXPECT_EQ(share.other_processes, 1U);
+  EXPECT_FALSE(attribution.failed());
+}
+
+TEST(JobAttribution, ClaimsNothingWhereProcessesAreUnresolvedOrHidden) {
+  const GpuSample unresolved{.processes = std::vector<GpuProcess>(1)};
+  const GpuSample hidden{.memory = {.used_bytes = 1 << 30}, .processes = std::vector<GpuProcess>{}};
+  for (const GpuSample* sample : {&unresolved, &hidden}) {
+    JobAttribution attribution{false};
+    const JobShare share = attribution.share_in(*sample);
+    EXPECT_FALSE(share.memory_bytes || share.processes || share.other_processes);
+    EXPECT_TRUE(attribution.failed());
+  }
+}
+
+/// One character for each of three GPUs: visible, not visible or unknown.
+std::string visibility(const DeviceSelection& selection, bool with_mig = false) {
+  std::vector<GpuSample> gpus{{.identity = {.uuid = "GPU-af7b61d8-1", .bus_id = "0000:c1:00.0"}},
+                              {.identity = {.uuid = "GPU-af00aaaa-2", .bus_id = "0000:0a:00.0"}},
+                              {.identity = {.uuid = "GPU-12345678-3", .bus_id = "0001:00:00.0"}}};
+  gpus[2].mig_enabled = with_mig;
+  if (with_mig) gpus[2].mig_instances.push_back({.uuid = "MIG-99"});
+  std::string answer;
+  for (const std::optional<bool> visible : visible_gpus(gpus, selection)) {
+    answer += !visible ? '?' : *visible ? 'y' : 'n';
+  }
+  return answer;
+}
+
+TEST(VisibleDevices, AcceptsEveryFormOfName) {
+  EXPECT_EQ(visibility({}), "yyy");
+  EXPECT_EQ(visibility({""}), "nnn");
+  EXPECT_EQ(visibility({"-1"}), "nnn");
+  EXPECT_EQ(visibility({"GPU-af7b61d8"}), "ynn");
+  EXPECT_EQ(visibility({"GPU-12345678-3, GPU-AF00"}), "nyy");
+  EXPECT_EQ(visibility({"GPU-12,GPU-af,GPU-af00"}), "nny") << "an ambiguous name ends the list";
+  EXPECT_EQ(visibility({"MIG-99"}, true), "nny");
+  EXPECT_EQ(visibility({"MIG-GPU-12345678-3/1/0"}, true), "nny");
+}
+
+TEST(VisibleDevices, DoesNotTakeAnOrdinalForAnIndex) {
+  EXPECT_EQ(visibility({"0"}), std::string(3, '?'));
+  EXPECT_EQ(visibility({"2,0,1"}), "yyy");
+  EXPECT_EQ(visibility({"0", true}), "nyn");
+  EXPECT_EQ(visibility({"2,7,0", true}), "nny");
+  EXPECT_EQ(visibility({"0", true}, true), std::string(3, '?'));
+}
+
+}  // namespace
+}  // namespace gpuwhy::testing
