@@ -23,3 +23,4 @@ install(EXPORT gpuwhy NAMESPACE gpuwhy:: FILE gpuwhy-targets.cmake DESTINATION l
 write_basic_package_version_file(gpuwhy-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/gpuwhy-config.cmake ${PROJECT_BINARY_DIR}/gpuwhy-config-version.cmake
   DESTINATION lib/cmake/gpuwhy)
+install(FILES LICENSE DESTINATION share/doc/gpuwhy)
