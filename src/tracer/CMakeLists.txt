@@ -1,0 +1,13 @@
+gpuwhy_layer(tracer gpuwhy_model deps::nvidia ${CMAKE_DL_LIBS})
+
+add_library(gpuwhy_injected MODULE main.cpp)
+target_link_libraries(gpuwhy_injected PRIVATE gpuwhy_tracer)
+gpuwhy_link_self_contained(gpuwhy_injected)
+# Its threads and callbacks outlive any dlclose, and its C++ runtime must not meet the job's.
+target_link_options(gpuwhy_injected PRIVATE LINKER:-z,nodelete LINKER:-z,defs LINKER:-z,now
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(gpuwhy_injected PROPERTIES
+  OUTPUT_NAME gpuwhy_tracer LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpuwhy
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_dependencies(product gpuwhy_injected)
+install(TARGETS gpuwhy_injected LIBRARY DESTINATION lib/gpuwhy)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "model/events.hpp"
+
+// What code must observe to run inside someone else's process.
+namespace gpuwhy {
+
+/// The calling thread, as CUPTI's records name it.
+inline ThreadId this_thread_id() { return static_cast<ThreadId>(::pthread_self()); }
+
+/// Runs `work`, and lets neither an exception nor a changed errno reach the job.
+template <class Work>
+void shielded(Work&& work) noexcept {
+  const int saved = errno;
+  try {
+    work();
+  } catch (...) {
+    // The job matters more than its trace.
+  }
+  errno = saved;
+}
+
+/// Starts a detached thread on which none of the job's signals can land.
+template <class Work>
+void start_guest_thread(const char* name, Work work) {
+  struct BlockedSignals {
+    BlockedSignals() {
+      sigset_t all;
+      ::sigfillset(&all);
+      ::pthread_sigmask(SIG_SETMASK, &all, &previous);
+    }
+    ~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+    sigset_t previous;
+  } const blocked;
+  std::thread{[name, work = std::move(work)] {
+    ::pthread_setname_np(::pthread_self(), name);
+    shielded(work);
+  }}.detach();
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,16 @@
+#include "tracer/guest.hpp"
+#include "tracer/nvtx_injection.hpp"
+#include "tracer/tracer.hpp"
+
+/// Called by the CUDA driver, from within cuInit.
+extern "C" int InitializeInjection() {
+  gpuwhy::shielded(gpuwhy::Tracer::attach);
+  return 1;
+}
+
+/// Called by each shared object that uses NVTX, at its first NVTX call.
+extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
+  bool installed = false;
+  gpuwhy::shielded([&] { installed = gpuwhy::install_nvtx_handlers(export_table); });
+  return installed ? 1 : 0;
+}

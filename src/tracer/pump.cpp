@@ -1,0 +1,178 @@
+#include "tracer/pump.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "tracer/guest.hpp"
+#include "tracer/range_log.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::chrono::milliseconds flush_period{100};
+constexpr std::chrono::seconds longest_last_flush{5};
+
+}  // namespace
+
+Pump::Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
+           const TracedCalls& driver_calls, Channel& channel, Nanos attached)
+    : cupti_{cupti},
+      driver_{driver},
+      channel_{channel},
+      clock_{attached},
+      outbox_{channel},
+      translator_{cupti, runtime_calls, driver_calls, clock_, outbox_},
+      progress_{attached, wire::State::tracing},
+      last_tick_{attached} {}
+
+void Pump::start() {
+  start_guest_thread("gpuwhy-flush", [this] {
+    shielded([this] { run(); });
+    const std::lock_guard lock{mutex_};
+    finished_ = true;
+    changed_.notify_all();
+  });
+}
+
+void Pump::cuda_is_ready() {
+  const std::lock_guard lock{mutex_};
+  tick_wanted_ |= !cuda_ready_.exchange(true);
+  changed_.notify_all();
+}
+
+void Pump::take_buffer_back(std::uint8_t* bytes, std::size_t used) {
+  if (buffers_.backlog() == ActivityBuffers::Backlog::full) {
+    std::uint64_t records = 0;
+    CUpti_Activity* record = nullptr;
+    while (cupti_.next_record(bytes, used, &record) == CUPTI_SUCCESS) ++records;
+    return buffers_.discard(bytes, records);
+  }
+  buffers_.take_back(bytes, used);
+  if (buffers_.backlog() != ActivityBuffers::Backlog::small) changed_.notify_all();
+}
+
+void Pump::finish() {
+  std::unique_lock lock{mutex_};
+  finishing_ = true;
+  changed_.notify_all();
+  changed_.wait_for(lock, longest_last_flush, [this] { return finished_; });
+}
+
+void Pump::run() {
+  auto due = std::chrono::steady_clock::now() + flush_period;
+  for (bool last = false; !last;) {
+    std::unique_lock lock{mutex_};
+    changed_.wait_until(lock, due, [this] {
+      return finishing_ || tick_wanted_ || buffers_.backlog() != ActivityBuffers::Backlog::small;
+    });
+    last = finishing_;
+    const bool wanted = std::exchange(tick_wanted_, false);
+    lock.unlock();
+    if (channel_.broken()) {
+      // Tracing cannot be switched off safely from this thread, so its records are thrown away.
+      buffers_.harvest();
+      due = std::chrono::steady_clock::now() + flush_period;
+    } else if (last || wanted || std::chrono::steady_clock::now() >= due) {
+      due = std::chrono::steady_clock::now() + flush_period;
+      tick(last);
+    } else {
+      pass_records_on();
+    }
+  }
+}
+
+void Pump::tick(bool last) {
+  const Nanos began = wire::now();
+  RangeLog::instance().send(channel_);
+  if (progress_.state != wire::State::tracing) return;
+
+  // Flushing a CUPTI that was never used can deadlock.
+  const bool used = cuda_ready_ || (last && buffers_.exchanges() > 0);
+  const bool ours = !used || flush(last);
+  const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
+  buffers_.adapt_size(began - std::exchange(last_tick_, began));
+  if (ours) {
+    progress_.whole_until = std::min(began, oldest_lent.value_or(began));
+    // A buffer that even the forced flush has not returned may hold records.
+    if (last && progress_.whole_until == began) progress_.state = wire::State::finished;
+  } else {
+    progress_.state = wire::State::other_profiler;
+    channel_.send_texts(wire::Type::note,
+                        {"other-profiler",
+                         "Another profiler in the job, such as torch.profiler, took over CUPTI's "
+                         "records, so the time from then on is untraced. Switch it off for a whole "
+                         "trace, or give its own trace to `gpuwhy report`."});
+  }
+  outbox_.send_progress(progress_);
+}
+
+/// False if CUPTI's buffers now go to another tool, which CUPTI does not announce.
+bool Pump::flush(bool last) {
+  const std::uint64_t before = buffers_.exchanges();
+  const auto heard = [&] { return buffers_.exchanges() != before; };
+  int version = 0;
+  driver_.version(&version);
+  // Only the last flush is forced: a forced flush returns running kernels without their end time.
+  cupti_.flush_all(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+
+  // Silence may also mean that the probe lies in a buffer that is withheld. That one must overflow.
+  constexpr std::size_t to_overflow = ActivityBuffers::largest / sizeof(CUpti_ActivityAPI) + 1;
+  for (std::size_t i = 0; i < to_overflow && !heard(); ++i) driver_.version(&version);
+  if (!heard()) return false;
+
+  std::size_t dropped = 0;
+  if (cupti_.dropped_records(nullptr, 0U, &dropped) == CUPTI_SUCCESS && dropped > 0) {
+    outbox_.lose({progress_.whole_until, wire::now(), dropped});
+  }
+  return true;
+}
+
+/// Returns when the oldest buffer that CUPTI still holds was lent.
+std::optional<Nanos> Pump::pass_records_on() {
+  const ActivityBuffers::Harvest harvest = buffers_.harvest();
+  sample_clock();
+  describe_devices();
+  for (const ActivityBuffer& buffer : harvest.filled) translator_.translate(buffer);
+  if (harvest.discarded) outbox_.lose(*harvest.discarded);
+  return harvest.oldest_lent;
+}
+
+void Pump::sample_clock() {
+  std::optional<ClockPair> tightest;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    ClockPair pair{.before = wire::now()};
+    if (cupti_.timestamp(&pair.cupti) != CUPTI_SUCCESS) continue;
+    pair.after = wire::now();
+    if (!tightest || pair.after - pair.before < tightest->after - tightest->before) tightest = pair;
+  }
+  if (!tightest) return;
+  if (const auto jumped = clock_.add(*tightest)) outbox_.lose({*jumped, tightest->after, 0});
+}
+
+void Pump::describe_devices() {
+  int count = 0;
+  if (devices_described_ || driver_.device_count(&count) != CUDA_SUCCESS) return;
+  std::vector<wire::Device> devices(static_cast<std::size_t>(count));
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    wire::Device& described = devices[static_cast<std::size_t>(ordinal)];
+    CUdevice device{};
+    CUuuid uuid{};
+    if (driver_.device(&device, ordinal) != CUDA_SUCCESS ||
+        driver_.device_uuid(&uuid, device) != CUDA_SUCCESS) {
+      return;
+    }
+    const auto attribute = [&](CUdevice_attribute which) {
+      int value = 0;
+      return driver_.device_attribute(&value, which, device) == CUDA_SUCCESS ? value : 0;
+    };
+    std::memcpy(described.uuid.data(), uuid.bytes, described.uuid.size());
+    driver_.device_name(described.model.data(), static_cast<int>(described.model.size()), device);
+    described.sm_count = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    described.compute_capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                   attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+  channel_.send(wire::Type::devices, bytes_of<wire::Device>(devices));
+  devices_described_ = true;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "tracer/activity_buffers.hpp"
+#include "tracer/clock_map.hpp"
+#include "tracer/outbox.hpp"
+#include "tracer/translator.hpp"
+#include "vendor/cuda_driver.hpp"
+
+namespace gpuwhy {
+
+/// The thread that flushes CUPTI and passes its records on. Once started, never destroyed.
+class Pump {
+ public:
+  /// The call whose record shows that CUPTI's records still come to us.
+  static constexpr CUpti_CallbackId probe_call = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion;
+
+  Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
+       const TracedCalls& driver_calls, Channel& channel, Nanos attached);
+
+  void start();
+
+  /// CUDA has started, so CUPTI may be flushed and the driver asked about devices.
+  void cuda_is_ready();
+
+  // CUPTI's buffer callbacks.
+  std::span<std::uint8_t> lend_buffer() { return buffers_.lend(); }
+  void take_buffer_back(std::uint8_t* bytes, std::size_t used);
+
+  /// Has the last records sent, and waits for that for a bounded time.
+  void finish();
+
+ private:
+  void run();
+  void tick(bool last);
+  bool flush(bool last);
+  std::optional<Nanos> pass_records_on();
+  void sample_clock();
+  void describe_devices();
+
+  const Cupti& cupti_;
+  const CudaDriver& driver_;
+  Channel& channel_;
+  ActivityBuffers buffers_;
+
+  // These belong to the pump's thread.
+  ClockMap clock_;
+  Outbox outbox_;
+  Translator translator_;
+  wire::Progress progress_;
+  Nanos last_tick_;
+  bool devices_described_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<bool> cuda_ready_ = false;
+  bool tick_wanted_ = false;
+  bool finishing_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace gpuwhy

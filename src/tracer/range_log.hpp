@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "tracer/channel.hpp"
+#include "tracer/name_table.hpp"
+
+namespace gpuwhy {
+
+/// The process's NVTX ranges, in bounded memory. It works before CUDA does. Thread-safe.
+class RangeLog {
+ public:
+  /// Never destroyed. The child of a fork keeps the names and the forking thread's open ranges.
+  static RangeLog& instance();
+
+  NameId intern(std::string_view name);
+
+  /// These two give the range's depth on its thread in its domain; `pop` gives -1 for none.
+  int push(NameId domain, NameId name);
+  int pop(NameId domain);
+
+  std::uint64_t start(NameId name);
+  void end(std::uint64_t id);
+
+  /// Sends what has happened since the last call. For one thread at a time.
+  void send(Channel& channel);
+
+ private:
+  struct Stack {
+    std::vector<wire::Range> ranges;
+    int unrecorded = 0;  ///< Pushed on top of `ranges` while too many were open.
+  };
+
+  bool may_open();
+  void finish(wire::Range range);
+  void keep_only_this_thread();
+
+  std::mutex mutex_;
+  NameTable names_{8 << 20};
+  std::unordered_map<std::uint64_t, Stack> stacks_;
+  std::unordered_map<std::uint64_t, wire::Range> started_;
+  std::vector<wire::Range> finished_;
+  std::uint64_t last_id_ = 0;
+  std::size_t open_count_ = 0;
+  bool changed_ = false;
+  bool lost_ = false;
+  bool loss_reported_ = false;
+  bool overflow_reported_ = false;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/events.hpp"
+#include "vendor/cupti.hpp"
+
+namespace gpuwhy {
+
+/// The functions of one CUDA API that the tracer records, by the loaded CUPTI's own names.
+class TracedCalls {
+ public:
+  struct Call {
+    CUpti_CallbackId id = 0;
+    CallKind kind = CallKind::other;
+    std::string_view name;
+  };
+
+  TracedCalls(const Cupti& cupti, CUpti_CallbackDomain domain);
+
+  /// Null for a function that is not recorded.
+  const Call* find(CUpti_CallbackId id) const {
+    return id < calls_.size() && calls_[id].kind != CallKind::other ? &calls_[id] : nullptr;
+  }
+
+  std::vector<Call> list() const;
+
+ private:
+  std::vector<Call> calls_;
+};
+
+}  // namespace gpuwhy

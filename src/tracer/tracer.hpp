@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "tracer/channel.hpp"
+#include "tracer/pump.hpp"
+#include "tracer/traced_calls.hpp"
+#include "vendor/cuda_driver.hpp"
+#include "vendor/cupti.hpp"
+
+namespace gpuwhy {
+
+/// The one tracer of a process. It is never destroyed, since CUPTI may call it until the end.
+class Tracer {
+ public:
+  /// Connects to `gpuwhy run` and starts tracing, or tells `run` why it cannot.
+  static void attach();
+
+ private:
+  Tracer(Channel& channel, Nanos attached);
+
+  static void on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* data);
+  static void on_buffer_wanted(std::uint8_t** bytes, std::size_t* size, std::size_t* max_records);
+  static void on_buffer_filled(CUcontext context, std::uint32_t stream, std::uint8_t* bytes,
+                               std::size_t size, std::size_t used);
+  static void on_exit();
+
+  /// False if another tool has subscribed.
+  bool subscribe();
+  void start();
+  /// Safe only while no thread is inside a CUDA call. Returns the first failure.
+  CUptiResult switch_records(bool on) const;
+  void check(CUptiResult result, const char* doing) const;
+  std::string describe_cupti() const;
+
+  Channel& channel_;
+  const Nanos attached_;
+  const CudaDriver driver_;
+  const Cupti cupti_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::optional<TracedCalls> runtime_calls_;
+  std::optional<TracedCalls> driver_calls_;
+  std::optional<Pump> pump_;
+};
+
+}  // namespace gpuwhy

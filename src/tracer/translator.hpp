@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tracer/activity_buffers.hpp"
+#include "tracer/clock_map.hpp"
+#include "tracer/outbox.hpp"
+#include "tracer/traced_calls.hpp"
+#include "vendor/cupti.hpp"
+
+namespace gpuwhy {
+
+/// Turns CUPTI's records into the wire's. It reads only fields that CUPTI 12 and 13 share.
+class Translator {
+ public:
+  Translator(const Cupti& cupti, const TracedCalls& runtime, const TracedCalls& driver,
+             const ClockMap& clock, Outbox& outbox)
+      : cupti_{cupti}, runtime_{runtime}, driver_{driver}, clock_{clock}, outbox_{outbox} {}
+
+  void translate(const ActivityBuffer& buffer);
+
+ private:
+  void translate(const CUpti_Activity& record);
+  void add_kernel(const CUpti_ActivityKernel9& kernel);
+  template <class Copy>
+  void add_copy(const Copy& copy);
+  void add_memset(const CUpti_ActivityMemset4& memset);
+  template <class Record>
+  void add_op(const Record& record, wire::Op op);
+  void add_memory(const CUpti_ActivityMemory3& memory);
+  void add_call(const CUpti_ActivityAPI& call, wire::CallSource source);
+  void add_overhead(const CUpti_ActivityOverhead& overhead);
+
+  const Cupti& cupti_;
+  const TracedCalls& runtime_;
+  const TracedCalls& driver_;
+  const ClockMap& clock_;
+  Outbox& outbox_;
+  Nanos buffer_lent_ = 0;
+};
+
+}  // namespace gpuwhy

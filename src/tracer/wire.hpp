@@ -1,0 +1,146 @@
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <ctime>
+#include <string_view>
+
+#include "model/events.hpp"
+
+/// What a tracer sends to `gpuwhy run`: messages, each a Header and its payload, in the host's byte
+/// order. Times are CLOCK_MONOTONIC. Both ends come from one build, so the layout may change
+/// freely.
+namespace gpuwhy::wire {
+
+constexpr std::uint32_t version = 1;
+constexpr std::size_t max_payload = 1 << 20;
+
+constexpr const char* socket_variable = "GPUWHY_SOCKET";
+constexpr const char* cupti_variable = "GPUWHY_CUPTI";
+
+enum class Type : std::uint32_t {
+  hello,        ///< Hello. The first message of every connection.
+  process,      ///< Texts: the program's name, its rank.
+  cupti,        ///< Texts: the version and path of the library.
+  note,         ///< Texts: id, text.
+  devices,      ///< Device records, in the order of CUDA's ordinals.
+  names,        ///< Texts, which take the next ids from 1 for kernels and calls.
+  range_names,  ///< The same for ranges.
+  ops,
+  calls,
+  memory,
+  ranges,
+  open_ranges,  ///< Range records that have no end yet. Replaces the previous list.
+  holes,
+  progress,
+};
+
+struct Header {
+  Type type;
+  std::uint32_t size;
+};
+
+struct Hello {
+  std::uint32_t version;
+  std::uint32_t pid;  ///< As the process sees it.
+  Nanos attached;     ///< With `pid`, identifies a tracer that connects again.
+};
+
+struct Device {
+  std::array<unsigned char, 16> uuid;
+  std::array<char, 96> model;
+  std::int32_t sm_count;
+  std::int32_t compute_capability;
+};
+
+struct Op {
+  static constexpr std::uint8_t pageable = 1;
+  static constexpr std::uint8_t in_graph = 2;
+
+  Nanos start;
+  Nanos end;
+  std::uint64_t bytes;
+  NameId name;
+  Correlation correlation;
+  std::uint32_t stream;
+  LaunchShape shape;
+  std::uint8_t device;
+  OpKind kind;
+  CopyDirection direction;
+  std::uint8_t flags;
+};
+
+enum class CallSource : std::uint8_t { runtime, driver, overhead };
+
+struct Call {
+  Nanos start;
+  Nanos end;
+  NameId name;
+  Correlation correlation;
+  ThreadId thread;
+  CallKind kind;
+  CallSource source;
+};
+
+struct Memory {
+  Nanos time;
+  std::uint64_t bytes;
+  std::uint8_t device;
+  MemoryKind kind;
+  std::uint8_t released;
+};
+
+struct Range {
+  Nanos start;
+  Nanos end;
+  NameId name;
+  ThreadId thread;
+};
+
+/// Time whose records were lost.
+struct Hole {
+  Nanos start;
+  Nanos end;
+  std::uint64_t lost_records;
+};
+
+enum class State : std::uint8_t {
+  tracing,
+  finished,        ///< Everything has been sent.
+  unable,          ///< Nothing after `whole_until` will come.
+  other_profiler,  ///< The same, because another tool has the records.
+};
+
+struct Progress {
+  Nanos whole_until;
+  State state;
+};
+
+inline Nanos now() {
+  timespec time{};
+  ::clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * second + time.tv_nsec;
+}
+
+/// A name in the abstract namespace, which needs no writable folder and leaves nothing behind.
+class Address {
+ public:
+  explicit Address(std::string_view name) {
+    address_.sun_family = AF_UNIX;
+    const std::size_t length = name.copy(address_.sun_path + 1, sizeof address_.sun_path - 1);
+    size_ = offsetof(sockaddr_un, sun_path) + 1 + length;
+  }
+
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address_); }
+  socklen_t size() const { return size_; }
+
+ private:
+  sockaddr_un address_{};
+  socklen_t size_;
+};
+
+}  // namespace gpuwhy::wire
