@@ -6,3 +6,4 @@ gpuwhy_link_self_contained(gpuwhy_command)
 set_target_properties(gpuwhy_command PROPERTIES
   OUTPUT_NAME gpuwhy RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(product gpuwhy_command)
+add_dependencies(gpuwhy_command gpuwhy_injected)

@@ -7,15 +7,16 @@
 #include "cli/command.hpp"
 #include "cli/info_command.hpp"
 #include "cli/report_command.hpp"
+#include "cli/run_command.hpp"
 #include "cli/terminal.hpp"
 #include "gpuwhy/error.hpp"
 
 namespace gpuwhy {
 namespace {
 
-std::vector<Command> add_commands(CLI::App& app) {
+std::vector<Command> add_commands(CLI::App& app, std::span<char*> arguments) {
   return {
-      // run
+      add_run_command(app, arguments),
 
       add_report_command(app),
 
@@ -36,7 +37,7 @@ int run_command_line(int argc, char** argv) {
   CLI::App app{"How busy the GPU really was, why it waited, and what a fix would gain.", "gpuwhy"};
   app.set_version_flag("--version", "gpuwhy " GPUWHY_VERSION);
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands = add_commands(app);
+  const std::vector<Command> commands = add_commands(app, {argv, argv + argc});
   const auto fail = [&](std::string_view message) {
     print_message(message);
     const Command* command = chosen_command(commands);

@@ -1,0 +1,108 @@
+#include "cli/run_command.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "cli/metrics_flags.hpp"
+#include "cli/output.hpp"
+#include "cli/reporting.hpp"
+#include "cli/terminal.hpp"
+#include "run/recorded_run.hpp"
+#include "run/recording_file.hpp"
+
+namespace gpuwhy {
+namespace {
+
+struct RunArguments {
+  RunOptions run;
+  OutputOptions report;
+  std::string trace = "auto";
+};
+
+void check_report_file(const OutputOptions& report, const std::string& recording) {
+  // Neither file need exist yet.
+  const auto place = [](const std::string& path) {
+    std::error_code unknown;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+  };
+  if (!recording.empty() && place(report.path) == place(recording)) {
+    throw InputError{fmt::format("--report and -o both name {}.", recording)};
+  }
+  check_writable(report, {recording});
+}
+
+void report_after_job(const RunResult& result, const OutputOptions& report) {
+  if (result.failure) {
+    print_message(fmt::format("{} is incomplete: {}", result.recording, *result.failure));
+  }
+  try {
+    report_on_run(result.recording, report);
+  } catch (const std::exception& error) {
+    print_message(fmt::format("cannot report on the job: {}", error.what()));
+  }
+}
+
+int run_and_report(RunArguments arguments) {
+  RunOptions& run = arguments.run;
+  if (run.command.empty()) throw InputError{"name a command, as in `gpuwhy run python train.py`."};
+  if (run.recording == "-" || arguments.report.path == "-") {
+    throw InputError{"-o and --report each need a file: standard output is the job's."};
+  }
+  if (arguments.trace == "full") run.trace = TraceMode::full;
+  if (arguments.trace == "off") run.trace = TraceMode::off;
+  run.recording = expand_file_pattern(run.recording);
+  arguments.report.path = expand_file_pattern(arguments.report.path);
+  if (!arguments.report.path.empty()) check_report_file(arguments.report, run.recording);
+
+  Supervisor supervisor;
+  RunResult result;
+  try {
+    result = record_run(run, supervisor);
+  } catch (const StartError& error) {
+    print_message(error.what());
+    return error.status();
+  }
+  supervisor.release_signals();
+  report_after_job(result, arguments.report);
+  // A shell stops a loop after Ctrl-C only if the command itself died of it.
+  if (result.status.signal) die_by(*result.status.signal);
+  return result.status.exit_code;
+}
+
+}  // namespace
+
+Command add_run_command(CLI::App& app, std::span<char*> arguments) {
+  const auto given = std::make_shared<RunArguments>();
+  CLI::App* parser = app.add_subcommand("run", "Run a job, record it and report on it");
+  parser->positionals_at_end();
+  parser
+      ->add_option("-o,--output", given->run.recording,
+                   "The recording; %r is the rank, %h the host and %p the process id")
+      ->type_name("FILE");
+  parser
+      ->add_option("--report", given->report.path,
+                   "Also write the report to this file, in the format of its extension")
+      ->type_name("FILE");
+  parser->add_option("--trace", given->trace, "With off, record device counters only")
+      ->check(CLI::IsMember({"auto", "full", "off"}))
+      ->capture_default_str();
+  parser->add_option("--cupti", given->run.cupti, "The libcupti.so for a job that loads none")
+      ->type_name("FILE");
+  add_step_flags(*parser, given->run.steps);
+  add_metrics_flags(*parser, given->run.metrics);
+  const CLI::Option* words = parser->add_option("command", given->run.command, "The job");
+
+  const auto execute = [given, parser, words, arguments] {
+    // CLI11 would split an argument such as [1,2] into two.
+    const auto& order = parser->parse_order();
+    const auto job = arguments.last(std::count(order.begin(), order.end(), words));
+    given->run.command.assign(job.begin(), job.end());
+    return run_and_report(*given);
+  };
+  return {parser, execute, exit_status::run_failed};
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,197 @@
+#include "run/collector.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <random>
+
+#include "run/wire_reading.hpp"
+#include "support/files.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr Nanos wait_for_descendants = 2 * second;
+constexpr Nanos wait_for_reconnection = 10 * second;
+constexpr Nanos writer_flush_period = second;
+
+// So that one busy process cannot starve the others. A socket holds far less than this.
+constexpr int reads_per_turn = 32;
+
+std::optional<pid_t> parent_process(pid_t pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const std::size_t at = status.find("\nPPid:");
+  return at == std::string::npos ? std::nullopt : std::optional{std::atoi(&status[at + 6])};
+}
+
+/// Any user can reach an abstract socket. The job may change its user, as under sudo -E.
+bool may_send_records(const ucred& peer) {
+  if (peer.uid == ::geteuid()) return true;
+  for (std::optional pid{peer.pid}; pid && *pid > 0; pid = parent_process(*pid)) {
+    if (*pid == ::getpid()) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+TracerSocket::TracerSocket()
+    : listener{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)} {
+  std::random_device random;
+  name = fmt::format("gpuwhy-{:08x}{:08x}{:08x}", random(), random(), random());
+  const wire::Address address{name};
+  if (!listener || ::bind(listener.get(), address.get(), address.size()) != 0 ||
+      ::listen(listener.get(), SOMAXCONN) != 0) {
+    throw Error{
+        fmt::format("cannot make a socket for the tracer: {}.\nUse --trace off for device "
+                    "counters only.",
+                    error_text(errno))};
+  }
+}
+
+Collector::Collector(FileDescriptor listener, RecordingWriter& writer, Nanos origin)
+    : listener_{std::move(listener)},
+      wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
+      writer_{writer},
+      origin_{origin},
+      thread_{[this] {
+        try {
+          run();
+        } catch (const std::exception& error) {
+          writer_.add_note({"tracing-failed", fmt::format("Tracing stopped: {}.", error.what())});
+        }
+        peers_.clear();
+        listener_ = {};
+      }} {}
+
+void Collector::finish() {
+  if (!thread_.joinable()) return;
+  finishing_ = true;
+  ::eventfd_write(wake_.get(), 1);
+  thread_.join();
+}
+
+void Collector::run() {
+  Nanos flushed = wire::now();
+  std::optional<Nanos> deadline;
+  const auto still_sending = [](const Peer& peer) {
+    return peer.socket && !(peer.trace && peer.trace->finished());
+  };
+  do {
+    if (finishing_ && !deadline) deadline = wire::now() + wait_for_descendants;
+    wait_and_receive();
+    retire_peers(false);
+    if (wire::now() - flushed >= writer_flush_period) {
+      writer_.flush();
+      flushed = wire::now();
+      accepting_ = true;
+    }
+  } while (!deadline ||
+           (wire::now() < *deadline && std::any_of(peers_.begin(), peers_.end(), still_sending)));
+  retire_peers(true);
+}
+
+void Collector::wait_and_receive() {
+  std::vector<pollfd> watched{{wake_.get(), POLLIN, 0},
+                              {accepting_ ? listener_.get() : -1, POLLIN, 0}};
+  for (const Peer& peer : peers_) {
+    if (peer.socket) watched.push_back({peer.socket.get(), POLLIN, 0});
+  }
+  ::poll(watched.data(), watched.size(), finishing_ ? 5 : 250);
+  eventfd_t ignored = 0;
+  ::eventfd_read(wake_.get(), &ignored);
+  if (listener_) accept_peers();
+  for (Peer& peer : peers_) receive(peer);
+}
+
+void Collector::accept_peers() {
+  while (FileDescriptor socket{
+      ::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+    ucred credentials{};
+    socklen_t size = sizeof credentials;
+    if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0 ||
+        !may_send_records(credentials)) {
+      continue;
+    }
+    if (connection_count_++ < std::numeric_limits<ProcessId>::max()) {
+      peers_.push_back({std::move(socket), credentials.pid});
+    } else {
+      writer_.add_note({"too-many-processes", "Only the first 65,535 CUDA processes were traced."});
+    }
+  }
+  // Out of descriptors, the listener stays readable, and polling it would spin.
+  accepting_ = errno == EAGAIN;
+}
+
+void Collector::receive(Peer& peer) {
+  std::array<char, 1 << 17> block;
+  for (int turn = 0; turn < reads_per_turn && peer.socket; ++turn) {
+    const ssize_t size = ::read(peer.socket.get(), block.data(), block.size());
+    if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (size > 0) {
+      peer.unread.append(block.data(), static_cast<std::size_t>(size));
+      try {
+        read_messages(peer);
+      } catch (const InputError& error) {
+        writer_.add_note({"trace-rejected", fmt::format("A process's trace is cut short: it sent "
+                                                        "{}. The job may have damaged its memory.",
+                                                        error.what())});
+        peer.rejected = true;
+      }
+    }
+    if (size <= 0 || peer.rejected) {
+      peer.socket = {};
+      peer.disconnected = wire::now();
+    }
+  }
+}
+
+void Collector::read_messages(Peer& peer) {
+  std::string_view rest = peer.unread;
+  while (rest.size() >= sizeof(wire::Header)) {
+    const auto header = wire::record_in<wire::Header>(rest.substr(0, sizeof(wire::Header)));
+    wire::require(header.size <= wire::max_payload, "an oversized message");
+    if (rest.size() < sizeof header + header.size) break;
+    const std::string_view payload = rest.substr(sizeof header, header.size);
+    rest.remove_prefix(sizeof header + header.size);
+    if (peer.trace) {
+      peer.trace->receive(header.type, payload);
+    } else {
+      wire::require(header.type == wire::Type::hello, "no greeting");
+      greet(peer, wire::record_in<wire::Hello>(payload));
+    }
+  }
+  peer.unread.erase(0, peer.unread.size() - rest.size());
+}
+
+void Collector::greet(Peer& peer, const wire::Hello& hello) {
+  wire::require(hello.version == wire::version, "messages of another version of gpuwhy");
+  for (Peer& earlier : peers_) {
+    if (earlier.pid != peer.pid || !earlier.trace || !earlier.trace->is_from(hello)) continue;
+    receive(earlier);
+    earlier.socket = {};
+    peer.trace = std::move(earlier.trace);
+    return;
+  }
+  peer.trace = std::make_unique<ProcessTrace>(writer_, origin_, peer.pid, hello);
+}
+
+void Collector::retire_peers(bool all) {
+  const Nanos now = wire::now();
+  peers_.remove_if([&](Peer& peer) {
+    if (peer.socket && !all) return false;
+    if (!peer.trace) return true;
+    const bool may_return =
+        !peer.trace->finished() && now - peer.disconnected < wait_for_reconnection;
+    if (may_return && !all) return false;
+    const bool ended = !peer.socket && !peer.rejected;
+    peer.trace->close(ended ? peer.disconnected : now, ended);
+    return true;
+  });
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,205 @@
+#include "run/process_trace.hpp"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "model/event_source.hpp"
+#include "run/wire_reading.hpp"
+#include "tracer/rank.hpp"
+
+namespace gpuwhy {
+namespace {
+
+using wire::require;
+
+// From the end of a driver call to that of the runtime call around it, on a crowded host.
+constexpr Nanos longest_return = 200 * millisecond;
+
+std::string demangled(const std::string& name) {
+  // The demangler would also take a plain name such as "f" for a type.
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> text{
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free};
+  return text ? text.get() : name;
+}
+
+NameId look_up(const std::vector<NameId>& names, NameId sent) {
+  require(sent < names.size(), "an unknown name");
+  return names[sent];
+}
+
+GpuDescription description_of(const wire::Device& device) {
+  GpuDescription gpu{.uuid = "GPU", .visible_to_job = true};
+  for (std::size_t i = 0; i < device.uuid.size(); ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) gpu.uuid += '-';
+    gpu.uuid += fmt::format("{:02x}", device.uuid[i]);
+  }
+  gpu.model.assign(device.model.data(), ::strnlen(device.model.data(), device.model.size()));
+  if (device.sm_count > 0) gpu.sm_count = device.sm_count;
+  if (device.compute_capability > 0) gpu.compute_capability = device.compute_capability;
+  return gpu;
+}
+
+}  // namespace
+
+ProcessTrace::ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t pid,
+                           const wire::Hello& hello)
+    : writer_{writer},
+      origin_{origin},
+      hello_{hello},
+      info_{.pid = pid, .whole_until = since_origin(hello.attached)},
+      id_{writer.add_process(info_)} {}
+
+Nanos ProcessTrace::since_origin(Nanos time) const {
+  require(time >= 0 && time < origin_ + EventSource::max_time, "an impossible time");
+  return time - origin_;
+}
+
+void ProcessTrace::receive(wire::Type type, std::string_view payload) {
+  switch (type) {
+    case wire::Type::process:
+      return receive_process(payload);
+    case wire::Type::cupti:
+      for (const std::string& text : wire::texts_in(payload)) info_.cupti = text;
+      return writer_.update_process(id_, info_);
+    case wire::Type::note:
+      return receive_note(payload);
+    case wire::Type::devices:
+      devices_ = wire::records_in<wire::Device>(payload);
+      return gpus_.assign(devices_.size(), std::nullopt);
+    case wire::Type::names:
+      for (const std::string& name : wire::texts_in(payload)) {
+        names_.push_back(writer_.intern(demangled(name)));
+      }
+      return;
+    case wire::Type::range_names:
+      for (const std::string& name : wire::texts_in(payload)) {
+        range_names_.push_back(writer_.intern(name));
+      }
+      return;
+    case wire::Type::ops:
+      return receive_ops(payload);
+    case wire::Type::calls:
+      return receive_calls(payload);
+    case wire::Type::memory:
+      return receive_memory(payload);
+    case wire::Type::ranges:
+      return writer_.append<Range>(read_ranges(payload, false));
+    case wire::Type::open_ranges:
+      open_ranges_ = read_ranges(payload, true);
+      return;
+    case wire::Type::holes:
+      return receive_holes(payload);
+    case wire::Type::progress:
+      return receive_progress(payload);
+    case wire::Type::hello:
+      break;
+  }
+  throw InputError{"an unknown message"};
+}
+
+void ProcessTrace::receive_process(std::string_view payload) {
+  const std::vector<std::string> texts = wire::texts_in(payload);
+  require(texts.size() == 2, "a malformed description");
+  info_.name = texts[0];
+  info_.rank = parse_rank(texts[1]);
+  writer_.update_process(id_, info_);
+}
+
+void ProcessTrace::receive_note(std::string_view payload) {
+  const std::vector<std::string> texts = wire::texts_in(payload);
+  require(texts.size() == 2, "a malformed note");
+  writer_.add_note({texts[0], texts[1]});
+}
+
+GpuId ProcessTrace::gpu_of(std::uint8_t device) {
+  require(device < gpus_.size(), "work on an unknown GPU");
+  if (!gpus_[device]) gpus_[device] = writer_.describe_gpu(description_of(devices_[device]));
+  return *gpus_[device];
+}
+
+void ProcessTrace::receive_ops(std::string_view payload) {
+  const auto sent = wire::records_in<wire::Op>(payload);
+  std::vector<GpuOp> ops;
+  ops.reserve(sent.size());
+  for (const wire::Op& op : sent) {
+    require(op.start <= op.end && op.kind <= OpKind::memset &&
+                op.direction <= CopyDirection::host_to_host,
+            "an impossible operation");
+    ops.push_back({since_origin(op.start), since_origin(op.end), op.bytes, look_up(names_, op.name),
+                   op.correlation, op.stream, op.shape, id_, gpu_of(op.device), op.kind,
+                   op.direction, (op.flags & wire::Op::pageable) != 0,
+                   (op.flags & wire::Op::in_graph) != 0});
+  }
+  writer_.append<GpuOp>(ops);
+}
+
+void ProcessTrace::receive_calls(std::string_view payload) {
+  const auto sent = wire::records_in<wire::Call>(payload);
+  std::vector<HostCall> calls;
+  calls.reserve(sent.size());
+  for (const wire::Call& call : sent) {
+    require(call.start <= call.end && call.kind <= CallKind::queue_full, "an impossible call");
+    nested_calls_.add({since_origin(call.start), since_origin(call.end), look_up(names_, call.name),
+                       call.correlation, call.thread, id_, call.kind},
+                      call.source, calls);
+  }
+  writer_.append<HostCall>(calls);
+}
+
+void ProcessTrace::receive_memory(std::string_view payload) {
+  for (const wire::Memory& event : wire::records_in<wire::Memory>(payload)) {
+    require(event.kind <= MemoryKind::managed, "an unknown kind of memory");
+    writer_.append_row(MemoryEvent{since_origin(event.time), event.bytes, id_, gpu_of(event.device),
+                                   event.kind, event.released != 0});
+  }
+}
+
+std::vector<Range> ProcessTrace::read_ranges(std::string_view payload, bool open) const {
+  std::vector<Range> ranges;
+  for (const wire::Range& range : wire::records_in<wire::Range>(payload)) {
+    const Nanos end = open ? range.start : range.end;
+    require(range.start <= end, "an impossible range");
+    ranges.push_back({since_origin(range.start), since_origin(end),
+                      look_up(range_names_, range.name), range.thread, id_, RangeKind::annotation});
+  }
+  return ranges;
+}
+
+void ProcessTrace::receive_holes(std::string_view payload) {
+  for (const wire::Hole& hole : wire::records_in<wire::Hole>(payload)) {
+    require(hole.start <= hole.end, "an impossible hole");
+    writer_.append_row(Hole{since_origin(hole.start), since_origin(hole.end), hole.lost_records,
+                            id_, HoleReason::dropped});
+  }
+}
+
+void ProcessTrace::receive_progress(std::string_view payload) {
+  const auto progress = wire::record_in<wire::Progress>(payload);
+  require(progress.state <= wire::State::other_profiler, "an unknown state");
+  info_.whole_until = since_origin(progress.whole_until);
+  progress_ = progress.state;
+  writer_.append<HostCall>(nested_calls_.release(*info_.whole_until - longest_return));
+  if (finished()) info_.whole_until.reset();
+  writer_.update_process(id_, info_);
+}
+
+void ProcessTrace::close(Nanos time, bool process_ended) {
+  const Nanos end = since_origin(time);
+  for (Range& range : open_ranges_) range.end = std::max(range.start, end);
+  writer_.append<Range>(open_ranges_);
+  writer_.append<HostCall>(nested_calls_.release(EventSource::max_time));
+  if (progress_ == wire::State::unable || progress_ == wire::State::other_profiler) {
+    const Nanos start = std::exchange(info_.whole_until, std::nullopt).value_or(end);
+    const HoleReason reason =
+        progress_ == wire::State::unable ? HoleReason::switched_off : HoleReason::other_profiler;
+    writer_.append_row(Hole{start, std::max(start, end), 0, id_, reason});
+  }
+  if (process_ended || finished()) info_.ended = end;
+  writer_.update_process(id_, info_);
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,79 @@
+#include "run/recorded_run.hpp"
+
+#include <chrono>
+#include <cstdlib>
+
+#include "monitor/cgroup.hpp"
+#include "recording/writer.hpp"
+#include "run/collector.hpp"
+#include "run/counter_recorder.hpp"
+#include "run/injection.hpp"
+#include "run/recording_file.hpp"
+#include "tracer/rank.hpp"
+
+namespace gpuwhy {
+namespace {
+
+template <class TimePoint>
+Nanos nanos_of(TimePoint time) {
+  return std::chrono::nanoseconds{time.time_since_epoch()}.count();
+}
+
+std::string first_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name)) return value;
+  }
+  return "";
+}
+
+RunInfo describe_run(const RunOptions& options) {
+  return {.command = options.command,
+          .hostname = host_name(),
+          .gpuwhy_version = GPUWHY_VERSION,
+          .started_unix_ns = nanos_of(std::chrono::system_clock::now()),
+          .cpu_cores = usable_cpu_cores(),
+          .rank = rank_from_environment(),
+          .job_id = first_variable({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}),
+          .visible_devices = first_variable({"CUDA_VISIBLE_DEVICES"}),
+          .steps = options.steps};
+}
+
+}  // namespace
+
+RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
+  std::optional<TracerSocket> socket;
+  if (options.trace != TraceMode::off) socket.emplace();
+  const JobEnvironment environment =
+      socket ? traced_environment(socket->name, options.cupti) : unchanged_environment();
+  RecordingFile file{options.recording, options.command};
+  const RunInfo run = describe_run(options);
+
+  // steady_clock is CLOCK_MONOTONIC, the wire's clock.
+  const auto started = std::chrono::steady_clock::now();
+  const pid_t job = supervisor.start(options.command, environment.variables);
+
+  std::optional<JobStatus> status;
+  std::optional<std::string> failure;
+  try {
+    RecordingWriter writer{file.claim(), run};
+    for (const Note& note : environment.notes) writer.add_note(note);
+    if (!socket) {
+      writer.add_note({"trace-off", "Kernels were not traced, because of --trace off."});
+    }
+    Collector collector{socket ? std::move(socket->listener) : FileDescriptor{}, writer,
+                        nanos_of(started)};
+    CounterRecorder counters{options.metrics, writer, started, job};
+    status = supervisor.wait();
+    const Nanos wall = wire::now() - nanos_of(started);
+    const CounterRecorder::Totals totals = counters.finish();
+    collector.finish();
+    writer.finish({wall, status->exit_code, status->signal, totals.cpu_s, totals.peak_rss_bytes});
+    failure = writer.failure();
+  } catch (const std::exception& error) {
+    failure = error.what();
+    socket.reset();
+  }
+  return {status ? *status : supervisor.wait(), file.path(), failure};
+}
+
+}  // namespace gpuwhy

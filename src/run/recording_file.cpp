@@ -1,0 +1,138 @@
+#include "run/recording_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <ctime>
+#include <filesystem>
+
+#include "gpuwhy/error.hpp"
+#include "support/files.hpp"
+#include "tracer/rank.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr int create_only = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+constexpr std::size_t max_stem_length = 60;
+
+std::string local_timestamp() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  ::localtime_r(&now, &local);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &local);
+  return text.data();
+}
+
+std::string program_or_script(const std::vector<std::string>& command) {
+  const std::string program = std::filesystem::path{command.front()}.filename();
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    const std::filesystem::path word{command[i]};
+    if (word.extension() == ".py" || word.extension() == ".sh") return word.stem();
+    if (program.starts_with("python") && i + 1 < command.size()) {
+      if (command[i] == "-m") return command[i + 1];
+      if (command[i] == "-c") break;
+    }
+  }
+  return program;
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string expand_file_pattern(std::string_view pattern) {
+  std::string path;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%') {
+      path += pattern[i];
+      continue;
+    }
+    const std::string_view letter = pattern.substr(++i, 1);
+    if (letter == "r") {
+      path += std::to_string(rank_from_environment().value_or(0));
+    } else if (letter == "h") {
+      path += host_name();
+    } else if (letter == "p") {
+      path += std::to_string(::getpid());
+    } else if (letter == "%") {
+      path += '%';
+    } else {
+      throw InputError{
+          fmt::format("%{} in {} means nothing. Use %r, %h, %p or %%.", letter, pattern)};
+    }
+  }
+  return path;
+}
+
+std::string job_stem(const std::vector<std::string>& command) {
+  std::string stem = program_or_script(command).substr(0, max_stem_length);
+  const auto awkward = [](unsigned char letter) {
+    return std::isalnum(letter) == 0 && letter != '-' && letter != '.';
+  };
+  std::replace_if(stem.begin(), stem.end(), awkward, '_');
+  stem.erase(0, stem.find_first_not_of("-._"));
+  return stem.empty() ? "job" : stem;
+}
+
+RecordingFile::RecordingFile(const std::string& path, const std::vector<std::string>& command)
+    : path_{path} {
+  if (path.empty()) {
+    create_new(fmt::format("{}-{}", job_stem(command), local_timestamp()));
+  } else {
+    open_named();
+  }
+}
+
+void RecordingFile::create_new(const std::string& stem) {
+  for (int attempt = 1; !file_; ++attempt) {
+    path_ = attempt == 1 ? stem + ".gpuwhy" : fmt::format("{}-{}.gpuwhy", stem, attempt);
+    const int file = ::open(path_.c_str(), create_only, 0666);
+    if (file < 0 && errno != EEXIST) {
+      throw InputError{fmt::format("cannot write {}: {}.\nName another file with -o FILE.", path_,
+                                   error_text(errno))};
+    }
+    file_ = FileDescriptor{file};
+  }
+  created_ = true;
+}
+
+void RecordingFile::open_named() {
+  int file = ::open(path_.c_str(), create_only, 0666);
+  created_ = file >= 0;
+  // A pipe without a reader must fail rather than hang.
+  if (!created_ && errno == EEXIST) {
+    file = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+  }
+  if (file < 0) throw InputError{fmt::format("cannot write {}: {}", path_, error_text(errno))};
+  file_ = FileDescriptor{file};
+
+  struct stat status {};
+  if (::fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+      ::flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw InputError{
+        fmt::format("another run is recording to {}.\nPut %r or %p in the name.", path_)};
+  }
+}
+
+RecordingFile::~RecordingFile() {
+  if (file_ && created_) ::unlink(path_.c_str());
+}
+
+FileDescriptor RecordingFile::claim() {
+  // Devices and pipes cannot be emptied, and need not be.
+  [[maybe_unused]] const int emptied = ::ftruncate(file_.get(), 0);
+  return std::move(file_);
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/file_descriptor.hpp"
+
+namespace gpuwhy {
+
+std::string host_name();
+
+/// `pattern` with %r as the rank (0 without one), %h as the host, %p as our process id and %% as %.
+/// Throws InputError for any other letter.
+std::string expand_file_pattern(std::string_view pattern);
+
+/// What a default file is named after: "train" for `python3 -u jobs/train.py --epochs 3`.
+std::string job_stem(const std::vector<std::string>& command);
+
+/// The recording's file. It is reserved before the job starts, but changed only once it has.
+class RecordingFile {
+ public:
+  /// For an empty `path`, a new file named after the command and the time.
+  /// Throws InputError if it cannot be written.
+  RecordingFile(const std::string& path, const std::vector<std::string>& command);
+
+  /// Removes a file that was made here and never claimed.
+  ~RecordingFile();
+
+  const std::string& path() const { return path_; }
+
+  /// Empties the file and gives it away.
+  FileDescriptor claim();
+
+ private:
+  void create_new(const std::string& stem);
+  void open_named();
+
+  std::string path_;
+  FileDescriptor file_;
+  bool created_ = false;
+};
+
+}  // namespace gpuwhy
