@@ -1,0 +1,75 @@
+"""Runs scripts of tests/fakes/cuda/job.cpp under `gpuwhy run`, and reads what was recorded."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from collections import Counter
+
+from product import BUILD, GPUWHY, environment, gpuwhy
+
+FAKES = BUILD / "tests" / "fakes" / "cuda"
+TRACER = BUILD / "lib" / "gpuwhy" / "libgpuwhy_tracer.so"
+MS = 1_000_000
+
+
+def job(script):
+    return [str(FAKES / "fake_job"), *script.split()]
+
+
+def fake_machine(**variables):
+    return environment(["cuda", "nvml"], **variables)
+
+
+def rows_of(recording):
+    dump = BUILD / "tests" / "tracer" / "dump_recording"
+    return json.loads(subprocess.check_output([dump, recording]))
+
+
+def record(folder, command, *flags, status=0, **variables):
+    """The recording's rows, with the job's output as "stdout" and gpuwhy's as "stderr"."""
+    command = job(command) if isinstance(command, str) else command
+    path = folder / "job.gpuwhy"
+    result = gpuwhy("run", "-o", path, *flags, *command, cwd=folder, env=fake_machine(**variables))
+    assert result.returncode == status, result.stderr
+    return {**rows_of(path), "stdout": result.stdout, "stderr": result.stderr}
+
+
+@contextlib.contextmanager
+def running(folder, command, *flags):
+    """`gpuwhy run` in a process group of its own, once the job has printed "ready"."""
+    command = job(command) if isinstance(command, str) else command
+    with subprocess.Popen(
+        [GPUWHY, "run", "-o", "job.gpuwhy", *flags, *command],
+        cwd=folder,
+        env=fake_machine(),
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        # A shell starts background commands, such as this suite in CI, with SIGINT ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        try:
+            assert run.stdout.readline() == "ready\n"
+            yield run
+        finally:
+            if run.poll() is None:
+                os.killpg(run.pid, signal.SIGKILL)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def wait_for_kernels(recording, count):
+    wait_until(lambda: recording.stat().st_size > 0 and len(rows_of(recording)["ops"]) >= count)
+
+
+def names(rows):
+    return Counter(row["name"] for row in rows)

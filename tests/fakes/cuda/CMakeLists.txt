@@ -1,0 +1,16 @@
+function(gpuwhy_fake_cuda_library target file)
+  add_library(${target} SHARED ${ARGN})
+  target_link_libraries(${target} PRIVATE gpuwhy_options deps::nvidia ${CMAKE_DL_LIBS})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file})
+endfunction()
+
+gpuwhy_fake_cuda_library(fake_cuda_driver libcuda.so.1 driver.cpp)
+foreach(major 12 13)
+  gpuwhy_fake_cuda_library(fake_cupti_${major} libcupti.so.${major} cupti.cpp record_buffers.cpp)
+  target_compile_definitions(fake_cupti_${major} PRIVATE FAKE_CUPTI_MAJOR=${major})
+  target_link_libraries(fake_cupti_${major} PRIVATE fake_cuda_driver)
+endforeach()
+
+add_executable(fake_job job.cpp)
+target_link_libraries(fake_job PRIVATE gpuwhy_options deps::nvidia fake_cuda_driver ${CMAKE_DL_LIBS})
+add_dependencies(fake_job fake_cupti_12 fake_cupti_13)

@@ -1,0 +1,268 @@
+// A fake CUPTI. Version 12 is an early one, which cannot switch single calls on.
+// FAKE_CUPTI_REFUSE_KIND names an activity kind, by number, that cannot be enabled.
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+#include "driver.hpp"
+#include "record_buffers.hpp"
+
+using namespace fake_cuda;
+
+namespace {
+
+constexpr std::size_t id_count = 2048;
+using IdSwitches = std::array<std::array<std::atomic<bool>, id_count>, CUPTI_CB_DOMAIN_SIZE>;
+
+RecordBuffers& buffers = *new RecordBuffers;
+std::atomic<CUpti_CallbackFunc> subscriber = nullptr;
+void* subscriber_data = nullptr;
+std::atomic<pid_t> initialised_in = 0;
+std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> kind_enabled{};
+IdSwitches callback_enabled{};
+IdSwitches call_enabled{};
+
+#define NAMED(prefix, name)        \
+  case prefix##_TRACE_CBID_##name: \
+    return #name
+
+const char* runtime_name(CUpti_CallbackId id) {
+  switch (id) {
+    NAMED(CUPTI_RUNTIME, cudaLaunchKernel_v7000);
+    NAMED(CUPTI_RUNTIME, cudaGraphLaunch_v10000);
+    NAMED(CUPTI_RUNTIME, cudaMemcpyAsync_ptsz_v7000);
+    NAMED(CUPTI_RUNTIME, cudaMemset_v3020);
+    NAMED(CUPTI_RUNTIME, cudaMalloc_v3020);
+    NAMED(CUPTI_RUNTIME, cudaFree_v3020);
+    NAMED(CUPTI_RUNTIME, cudaDeviceSynchronize_v3020);
+    NAMED(CUPTI_RUNTIME, cudaGetDevice_v3020);
+    default:
+      return nullptr;
+  }
+}
+
+const char* driver_name(CUpti_CallbackId id) {
+  switch (id) {
+    NAMED(CUPTI_DRIVER, cuLaunchKernel);
+    NAMED(CUPTI_DRIVER, cuDriverGetVersion);
+    default:
+      return nullptr;
+  }
+}
+
+const char* name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_name(id) : driver_name(id);
+}
+
+void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  const CUpti_CallbackFunc callback = subscriber;
+  if (callback != nullptr && callback_enabled.at(domain).at(id)) {
+    callback(subscriber_data, domain, id, data);
+  }
+}
+
+void on_resource(CUpti_CallbackIdResource id) {
+  const CUpti_ResourceData data{};
+  notify(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+}
+
+void on_call(const Call& call, CUpti_ApiCallbackSite site) {
+  const CUpti_CallbackData data{.callbackSite = site,
+                                .functionName = name_of(call.domain, call.id),
+                                .correlationId = call.correlation};
+  notify(call.domain, call.id, &data);
+  const auto kind = call.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME
+                                                               : CUPTI_ACTIVITY_KIND_DRIVER;
+  if (site == CUPTI_API_EXIT && (kind_enabled.at(kind) || call_enabled[call.domain][call.id])) {
+    const CUpti_ActivityAPI record{kind,
+                                   call.id,
+                                   call.start,
+                                   now(),
+                                   static_cast<std::uint32_t>(getpid()),
+                                   static_cast<std::uint32_t>(pthread_self()),
+                                   call.correlation};
+    buffers.add(&record);
+  }
+}
+
+template <class Record>
+void add_work(Record record, const Work& work) {
+  record.kind = work.kind;
+  record.start = work.start;
+  record.end = work.end;
+  record.deviceId = work.device;
+  record.streamId = 7;
+  record.correlationId = work.correlation;
+  record.graphId = work.graph;
+  buffers.add(&record, work.end, offsetof(Record, start));
+}
+
+template <class Record>
+void add_copy(const Work& work) {
+  const auto memory = [](bool on_host) -> std::uint8_t {
+    return on_host ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
+  };
+  add_work(Record{.copyKind = static_cast<std::uint8_t>(work.direction),
+                  .srcKind = memory(work.direction == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD),
+                  .dstKind = memory(work.direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH),
+                  .bytes = work.bytes},
+           work);
+}
+
+void on_work(const Work& work) {
+  if (!kind_enabled.at(work.kind)) return;
+  if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+    add_work(CUpti_ActivityKernel10{.registersPerThread = 32,
+                                    .gridX = 264,
+                                    .gridY = 2,
+                                    .gridZ = 1,
+                                    .blockX = 128,
+                                    .blockY = 1,
+                                    .blockZ = 1,
+                                    .staticSharedMemory = 1024,
+                                    .dynamicSharedMemory = 512,
+                                    .name = work.name},
+             work);
+  } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+    add_copy<CUpti_ActivityMemcpy6>(work);
+  } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+    add_copy<CUpti_ActivityMemcpyPtoP4>(work);
+  } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+    add_work(CUpti_ActivityMemset4{.bytes = work.bytes}, work);
+  } else {
+    const CUpti_ActivityMemory4 record{
+        .kind = work.kind,
+        .memoryOperationType = work.released ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
+                                             : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+        .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .bytes = work.bytes,
+        .timestamp = now(),
+        .deviceId = work.device};
+    buffers.add(&record);
+  }
+}
+
+void on_overhead(CUpti_ActivityOverheadKind kind, std::uint64_t start) {
+  if (!kind_enabled[CUPTI_ACTIVITY_KIND_OVERHEAD]) return;
+  CUpti_ActivityOverhead3 record{CUPTI_ACTIVITY_KIND_OVERHEAD, kind, CUPTI_ACTIVITY_OBJECT_THREAD};
+  record.objectId.pt.threadId = static_cast<std::uint32_t>(pthread_self());
+  record.start = start;
+  record.end = now();
+  buffers.add(&record);
+}
+
+bool initialise() {
+  static const Observer observer{on_resource, on_call, on_work, on_overhead};
+  if (setting("FAKE_CUDA_VERSION", 13000) / 1000 < FAKE_CUPTI_MAJOR) return false;
+  const pid_t earlier = initialised_in.exchange(getpid());
+  expect(earlier == 0 || earlier == getpid(), "CUPTI was used in the child of a fork");
+  fake_cuda_observe(&observer);
+  return true;
+}
+
+CUptiResult switch_kind(CUpti_ActivityKind kind, bool on) {
+  if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
+  if (record_size(kind) == 0) return CUPTI_ERROR_INVALID_KIND;
+  if (setting("FAKE_CUPTI_REFUSE_KIND", 0) == kind) return CUPTI_ERROR_NOT_COMPATIBLE;
+  kind_enabled.at(kind) = on;
+  return CUPTI_SUCCESS;
+}
+
+}  // namespace
+
+extern "C" {
+
+CUptiResult cuptiGetVersion(std::uint32_t* version) {
+  *version = FAKE_CUPTI_MAJOR >= 13 ? 130001 : 20;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
+  *text = result == CUPTI_ERROR_NOT_INITIALIZED ? "CUPTI_ERROR_NOT_INITIALIZED" : nullptr;
+  return *text != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiGetTimestamp(std::uint64_t* timestamp) {
+  *timestamp = now();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
+                           void* data) {
+  if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
+  if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  subscriber_data = data;
+  subscriber = callback;
+  *handle = reinterpret_cast<CUpti_SubscriberHandle>(&subscriber);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+  if (static_cast<void*>(handle) != &subscriber) return CUPTI_ERROR_INVALID_PARAMETER;
+  subscriber = nullptr;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle handle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  if (static_cast<void*>(handle) != &subscriber) return CUPTI_ERROR_INVALID_PARAMETER;
+  callback_enabled.at(domain).at(id) = enable != 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
+  *name = name_of(domain, id);
+  return *name != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  if (request == nullptr || complete == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
+  buffers.set_callbacks(request, complete);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return switch_kind(kind, true); }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return switch_kind(kind, false); }
+
+#if FAKE_CUPTI_MAJOR >= 13
+CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, std::uint8_t enable) {
+  call_enabled[CUPTI_CB_DOMAIN_RUNTIME_API].at(id) = enable != 0;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, std::uint8_t enable) {
+  call_enabled[CUPTI_CB_DOMAIN_DRIVER_API].at(id) = enable != 0;
+  return CUPTI_SUCCESS;
+}
+#endif
+
+CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
+  if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
+  const std::uint64_t start = now();
+  const CUptiResult result = buffers.flush((flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != 0);
+  on_overhead(CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH, start);
+  return result;
+}
+
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used,
+                                       CUpti_Activity** record) {
+  std::uint8_t* next = buffer;
+  if (*record != nullptr) {
+    next = reinterpret_cast<std::uint8_t*>(*record) + record_size((*record)->kind);
+  }
+  if (next >= buffer + used) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  *record = reinterpret_cast<CUpti_Activity*>(next);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, std::uint32_t, std::size_t* dropped) {
+  *dropped = buffers.take_dropped();
+  return CUPTI_SUCCESS;
+}
+
+}  // extern "C"

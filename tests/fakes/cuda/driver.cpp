@@ -1,0 +1,205 @@
+#include "driver.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+
+using namespace fake_cuda;
+
+namespace {
+
+std::atomic<const Observer*> observer = nullptr;
+std::atomic<bool> initialized = false;
+std::atomic<bool> forked_after_init = false;
+std::atomic<std::uint32_t> last_correlation = 0;
+std::mutex timeline_mutex;
+std::array<std::uint64_t, 8> busy_until{};
+thread_local std::uint32_t current_device = 0;
+thread_local std::uint32_t current_correlation = 0;
+
+/// A call from entry to exit. One made inside another shares its correlation id.
+class ApiCall {
+ public:
+  ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id) : outer_{current_correlation} {
+    if (outer_ == 0) current_correlation = ++last_correlation;
+    call_ = {domain, id, current_correlation, now()};
+    if (const Observer* watching = observer) watching->call(call_, CUPTI_API_ENTER);
+  }
+  ~ApiCall() {
+    if (const Observer* watching = observer) watching->call(call_, CUPTI_API_EXIT);
+    current_correlation = outer_;
+  }
+
+ private:
+  std::uint32_t outer_;
+  Call call_{};
+};
+
+ApiCall runtime_call(CUpti_CallbackId id) { return {CUPTI_CB_DOMAIN_RUNTIME_API, id}; }
+ApiCall driver_call(CUpti_CallbackId id) { return {CUPTI_CB_DOMAIN_DRIVER_API, id}; }
+
+void submit(Work work, int microseconds) {
+  expect(initialized && !forked_after_init, "work needs cuInit in this very process");
+  work.device = current_device;
+  work.correlation = current_correlation;
+  {
+    const std::lock_guard lock{timeline_mutex};
+    work.start = std::max(now(), busy_until.at(work.device));
+    busy_until.at(work.device) = work.end = work.start + microseconds * std::uint64_t{1000};
+  }
+  if (const Observer* watching = observer) watching->work(work);
+}
+
+/// The name's lasting copy. A kernel's first launch loads it.
+const char* load_kernel(const char* name) {
+  static auto& loaded = *new std::set<std::string>;
+  const std::uint64_t start = now();
+  std::unique_lock lock{timeline_mutex};
+  const auto kernel = loaded.insert(name);
+  lock.unlock();
+  const Observer* watching = observer;
+  if (kernel.second && watching != nullptr) {
+    watching->overhead(CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING, start);
+  }
+  return kernel.first->c_str();
+}
+
+CUresult check_device(CUdevice device) {
+  if (!initialized) return CUDA_ERROR_NOT_INITIALIZED;
+  const bool exists = device >= 0 && device < setting("FAKE_CUDA_DEVICES", 1);
+  return exists ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+void inject() {
+  const char* path = std::getenv("CUDA_INJECTION64_PATH");
+  void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
+  void* entry = library != nullptr ? dlsym(library, "InitializeInjection") : nullptr;
+  if (entry != nullptr) reinterpret_cast<int (*)()>(entry)();
+}
+
+}  // namespace
+
+#undef cuDeviceGetUuid
+
+extern "C" {
+
+CUresult cuInit(unsigned flags) {
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  if (forked_after_init) return CUDA_ERROR_NOT_INITIALIZED;
+  if (initialized) return CUDA_SUCCESS;
+  inject();
+  pthread_atfork(nullptr, nullptr, [] { forked_after_init = true; });
+  initialized = true;
+  if (const Observer* watching = observer) watching->resource(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
+  *version = setting("FAKE_CUDA_VERSION", 13000);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = setting("FAKE_CUDA_DEVICES", 1);
+  return initialized ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return check_device(*device = ordinal); }
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  std::snprintf(name, size, "Fake GPU");
+  return check_device(device);
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  *uuid = {};
+  uuid->bytes[15] = static_cast<char>(device);
+  return check_device(device);
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) {
+    *value = 132;
+  } else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) {
+    *value = 9;
+  } else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) {
+    *value = 0;
+  } else {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  return check_device(device);
+}
+
+void fake_cuda_observe(const Observer* watching) {
+  const Observer* earlier = observer.exchange(watching);
+  expect(earlier == nullptr || earlier == watching, "two copies of CUPTI were initialised");
+}
+
+void fake_cuda_set_device(int device) {
+  expect(check_device(device) == CUDA_SUCCESS, "no such device");
+  current_device = device;
+}
+
+void fake_cuda_launch(const char* name, int microseconds) {
+  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000);
+  fake_cuda_launch_by_driver(name, microseconds);
+}
+
+void fake_cuda_launch_by_driver(const char* name, int microseconds) {
+  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
+  submit({.name = load_kernel(name)}, microseconds);
+}
+
+void fake_cuda_launch_graph(const char* name, int kernels, int microseconds) {
+  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000);
+  for (int i = 0; i < kernels; ++i) submit({.name = load_kernel(name), .graph = 2}, microseconds);
+}
+
+void fake_cuda_copy(int cupti_direction, int bytes) {
+  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000);
+  const auto direction = static_cast<CUpti_ActivityMemcpyKind>(cupti_direction);
+  const bool peer = direction == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
+  submit({peer ? CUPTI_ACTIVITY_KIND_MEMCPY2 : CUPTI_ACTIVITY_KIND_MEMCPY, nullptr,
+          static_cast<std::uint64_t>(bytes), direction},
+         10);
+}
+
+void fake_cuda_memset(int bytes) {
+  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemset_v3020);
+  submit({CUPTI_ACTIVITY_KIND_MEMSET, nullptr, static_cast<std::uint64_t>(bytes)}, 5);
+}
+
+void fake_cuda_allocate_and_free(int bytes) {
+  for (const bool released : {false, true}) {
+    const ApiCall call = runtime_call(released ? CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020
+                                               : CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020);
+    submit({.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+            .bytes = static_cast<std::uint64_t>(bytes),
+            .released = released},
+           0);
+  }
+}
+
+void fake_cuda_synchronize() {
+  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);
+  std::unique_lock lock{timeline_mutex};
+  const std::uint64_t idle = busy_until.at(current_device);
+  lock.unlock();
+  for (std::uint64_t time = now(); time < idle; time = now()) {
+    std::this_thread::sleep_for(std::chrono::nanoseconds{idle - time});
+  }
+}
+
+void fake_cuda_get_device() { runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020); }
+
+}  // extern "C"

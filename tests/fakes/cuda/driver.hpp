@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+
+// What the fake driver has beyond CUDA's own functions. FAKE_CUDA_VERSION (13000) and
+// FAKE_CUDA_DEVICES (1) configure it. Device N's UUID is zeros with N as its last byte.
+
+namespace fake_cuda {
+
+/// Work on the fake GPU. Each device runs its work in order, in real time.
+struct Work {
+  CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  const char* name = nullptr;
+  std::uint64_t bytes = 0;
+  CUpti_ActivityMemcpyKind direction = CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::uint32_t device = 0;
+  std::uint32_t correlation = 0;
+  std::uint32_t graph = 0;
+  bool released = false;
+};
+
+struct Call {
+  CUpti_CallbackDomain domain;
+  CUpti_CallbackId id;
+  std::uint32_t correlation;
+  std::uint64_t start;
+};
+
+/// How the fake CUPTI watches the fake driver.
+struct Observer {
+  void (*resource)(CUpti_CallbackIdResource id);
+  void (*call)(const Call& call, CUpti_ApiCallbackSite site);
+  void (*work)(const Work& work);
+  void (*overhead)(CUpti_ActivityOverheadKind kind, std::uint64_t start);
+};
+
+/// CUPTI's default clock.
+inline std::uint64_t now() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return time.tv_sec * std::uint64_t{1'000'000'000} + time.tv_nsec;
+}
+
+inline int setting(const char* name, int otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::atoi(value) : otherwise;
+}
+
+/// Stops a program that does what would crash or hang with NVIDIA's libraries.
+inline void expect(bool condition, const char* rule) {
+  if (condition) return;
+  std::fprintf(stderr, "fake CUDA: %s\n", rule);
+  std::abort();
+}
+
+}  // namespace fake_cuda
+
+extern "C" {
+void fake_cuda_observe(const fake_cuda::Observer* observer);
+
+// These stand for the runtime's calls, and can be used through ctypes after cuInit.
+void fake_cuda_set_device(int device);
+void fake_cuda_launch(const char* name, int microseconds);
+void fake_cuda_launch_by_driver(const char* name, int microseconds);
+void fake_cuda_launch_graph(const char* name, int kernels, int microseconds);
+void fake_cuda_copy(int cupti_direction, int bytes);
+void fake_cuda_memset(int bytes);
+void fake_cuda_allocate_and_free(int bytes);
+void fake_cuda_synchronize();
+void fake_cuda_get_device();
+}

@@ -1,0 +1,218 @@
+// A CUDA program whose arguments are its script, such as
+//   fake_job init repeat 10 [ push step kernel gemm 500 sync pop ] exit 3
+// Times are in microseconds. See `run_word` for the words.
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "driver.hpp"
+
+namespace {
+
+using fake_cuda::expect;
+
+class Script {
+ public:
+  explicit Script(std::span<char*> words) : words_{words} {}
+
+  bool done() const { return words_.empty(); }
+
+  const char* text() {
+    expect(!done(), "the script ends early");
+    const char* word = words_.front();
+    words_ = words_.subspan(1);
+    return word;
+  }
+
+  int number() { return std::stoi(text()); }
+
+  /// The words from [ to its ].
+  Script block() {
+    const std::span<char*> from = words_;
+    std::size_t length = 0;
+    for (int depth = 0; length == 0 || depth > 0; ++length) {
+      const std::string_view word = text();
+      depth += word == "[" ? 1 : word == "]" ? -1 : 0;
+    }
+    return Script{from.subspan(1, length - 2)};
+  }
+
+ private:
+  std::span<char*> words_;
+};
+
+void run(Script script);
+
+void sleep_for(int microseconds) {
+  std::this_thread::sleep_for(std::chrono::microseconds{microseconds});
+}
+
+template <class Function>
+Function* cupti_function(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_NOW);
+  expect(handle != nullptr, "CUPTI cannot be loaded");
+  return reinterpret_cast<Function*>(dlsym(handle, name));
+}
+
+void subscribe_first(const char* library) {
+  CUpti_SubscriberHandle handle = nullptr;
+  cupti_function<decltype(cuptiSubscribe)>(library, "cuptiSubscribe")(
+      &handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
+}
+
+/// As torch.profiler does. Prints a line for each buffer that it is given.
+void take_over_buffers(const char* library) {
+  cupti_function<decltype(cuptiActivityRegisterCallbacks)>(library,
+                                                           "cuptiActivityRegisterCallbacks")(
+      [](std::uint8_t** bytes, std::size_t* size, std::size_t*) {
+        *size = 1 << 20;
+        *bytes = new std::uint8_t[*size];
+      },
+      [](CUcontext, std::uint32_t, std::uint8_t*, std::size_t, std::size_t) {
+        std::puts("buffer");
+      });
+}
+
+/// Closes every descriptor but the standard ones, and opens `path` under all their numbers.
+void reuse_descriptors(const char* path) {
+  const int file = open(path, O_WRONLY | O_CREAT, 0666);
+  for (int number = 3; number < 1000; ++number) dup2(file, number);
+}
+
+void execute(Script script) {
+  std::vector<const char*> arguments{"fake_job"};
+  while (!script.done()) arguments.push_back(script.text());
+  arguments.push_back(nullptr);
+  execv("/proc/self/exe", const_cast<char**>(arguments.data()));
+  expect(false, "exec failed");
+}
+
+void use_every_kind_of_range() {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("library");
+  nvtxEventAttributes_t event{NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
+  event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+  event.message.registered = nvtxDomainRegisterStringA(domain, "registered");
+  expect(nvtxRangePushW(L"wide é€😀") == 0, "the first push has depth 0");
+  expect(nvtxDomainRangePushEx(domain, &event) == 0, "a domain has a stack of its own");
+  expect(nvtxRangePop() == 0, "a pop gives the depth");
+  sleep_for(1000);
+  nvtxDomainRangePop(domain);
+  expect(nvtxRangePop() < 0, "a pop too many fails");
+
+  const nvtxRangeId_t started = nvtxRangeStartA("across threads");
+  std::thread{[started] { nvtxRangeEnd(started); }}.join();
+  event.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  event.message.ascii = "extended";
+  nvtxDomainRangeEnd(domain, nvtxDomainRangeStartEx(domain, &event));
+  nvtxMarkA("mark");
+}
+
+bool run_cuda_word(std::string_view word, Script& script) {
+  if (word == "init") {
+    expect(cuInit(0) == CUDA_SUCCESS, "cuInit failed");
+  } else if (word == "device") {
+    fake_cuda_set_device(script.number());
+  } else if (word == "kernel" || word == "driver-kernel") {  // NAME TIME
+    const char* name = script.text();
+    (word == "kernel" ? fake_cuda_launch : fake_cuda_launch_by_driver)(name, script.number());
+  } else if (word == "graph") {  // NAME KERNELS TIME
+    const char* name = script.text();
+    const int kernels = script.number();
+    fake_cuda_launch_graph(name, kernels, script.number());
+  } else if (word == "upload") {  // BYTES, like the next four
+    fake_cuda_copy(CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, script.number());
+  } else if (word == "download") {
+    fake_cuda_copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, script.number());
+  } else if (word == "peer-copy") {
+    fake_cuda_copy(CUPTI_ACTIVITY_MEMCPY_KIND_PTOP, script.number());
+  } else if (word == "memset") {
+    fake_cuda_memset(script.number());
+  } else if (word == "allocate") {
+    fake_cuda_allocate_and_free(script.number());
+  } else if (word == "sync") {
+    fake_cuda_synchronize();
+  } else if (word == "get-device") {
+    fake_cuda_get_device();
+  } else if (word == "push") {
+    nvtxRangePushA(script.text());
+  } else if (word == "push-numbered") {
+    static int count = 0;
+    nvtxRangePushA((script.text() + std::to_string(++count)).c_str());
+  } else if (word == "pop") {
+    nvtxRangePop();
+  } else if (word == "every-range") {
+    use_every_kind_of_range();
+  } else if (word == "load") {  // LIBRARY, like the next two
+    expect(dlopen(script.text(), RTLD_NOW) != nullptr, "a library cannot be loaded");
+  } else if (word == "subscribe") {
+    subscribe_first(script.text());
+  } else if (word == "take-over") {
+    take_over_buffers(script.text());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void run_word(std::string_view word, Script& script) {
+  if (word == "repeat") {  // COUNT [ ... ]
+    const int count = script.number();
+    const Script block = script.block();
+    for (int i = 0; i < count; ++i) run(block);
+  } else if (word == "threads") {  // COUNT [ ... ]
+    std::vector<std::jthread> threads(script.number());
+    const Script block = script.block();
+    for (std::jthread& thread : threads) thread = std::jthread{run, block};
+  } else if (word == "fork") {  // [ ... ]
+    const Script block = script.block();
+    if (fork() != 0) return;
+    run(block);
+    std::exit(0);
+  } else if (word == "exec") {  // [ ... ]
+    execute(script.block());
+  } else if (word == "wait") {
+    for (int status = 0; wait(&status) > 0;) expect(status == 0, "a child failed");
+  } else if (word == "sleep") {
+    sleep_for(script.number());
+  } else if (word == "say") {
+    std::puts(script.text());
+  } else if (word == "touch") {  // FILE
+    close(creat(script.text(), 0666));
+  } else if (word == "await") {  // FILE
+    for (const char* path = script.text(); access(path, F_OK) != 0;) sleep_for(5000);
+  } else if (word == "close-output") {
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+  } else if (word == "reuse-descriptors") {
+    reuse_descriptors(script.text());
+  } else if (word == "raise") {
+    raise(script.number());
+  } else if (word == "exit") {
+    std::exit(script.number());
+  } else if (word == "_exit") {
+    _exit(script.number());
+  } else {
+    expect(run_cuda_word(word, script), "the script has an unknown word");
+  }
+}
+
+void run(Script script) {
+  while (!script.done()) run_word(script.text(), script);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  run(Script{{argv + 1, argv + argc}});
+}

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "driver.hpp"
+
+namespace fake_cuda {
+
+/// The size of a record of this kind in this version of CUPTI; 0 for a kind it does not have.
+std::size_t record_size(CUpti_ActivityKind kind);
+
+/// The client's buffers while CUPTI holds them: one open at a time for each thread in CUPTI 13, and
+/// one for all in CUPTI 12. Only a forced flush returns a buffer whose work has not all ended.
+class RecordBuffers {
+ public:
+  void set_callbacks(CUpti_BuffersCallbackRequestFunc request,
+                     CUpti_BuffersCallbackCompleteFunc complete);
+
+  /// `ready` is when the record's work ends, and `times` where in it the start and end are.
+  void add(const void* record, std::uint64_t ready = 0, std::size_t times = 0);
+
+  CUptiResult flush(bool forced);
+  std::size_t take_dropped();
+
+ private:
+  struct Unfinished {
+    std::size_t times;
+    std::uint64_t ready;
+  };
+  struct Buffer {
+    std::uint8_t* bytes = nullptr;
+    std::size_t size = 0;
+    std::size_t used = 0;
+    std::uint64_t owner = 0;
+    std::list<Unfinished> work;
+  };
+
+  std::recursive_mutex mutex_;
+  CUpti_BuffersCallbackRequestFunc request_ = nullptr;
+  CUpti_BuffersCallbackCompleteFunc complete_ = nullptr;
+  std::list<Buffer> held_;
+  std::map<std::uint64_t, Buffer*> open_;
+  std::size_t dropped_ = 0;
+  bool ever_requested_ = false;
+};
+
+}  // namespace fake_cuda

@@ -1,0 +1,3 @@
+add_executable(dump_recording dump/main.cpp)
+target_link_libraries(dump_recording PRIVATE gpuwhy_recording gpuwhy_render)
+gpuwhy_link_self_contained(dump_recording)
