@@ -7,8 +7,8 @@
 
 namespace gpuwhy {
 
-/// Opens a recording or a trace, telling them apart by content.
-/// Throws InputError with the file's name and the cause.
+/// Opens a recording or a trace, plain or compressed, telling them apart by content. The path `-`
+/// is standard input. Throws InputError with the file's name and the cause.
 std::unique_ptr<EventSource> open_events(const std::string& path);
 
 }  // namespace gpuwhy
