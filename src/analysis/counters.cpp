@@ -78,7 +78,7 @@ class CounterTally {
     if (reading.other_processes) raise_to(counters.shared, {*reading.other_processes > 0});
     if (!first_memory_ && reading.memory_used_bytes) {
       first_memory_ = reading.memory_used_bytes;
-      const bool was_taken = reading.start<context_time&& * first_memory_> 5 * context_bytes;
+      const bool was_taken = (reading.start < context_time) && (*first_memory_ > 5 * context_bytes);
       if (was_taken && !reading.other_processes) counters.shared = true;
     }
     summary_.ever_busy |= reading.utilization > 0.0;

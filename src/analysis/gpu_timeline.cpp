@@ -41,7 +41,7 @@ void GpuTimeline::add(const GpuOp& op, KernelClass kernel, const Launch* launch)
 
 void GpuTimeline::add_steady_op(const GpuOp& op, KernelClass kernel, BusyTime::Layer layer) {
   const Nanos exposed = steady_busy_.add(Interval{op.start, op.end}.within(steady_time_), layer);
-  if (!steady_time_.contains(op.start)) return;
+  if (!is_steady(op)) return;
   ++steady_.ops;
   steady_.kernels += op.kind == OpKind::kernel;
   steady_.graph_ops += op.in_graph;

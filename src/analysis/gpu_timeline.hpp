@@ -24,6 +24,7 @@ class GpuTimeline {
   GpuTimeline(HostHistory& host, const GpuDescription& gpu, const StepStarts& starts,
               IntervalSet holes);
 
+  bool is_steady(const GpuOp& op) const { return steady_time_.contains(op.start); }
   void add(const GpuOp& op, KernelClass kernel, const Launch* launch);
   TimelineResult finish(const LaunchSites& sites) const;
 

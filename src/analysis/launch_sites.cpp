@@ -8,17 +8,25 @@ OpSymbol symbol_of(const GpuOp& op) {
          OpSymbol{op.bytes >= bulk_copy_bytes};
 }
 
-void LaunchSites::add(const GpuOp& op, const Launch& launch) {
-  // A kernel of both passes is better named by its forward line than by `loss.backward()`.
+void LaunchSites::add(const GpuOp& op, const Launch& launch, bool is_steady) {
+  Sites& sites = sites_[symbol_of(op)];
+  // Set-up launches the same operations from other lines, so it counts only where nothing else
+  // does.
+  const double weight = static_cast<double>(op.end - op.start + 1) * (is_steady ? 1 : 1e-6);
+  ++sites.launches_since_sample;
   if (launch.stack != 0) {
-    sites_[symbol_of(op)].add_stack(launch.stack, launch.from_main_thread ? 1 : 0.01);
+    // A kernel of both passes is better named by its forward line than by `loss.backward()`.
+    const double own_thread = launch.from_main_thread ? 1 : 0.01;
+    sites.blame.add_stack(launch.stack, weight * own_thread * sites.launches_since_sample);
+    sites.launches_since_sample = 0;
   }
-  if (launch.range != 0) sites_[symbol_of(op)].add_range(launch.range, 1);
+  if (launch.range != 0) sites.blame.add_range(launch.range, weight);
 }
 
 void LaunchSites::blame(const std::unordered_map<OpSymbol, double>& costs, Blame& blame) const {
   for (const auto& [symbol, cost] : costs) {
-    if (const auto site = sites_.find(symbol); site != sites_.end()) blame.add(site->second, cost);
+    const auto sites = sites_.find(symbol);
+    if (sites != sites_.end()) blame.add(sites->second.blame, cost);
   }
 }
 

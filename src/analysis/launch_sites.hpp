@@ -15,13 +15,18 @@ OpSymbol symbol_of(const GpuOp& op);
 /// Remembers from where each kernel and kind of copy is launched. Only some launches are sampled.
 class LaunchSites {
  public:
-  void add(const GpuOp& op, const Launch& launch);
+  void add(const GpuOp& op, const Launch& launch, bool is_steady);
 
   /// Adds the sites of these operations to `blame`, weighted by the time given for each.
   void blame(const std::unordered_map<OpSymbol, double>& costs, Blame& blame) const;
 
  private:
-  std::unordered_map<OpSymbol, Blame> sites_;
+  struct Sites {
+    Blame blame;
+    double launches_since_sample = 0;
+  };
+
+  std::unordered_map<OpSymbol, Sites> sites_;
 };
 
 /// Adds up the operations behind one Cost.

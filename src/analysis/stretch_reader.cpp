@@ -37,7 +37,7 @@ void StretchReader::read_samples(const Scene& scene, Interval stretch, const Gap
                                  std::vector<IdlePiece>& pieces) {
   if (last_seen_.size() >= max_remembered_points) last_seen_.clear();
   Activity& activity = last_seen_[point_in_step(gap)];
-  const auto samples = host_.sampled_thread(scene.process, scene.thread).samples_during(scene.time);
+  const auto samples = host_.samples_around(scene.process, scene.thread, scene.time);
 
   // Each moment goes to the nearest sample.
   Scene part = scene;

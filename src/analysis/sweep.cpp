@@ -62,9 +62,10 @@ Sweep sweep_operations(const EventSource& source, const Survey& survey, const Tr
     const Launch* launch = host.launch_of(*op);
     std::optional<KernelClass>& kernel = classes[op->name];
     if (!kernel) kernel = classify_kernel(catalog.names[op->name]);
-    tally.add(*op, launch);
-    if (launch != nullptr) sites.add(*op, *launch);
     LaneTimelines& timelines = lanes[lane_of(*op)];
+    const bool is_steady = timelines.whole_gpu->is_steady(*op);
+    tally.add(*op, launch, is_steady);
+    if (launch != nullptr) sites.add(*op, *launch, is_steady);
     timelines.whole_gpu->add(*op, *kernel, launch);
     if (timelines.own) timelines.own->add(*op, *kernel, launch);
   }

@@ -32,7 +32,7 @@ void Totals::fill(Report& report) const {
   report.ranges = largest_first(ranges);
 }
 
-void OpTally::add(const GpuOp& op, const Launch* launch) {
+void OpTally::add(const GpuOp& op, const Launch* launch, bool is_steady) {
   const Nanos duration = op.end - op.start;
   if (launch != nullptr) by_name_[launch->range].launched_inside += duration;
   if (op.kind != OpKind::kernel) {
@@ -45,6 +45,8 @@ void OpTally::add(const GpuOp& op, const Launch* launch) {
   Named& kernel = by_name_[op.name];
   ++kernel.count;
   kernel.total += duration;
+  kernel.steady_count += is_steady;
+  kernel.steady_total += is_steady ? duration : 0;
   if (duration > kernel.longest) {
     kernel.longest = duration;
     kernel.shape = op.shape;
@@ -58,8 +60,12 @@ void OpTally::add_to(Totals& totals, const EventSource& source) const {
     if (named.count == 0) continue;
     KernelTotal& kernel = totals.kernels[names[id]];
     if (kernel.count == 0 || named.longest > kernel.longest_ns) {
-      kernel = {names[id], kernel.count, kernel.total_ns, named.shape, named.longest};
+      kernel.name = names[id];
+      kernel.shape = named.shape;
+      kernel.longest_ns = named.longest;
     }
+    kernel.steady_count += named.steady_count;
+    kernel.steady_ns += named.steady_total;
     kernel.count += named.count;
     kernel.total_ns += named.total;
   }

@@ -25,7 +25,7 @@ class OpTally {
  public:
   explicit OpTally(const Catalog& catalog) : by_name_(catalog.names.size()) {}
 
-  void add(const GpuOp& op, const Launch* launch);
+  void add(const GpuOp& op, const Launch* launch, bool is_steady);
 
   /// Adds the operations, and the source's ranges.
   void add_to(Totals& totals, const EventSource& source) const;
@@ -34,6 +34,8 @@ class OpTally {
   struct Named {
     std::uint64_t count = 0;
     Nanos total = 0;
+    std::uint64_t steady_count = 0;
+    Nanos steady_total = 0;
     Nanos longest = -1;
     LaunchShape shape;
     Nanos launched_inside = 0;

@@ -103,6 +103,8 @@ struct KernelTotal {
   Nanos total_ns = 0;
   LaunchShape shape;  ///< Of its longest launch.
   Nanos longest_ns = 0;
+  std::uint64_t steady_count = 0;
+  Nanos steady_ns = 0;
 };
 
 struct CopyTotal {

@@ -72,7 +72,7 @@ Place line_place(StackId own, const HostHistory& host) {
 
 void Blame::add(const Scene& scene, Nanos cost, HostHistory& host) {
   const Interval widened{scene.time.start - line_margin, scene.time.end + line_margin};
-  const auto samples = host.sampled_thread(scene.process, scene.thread).samples_during(widened);
+  const auto samples = host.samples_around(scene.process, scene.thread, widened);
   if (!samples.empty()) {
     // A short scene is rarely sampled, so its sample also stands for those that were missed.
     const double missed = std::max(1.0, double{typical_sample_interval} / widened.length());
@@ -114,7 +114,9 @@ Place Blame::place(const HostHistory& host) const {
 
   const auto function = [&](StackId stack) {
     const StackId own = users_frame(stack, catalog);
-    return frame_label(catalog.stacks[own != 0 ? own : stack], catalog);
+    // A job may be all installed Python, but a function inside CUDA would tell nobody anything.
+    const bool is_python = catalog.stacks[stack].line != 0;
+    return frame_label(catalog.stacks[own == 0 && is_python ? stack : own], catalog);
   };
   return {function(heaviest(stacks_, function))};
 }

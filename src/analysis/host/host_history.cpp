@@ -56,11 +56,12 @@ const Launch* HostHistory::launch_of(const GpuOp& op) {
   return launch;
 }
 
-const ThreadHistory& HostHistory::sampled_thread(ProcessId process, ThreadId id) {
-  const ThreadHistory& own = find_thread(process, id);
+std::span<const StackSample> HostHistory::samples_around(ProcessId process, ThreadId id,
+                                                         Interval time) {
+  const auto own = find_thread(process, id).samples_during(time);
   const Process& owner = processes_[process];
-  if (!own.samples.empty() || !owner.timed_samples || !owner.main_thread) return own;
-  return owner.threads.at(*owner.main_thread);
+  if (!own.empty() || !owner.timed_samples || owner.main_thread.value_or(id) == id) return own;
+  return owner.threads.at(*owner.main_thread).samples_during(time);
 }
 
 const Track<RangeMark>& HostHistory::ranges_around(ProcessId process, ThreadId id, Interval time) {
@@ -119,7 +120,6 @@ void HostHistory::add(const Range& range) {
 
 void HostHistory::add(const StackSample& sample) {
   Process& process = processes_[sample.process];
-  ThreadId owner = sample.thread;
   if (sample.correlation == 0) {
     process.timed_samples = true;
   } else {
@@ -129,13 +129,9 @@ void HostHistory::add(const StackSample& sample) {
       launch->stack = sample.stack;
       launch->from_main_thread = sample.main_thread;
     }
-    // The stack is the main thread's where the calling thread runs no Python.
-    const bool borrowed =
-        process.timed_samples && find_thread(sample.process, owner).samples.empty();
-    if (borrowed) owner = process.main_thread.value_or(owner);
   }
-  if (sample.main_thread) process.main_thread = owner;
-  std::vector<StackSample>& samples = find_thread(sample.process, owner).samples;
+  if (sample.main_thread) process.main_thread = sample.thread;
+  std::vector<StackSample>& samples = find_thread(sample.process, sample.thread).samples;
   if (samples.empty() || samples.back().end <= sample.end) samples.push_back(sample);
   forget_oldest(samples);
 }

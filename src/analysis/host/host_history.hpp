@@ -46,7 +46,7 @@ class HostHistory {
 
   /// A thread that only serves another, such as PyTorch's autograd thread, has no stacks or ranges
   /// of its own. For it, these give the main thread's stacks and the process's annotations.
-  const ThreadHistory& sampled_thread(ProcessId process, ThreadId id);
+  std::span<const StackSample> samples_around(ProcessId process, ThreadId id, Interval time);
   const Track<RangeMark>& ranges_around(ProcessId process, ThreadId id, Interval time);
 
   /// Whether the process's threads are sampled by the clock, as Python's are.
