@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/diff_command.hpp"
 #include "cli/info_command.hpp"
 #include "cli/report_command.hpp"
 #include "cli/run_command.hpp"
@@ -19,6 +20,7 @@ std::vector<Command> add_commands(CLI::App& app, std::span<char*> arguments) {
       add_run_command(app, arguments),
 
       add_report_command(app),
+      add_diff_command(app),
 
       add_info_command(app),
   };
