@@ -27,6 +27,7 @@ struct GpuInfo {
   /// Takes one such message off the front of `bytes`, which a failure leaves as it was.
   static GpuInfo parse_delimited(std::string_view& bytes);
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const GpuInfo&) const = default;
 };
 

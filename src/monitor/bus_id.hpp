@@ -21,6 +21,7 @@ struct BusId {
   /// As Linux spells it: 0000:3b:00.0.
   std::string text() const;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const BusId&) const = default;
 };
 

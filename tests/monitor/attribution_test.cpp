@@ -7,13 +7,16 @@
 namespace gpuwhy::testing {
 namespace {
 
+/// Not 1, which this process may be in a container.
+constexpr int outsider = 5000000;
+
 class FakeProcesses : public FakeRoot {
  public:
   explicit FakeProcesses(bool host_namespace) {
     std::filesystem::create_directories(*this / "proc/self/ns");
     std::filesystem::create_symlink(host_namespace ? "pid:[4026531836]" : "pid:[4026532999]",
                                     *this / "proc/self/ns/pid");
-    add(::getpid(), "self", 1, 100);
+    add(::getpid(), "self", outsider, 100);
   }
 
   void add(int pid, const std::string& name, int parent, int start, bool uses_cuda = false) const {
@@ -49,7 +52,7 @@ TEST(ProcessResolver, TellsDescendantsFromOthersAndCleansTheirNames) {
   const FakeProcesses root{true};
   root.add(5000001, "launcher", ::getpid(), 200);
   root.add(5000002, "rank", 5000001, 300);
-  root.add(5000003, "a\n\x1b[2J\xe8\xa1", 1, 400);
+  root.add(5000003, "a\n\x1b[2J\xe8\xa1", outsider, 400);
   ProcessResolver resolver{root.path()};
   EXPECT_EQ(resolved(resolver, 5000002).owner, ProcessOwner::own_tree);
   const GpuProcess other = resolved(resolver, 5000003);
@@ -62,9 +65,9 @@ TEST(ProcessResolver, KeepsAnOrphanButNotTheNextHolderOfItsPid) {
   root.add(5000001, "worker", ::getpid(), 200);
   ProcessResolver resolver{root.path()};
   EXPECT_EQ(resolved(resolver, 5000001).owner, ProcessOwner::own_tree);
-  root.add(5000001, "worker", 1, 200);
+  root.add(5000001, "worker", outsider, 200);
   EXPECT_EQ(resolved(resolver, 5000001).owner, ProcessOwner::own_tree);
-  root.add(5000001, "stranger", 1, 900);
+  root.add(5000001, "stranger", outsider, 900);
   EXPECT_EQ(resolved(resolver, 5000001).owner, ProcessOwner::other);
 }
 
