@@ -11,13 +11,17 @@ namespace {
 constexpr std::size_t large_backlog_bytes = 1 << 20;
 constexpr std::size_t max_backlog_bytes = 24 << 20;
 
-// While the GPU never drains, CUPTI returns only full buffers, so one must fill quickly.
+// CUPTI withholds a buffer that holds a running kernel, so none may span much time.
 constexpr Nanos time_to_fill = 25 * millisecond;
+constexpr std::size_t burst_buffers = 8;
 
 }  // namespace
 
 std::span<std::uint8_t> ActivityBuffers::lend() {
-  const std::size_t size = size_;
+  // A burst, such as a graph's launch, must not wait for the next call of adapt_size.
+  const std::size_t size =
+      std::clamp(std::bit_floor(recently_lent_ / burst_buffers), size_.load(), largest);
+  recently_lent_ += size;
   auto bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
   std::uint8_t* address = bytes.get();
   const std::lock_guard lock{mutex_};
@@ -68,6 +72,7 @@ void ActivityBuffers::adapt_size(Nanos elapsed) {
   const std::size_t wanted =
       recent_bytes_.exchange(0) * time_to_fill / std::max(elapsed, time_to_fill);
   size_ = std::clamp(std::bit_floor(wanted), smallest, largest);
+  recently_lent_ = 0;
 }
 
 }  // namespace gpuwhy

@@ -23,7 +23,7 @@ struct ActivityBuffer {
 class ActivityBuffers {
  public:
   static constexpr std::size_t smallest = 4 << 10;
-  static constexpr std::size_t largest = 64 << 10;
+  static constexpr std::size_t largest = 256 << 10;
 
   struct Harvest {
     std::vector<ActivityBuffer> filled;
@@ -56,6 +56,7 @@ class ActivityBuffers {
   std::optional<wire::Hole> discarded_;
   std::atomic<std::size_t> backlog_bytes_ = 0;
   std::atomic<std::size_t> recent_bytes_ = 0;
+  std::atomic<std::size_t> recently_lent_ = 0;
   std::atomic<std::size_t> size_ = smallest;
   std::atomic<std::uint64_t> exchanges_ = 0;
 };

@@ -1,3 +1,5 @@
+gpuwhy_unit_tests(tracer gpuwhy_tracer)
+
 add_executable(dump_recording dump/main.cpp)
 target_link_libraries(dump_recording PRIVATE gpuwhy_recording gpuwhy_render)
 gpuwhy_link_self_contained(dump_recording)
