@@ -1,9 +1,9 @@
 #include "tracer/translator.hpp"
 
-#include "tracer/guest.hpp"
-
 namespace gpuwhy {
 namespace {
+
+constexpr std::size_t max_calling_threads = 1 << 14;
 
 template <class Record>
 const Record& as(const CUpti_Activity& record) {
@@ -161,6 +161,8 @@ void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
 void Translator::add_call(const CUpti_ActivityAPI& call, wire::CallSource source) {
   const auto* traced = (source == wire::CallSource::runtime ? runtime_ : driver_).find(call.cbid);
   if (traced == nullptr) return;
+  if (calling_threads_.size() == max_calling_threads) calling_threads_.clear();
+  calling_threads_.insert(call.threadId);
   const std::optional<Nanos> start = clock_.convert(call.start);
   const std::optional<Nanos> end = clock_.convert(call.end);
   if (!start || !end || *end < *start) return outbox_.lose({buffer_lent_, buffer_lent_, 1});
@@ -173,10 +175,14 @@ void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {
   const ThreadId thread = overhead.objectId.pt.threadId;
   const std::optional<Nanos> start = clock_.convert(overhead.start);
   const std::optional<Nanos> end = clock_.convert(overhead.end);
-  if (kind == CallKind::other || overhead.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD ||
-      thread == this_thread_id() || !start || !end || *end < *start) {
+  if (kind == CallKind::other || overhead.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD || !start ||
+      !end || *end < *start) {
     return;
   }
+  // Buffers are also handled on our thread and on CUPTI's, where that delays nothing.
+  const bool of_buffers = overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH ||
+                          overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST;
+  if (of_buffers && !calling_threads_.contains(thread)) return;
   outbox_.add(
       wire::Call{*start, *end, outbox_.name(name), 0, thread, kind, wire::CallSource::overhead});
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "tracer/activity_buffers.hpp"
 #include "tracer/clock_map.hpp"
 #include "tracer/outbox.hpp"
@@ -35,6 +37,7 @@ class Translator {
   const ClockMap& clock_;
   Outbox& outbox_;
   Nanos buffer_lent_ = 0;
+  std::unordered_set<ThreadId> calling_threads_;
 };
 
 }  // namespace gpuwhy
