@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from fake_jobs import (
@@ -157,6 +158,26 @@ def test_an_unusable_cupti_gives_no_half_trace(tmp_path, script, variables, reas
     run = record(tmp_path, f"{script} {WORK}", **variables)
     assert reason in run["notes"]["no-cupti"]
     assert run["ops"] == [] and len(run["holes"]) == 1
+
+
+def test_says_how_to_install_a_cupti_that_is_nowhere(tmp_path):
+    run = record(tmp_path, WORK, FAKE_CUDA_VERSION=12040, LD_LIBRARY_PATH="")
+    note = run["notes"].get("no-cupti", "CUPTI_ERROR")
+    if "CUPTI_ERROR" in note:
+        pytest.skip("this machine has a CUPTI 12")
+    assert "libcupti.so.12 was not found" in note and "nvidia-cuda-cupti-cu12" in note
+
+
+def test_a_process_that_sends_nonsense_spoils_no_other(tmp_path):
+    program = f"""
+import os, socket, subprocess
+with socket.socket(socket.AF_UNIX) as channel:
+    channel.connect("\\0" + os.environ["GPUWHY_SOCKET"])
+    channel.sendall(bytes([255]) * 64)
+subprocess.run({job(WORK)})"""
+    run = record(tmp_path, [sys.executable, "-c", program])
+    assert "trace-rejected" in run["notes"]
+    assert len(run["ops"]) == 10
 
 
 def test_gives_way_to_an_earlier_subscriber(tmp_path):
