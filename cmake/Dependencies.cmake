@@ -22,3 +22,8 @@ gpuwhy_find_headers(xxhash xxhash.h XXH_INLINE_ALL)
 gpuwhy_find_archive(zstd zstd.h libzstd.a)
 gpuwhy_find_archive(zlib zlib.h libz.a)
 gpuwhy_find_archive(sqlite sqlite3.h libsqlite3.a m ${CMAKE_DL_LIBS})
+
+# Only declarations are taken from CPython: the tracer calls the job's own interpreter.
+file(GLOB python_folders /usr/include/python3*)
+find_path(python_INCLUDE_DIR Python.h PATHS ${python_folders} REQUIRED)
+gpuwhy_find_headers(python Python.h)

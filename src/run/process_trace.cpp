@@ -1,12 +1,9 @@
 #include "run/process_trace.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <memory>
-
 #include "model/event_source.hpp"
+#include "run/demangle.hpp"
 #include "run/wire_reading.hpp"
 #include "tracer/rank.hpp"
 
@@ -17,14 +14,6 @@ using wire::require;
 
 // From the end of a driver call to that of the runtime call around it, on a crowded host.
 constexpr Nanos longest_return = 200 * millisecond;
-
-std::string demangled(const std::string& name) {
-  // The demangler would also take a plain name such as "f" for a type.
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text{
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free};
-  return text ? text.get() : name;
-}
 
 NameId look_up(const std::vector<NameId>& names, NameId sent) {
   require(sent < names.size(), "an unknown name");
@@ -51,7 +40,8 @@ ProcessTrace::ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t p
       origin_{origin},
       hello_{hello},
       info_{.pid = pid, .whole_until = since_origin(hello.attached)},
-      id_{writer.add_process(info_)} {}
+      id_{writer.add_process(info_)},
+      stacks_{writer, pid} {}
 
 Nanos ProcessTrace::since_origin(Nanos time) const {
   require(time >= 0 && time < origin_ + EventSource::max_time, "an impossible time");
@@ -91,6 +81,12 @@ void ProcessTrace::receive(wire::Type type, std::string_view payload) {
     case wire::Type::open_ranges:
       open_ranges_ = read_ranges(payload, true);
       return;
+    case wire::Type::frame_names:
+      return stacks_.receive_names(payload);
+    case wire::Type::frames:
+      return stacks_.receive_frames(payload);
+    case wire::Type::samples:
+      return receive_samples(payload);
     case wire::Type::holes:
       return receive_holes(payload);
     case wire::Type::progress:
@@ -167,6 +163,17 @@ std::vector<Range> ProcessTrace::read_ranges(std::string_view payload, bool open
                       look_up(range_names_, range.name), range.thread, id_, RangeKind::annotation});
   }
   return ranges;
+}
+
+void ProcessTrace::receive_samples(std::string_view payload) {
+  std::vector<StackSample> samples;
+  for (const wire::Sample& sample : wire::records_in<wire::Sample>(payload)) {
+    require(sample.start <= sample.end, "an impossible sample");
+    samples.push_back({since_origin(sample.start), since_origin(sample.end),
+                       stacks_.stack_of(sample.stack), sample.correlation, sample.thread, id_,
+                       sample.main_thread != 0});
+  }
+  writer_.append<StackSample>(samples);
 }
 
 void ProcessTrace::receive_holes(std::string_view payload) {

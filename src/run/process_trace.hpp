@@ -6,6 +6,7 @@
 
 #include "recording/writer.hpp"
 #include "run/nested_calls.hpp"
+#include "run/stack_receiver.hpp"
 #include "tracer/wire.hpp"
 
 namespace gpuwhy {
@@ -35,6 +36,7 @@ class ProcessTrace {
   void receive_ops(std::string_view payload);
   void receive_calls(std::string_view payload);
   void receive_memory(std::string_view payload);
+  void receive_samples(std::string_view payload);
   void receive_holes(std::string_view payload);
   void receive_progress(std::string_view payload);
   std::vector<Range> read_ranges(std::string_view payload, bool open) const;
@@ -46,6 +48,7 @@ class ProcessTrace {
   wire::Hello hello_;
   ProcessInfo info_;
   ProcessId id_;
+  StackReceiver stacks_;
   wire::State progress_ = wire::State::tracing;
   std::vector<NameId> names_{0};
   std::vector<NameId> range_names_{0};

@@ -15,9 +15,10 @@ constexpr std::chrono::seconds longest_last_flush{5};
 }  // namespace
 
 Pump::Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
-           const TracedCalls& driver_calls, Channel& channel, Nanos attached)
+           const TracedCalls& driver_calls, StackSampler& stacks, Channel& channel, Nanos attached)
     : cupti_{cupti},
       driver_{driver},
+      stacks_{stacks},
       channel_{channel},
       clock_{attached},
       outbox_{channel},
@@ -71,6 +72,7 @@ void Pump::run() {
     if (channel_.broken()) {
       // Tracing cannot be switched off safely from this thread, so its records are thrown away.
       buffers_.harvest();
+      stacks_.stop();
       due = std::chrono::steady_clock::now() + flush_period;
     } else if (last || wanted || std::chrono::steady_clock::now() >= due) {
       due = std::chrono::steady_clock::now() + flush_period;
@@ -84,7 +86,8 @@ void Pump::run() {
 void Pump::tick(bool last) {
   const Nanos began = wire::now();
   RangeLog::instance().send(channel_);
-  if (progress_.state != wire::State::tracing) return;
+  if (progress_.state != wire::State::tracing) return stacks_.stop();
+  stacks_.send(channel_);
 
   // Flushing a CUPTI that was never used can deadlock.
   const bool used = cuda_ready_ || (last && buffers_.exchanges() > 0);

@@ -87,7 +87,7 @@ bool Tracer::subscribe() {
 void Tracer::start() {
   runtime_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_RUNTIME_API);
   driver_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_DRIVER_API);
-  pump_.emplace(cupti_, driver_, *runtime_calls_, *driver_calls_, channel_, attached_);
+  pump_.emplace(cupti_, driver_, *runtime_calls_, *driver_calls_, stacks_, channel_, attached_);
   active_tracer = this;
   try {
     for (const auto id :
@@ -107,6 +107,30 @@ void Tracer::start() {
     throw;
   }
   channel_.send_texts(wire::Type::cupti, {describe_cupti()});
+  shielded([this] { sample_stacks(); });
+}
+
+void Tracer::sample_stacks() {
+  stacks_.start();
+  const auto watch = [this](CUpti_CallbackDomain domain, const TracedCalls& calls) {
+    for (const auto& call : calls.list()) {
+      if (stacks_.wants(call.kind)) cupti_.enable_callback(1U, subscriber_, domain, call.id);
+    }
+  };
+  watch(CUPTI_CB_DOMAIN_RUNTIME_API, *runtime_calls_);
+  watch(CUPTI_CB_DOMAIN_DRIVER_API, *driver_calls_);
+}
+
+void Tracer::on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                     const CUpti_CallbackData& call) {
+  if (call.callbackSite != CUPTI_API_ENTER) return;
+  const auto& calls = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_calls_ : driver_calls_;
+  const TracedCalls::Call* traced = calls->find(id);
+  if (traced == nullptr) return;
+  // CUPTI keeps one copy of each kernel's name, and sets the field only for launches.
+  const bool is_named = traced->kind == CallKind::launch && call.symbolName != nullptr;
+  const void* what = is_named ? static_cast<const void*>(call.symbolName) : traced;
+  stacks_.on_call(traced->kind, reinterpret_cast<std::uintptr_t>(what), call.correlationId);
 }
 
 CUptiResult Tracer::switch_records(bool on) const {
@@ -147,11 +171,13 @@ std::string Tracer::describe_cupti() const {
          (located ? library.dli_fname : cupti_.library.name()) + ")";
 }
 
-void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId, const void*) {
+void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                         const void* data) {
   Tracer* tracer = active_tracer;
   if (tracer == nullptr) return;
   shielded([&] {
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) tracer->pump_->cuda_is_ready();
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) return tracer->pump_->cuda_is_ready();
+    tracer->on_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
   });
 }
 

@@ -29,6 +29,8 @@ class Tracer {
   /// False if another tool has subscribed.
   bool subscribe();
   void start();
+  void sample_stacks();
+  void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
   /// Safe only while no thread is inside a CUDA call. Returns the first failure.
   CUptiResult switch_records(bool on) const;
   void check(CUptiResult result, const char* doing) const;
@@ -41,6 +43,7 @@ class Tracer {
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::optional<TracedCalls> runtime_calls_;
   std::optional<TracedCalls> driver_calls_;
+  StackSampler stacks_;
   std::optional<Pump> pump_;
 };
 

@@ -35,6 +35,9 @@ enum class Type : std::uint32_t {
   memory,
   ranges,
   open_ranges,  ///< Range records that have no end yet. Replaces the previous list.
+  frame_names,  ///< Texts, which take the next ids from 1 for frames' files and functions.
+  frames,       ///< Frame records, which take the next stack ids from 1.
+  samples,
   holes,
   progress,
 };
@@ -99,6 +102,27 @@ struct Range {
   Nanos end;
   NameId name;
   ThreadId thread;
+};
+
+enum class FrameKind : std::uint32_t { function, generator, native };
+
+struct Frame {
+  std::uint64_t position;  ///< Python's line, or a native frame's address in its binary.
+  StackId caller;
+  NameId file;
+  NameId function;
+  FrameKind kind;
+
+  bool operator==(const Frame&) const = default;
+};
+
+struct Sample {
+  Nanos start;
+  Nanos end;
+  StackId stack;
+  Correlation correlation;
+  ThreadId thread;
+  std::uint32_t main_thread;
 };
 
 /// Time whose records were lost.

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "tracer/stack_log.hpp"
+
+namespace gpuwhy {
+
+class PythonSampler;
+
+/// Finds out where the job's code is: by the clock for Python, and in some of its CUDA calls.
+class StackSampler {
+ public:
+  /// Call it once, from the thread that starts CUDA.
+  void start();
+
+  /// Whether calls of this kind should be passed to `on_call`.
+  bool wants(CallKind kind) const;
+
+  /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
+  void on_call(CallKind kind, std::uintptr_t what, Correlation correlation);
+
+  void send(Channel& channel) { log_.send(channel); }
+  void stop();
+
+ private:
+  struct Tally {
+    std::atomic<std::uint32_t> calls = 0;
+    std::atomic<bool> sampled = false;
+  };
+
+  void sample_native(Nanos began, Correlation correlation);
+
+  StackLog log_;
+  PythonSampler* python_ = nullptr;
+  std::array<Tally, 4096> tallies_;
+  /// Sampling has used up its share of the time until then.
+  std::atomic<Nanos> paid_until_ = 0;
+  std::atomic<bool> stopped_ = false;
+};
+
+}  // namespace gpuwhy

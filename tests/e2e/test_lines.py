@@ -1,0 +1,122 @@
+"""The line or function that a report blames, for real programs on the fake driver."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from fake_jobs import FAKES, record
+from product import json_of
+from schemas import valid
+
+PACKAGE = """
+import ctypes, time
+cuda = ctypes.CDLL("libcuda.so.1")
+cuda.cuInit(0)
+
+def launch(name=b"gemm", microseconds=2000):
+    cuda.fake_cuda_launch(name, microseconds)
+
+def read_back():
+    cuda.fake_cuda_synchronize()
+
+def think(seconds):
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        pass
+"""
+
+
+def run_python(folder, script, name="train.py", **options):
+    packages = folder / "site-packages"
+    packages.mkdir(exist_ok=True)
+    (packages / "gpu.py").write_text(PACKAGE)
+    (folder / name).write_text(textwrap.dedent(script).lstrip())
+    rows = record(folder, [sys.executable, name], PYTHONPATH=packages, **options)
+    return rows, valid("report", json_of("report", folder / "job.gpuwhy"))
+
+
+def test_names_the_users_line_and_not_the_package_under_it(tmp_path):
+    script = """
+        import gpu
+        for _ in range(30):
+            gpu.launch()
+            gpu.read_back()
+            gpu.think(0.02)  # métrique
+    """
+    rows, report = run_python(tmp_path, script, name="my train.py")
+    finding = report["findings"][0]
+    assert (finding["id"], finding["where"]) == ("host-work", "my train.py:5")
+    assert finding["source"] == "gpu.think(0.02)  # métrique"
+    assert "my train.py:5  gpu.think(0.02)" in rows["stderr"]
+
+    (tmp_path / "my train.py").unlink()
+    assert json_of("report", tmp_path / "job.gpuwhy") == report
+
+
+def test_names_the_line_of_a_thread_while_the_main_one_waits(tmp_path):
+    script = """
+        import threading, time
+        def work():
+            import gpu
+            for _ in range(30):
+                gpu.launch()
+                time.sleep(0.02)
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
+    """
+    assert run_python(tmp_path, script)[1]["findings"][0]["where"] == "train.py:6"
+
+
+def test_names_the_line_that_launched_a_kernel_long_before_it_ran(tmp_path):
+    script = """
+        import gpu, time
+        for _ in range(60):
+            gpu.launch(b"update", 100)
+            gpu.launch(b"volta_sgemm_128x64_nn", 20000)
+            time.sleep(0.005)
+        gpu.read_back()
+    """
+    finding = run_python(tmp_path, script)[1]["findings"][0]
+    assert (finding["id"], finding["where"]) == ("no-tensor-cores", "train.py:4")
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("", 0),
+        ("raise SystemExit(3)", 3),
+        ("import os; os._exit(4)", 4),
+        ("import atexit; atexit._clear(); gpu.think(0.05); atexit._clear()", 0),
+        ("import os; gpu.think(0.05); os.fork() and os.wait()", 0),
+    ],
+)
+def test_the_interpreter_ends_as_it_would(tmp_path, ending, status):
+    rows, _ = run_python(tmp_path, f"import gpu\ngpu.launch()\n{ending}", status=status)
+    assert rows["stderr"].lstrip().startswith("gpuwhy: ")
+
+
+def test_the_job_sees_no_thread_and_keeps_its_collector_setting(tmp_path):
+    script = """
+        import gc, gpu, sys, threading
+        for switch in (gc.disable, gc.enable):
+            switch()
+            gpu.think(0.05)
+            print(gc.isenabled(), threading.active_count(), len(sys._current_frames()))
+    """
+    assert run_python(tmp_path, script)[0]["stdout"] == "False 1 1\nTrue 1 1\n"
+
+
+def test_a_native_program_gets_the_calling_function(tmp_path):
+    (tmp_path / "solver.cpp").write_text("""
+        #include <unistd.h>
+        extern "C" int cuInit(unsigned);
+        extern "C" void fake_cuda_launch(const char*, int);
+        void relax(int) { fake_cuda_launch("stencil", 1000); }
+        int main() { cuInit(0); for (int i = 0; i < 30; ++i) { relax(i); usleep(10000); } }
+    """)
+    driver = FAKES / "libcuda.so.1"
+    subprocess.run(["c++", "solver.cpp", "-o", "solver", driver], cwd=tmp_path, check=True)
+    record(tmp_path, ["./solver"])
+    assert json_of("report", tmp_path / "job.gpuwhy")["findings"][0]["where"] == "relax(int)"
