@@ -20,7 +20,7 @@ void LaunchSites::add(const GpuOp& op, const Launch& launch, bool is_steady) {
     sites.blame.add_stack(launch.stack, weight * own_thread * sites.launches_since_sample);
     sites.launches_since_sample = 0;
   }
-  if (launch.range != 0) sites.blame.add_range(launch.range, weight);
+  if (launch.innermost != 0) sites.blame.add_range(launch.innermost, weight);
 }
 
 void LaunchSites::blame(const std::unordered_map<OpSymbol, double>& costs, Blame& blame) const {

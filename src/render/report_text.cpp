@@ -63,13 +63,12 @@ void print_figure(TextPage& page, std::string figure, const std::vector<std::str
 void print_headline(TextPage& page, const Report& report) {
   const Headline& stats = report.stats;
   std::vector<std::string> details;
-  if (stats.gpu_utilization) {
-    details.push_back(
-        stats.utilization_is_traced
-            ? fmt::format("{}; NVML says {}",
-                          report.trace.estimated ? "estimated from the trace" : "traced",
-                          format_percent(stats.nvml_utilization))
-            : "from NVML");
+  if (stats.utilization_is_traced) {
+    details.emplace_back(report.trace.estimated ? "estimated from the trace" : "traced");
+    if (stats.nvml_utilization)
+      details.push_back("NVML says " + format_percent(stats.nvml_utilization));
+  } else if (stats.gpu_utilization) {
+    details.emplace_back("from NVML");
   }
   print_figure(page, "GPU Utilization: " + two_decimals(stats.gpu_utilization, 100, "%"), details);
   if (const GpuActivity& activity = stats.activity; activity.sm_active) {

@@ -12,7 +12,7 @@ std::optional<Finding> find_host_sync(const Summary& run) {
   // Reading values back in one piece also saves the small launches and copies around each wait.
   const double around = steady.idle_share(IdleCause::launch) + steady.share(steady.time.copy);
   return Finding{"host-sync",
-                 "The CPU keeps waiting for the GPU, which then runs dry",
+                 "The GPU runs dry while the CPU waits for results",
                  steady.places[IdleCause::sync],
                  fmt::format("Idle {}, in {} around waits for results.",
                              time_lost(steady, steady.time.idle[IdleCause::sync]),

@@ -26,9 +26,9 @@ std::optional<Finding> find_launch_bound(const Summary& run) {
         "CUDA graph, or use a larger batch.";
   }
   return Finding{"launch-bound",
-                 "The CPU cannot launch work as fast as the GPU runs it",
+                 "The CPU cannot launch work fast enough",
                  steady.places[IdleCause::launch],
-                 fmt::format("Idle {}, between {} that run for {} each.", time_lost(steady, late),
+                 fmt::format("Idle {}, between {} of {} each.", time_lost(steady, late),
                              how_often(steady, steady.ops, "operation"),
                              format_seconds(to_seconds(steady.time.busy()) / steady.ops)),
                  fix,

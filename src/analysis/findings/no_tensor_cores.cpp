@@ -21,9 +21,10 @@ std::optional<Finding> find_no_tensor_cores(const Summary& run) {
   const double now = steady.share(kernels.exposed) * gpu_bound_share(steady);
   return Finding{
       "no-tensor-cores",
-      "Matrix products run in plain 32-bit floats, without tensor cores",
+      "Matrix products do not use tensor cores",
       kernels.place.where.empty() ? Place{kernel_title(kernels.largest_name)} : kernels.place,
-      fmt::format("They take {}. The largest is {}.", time_lost(steady, kernels.exposed),
+      fmt::format("In plain 32-bit floats they take {}. The largest is {}.",
+                  time_lost(steady, kernels.exposed),
                   shorten(kernel_title(kernels.largest_name), 48)),
       run.runs_python
           ? "If the precision suffices, use 16-bit types (torch.autocast), or from Ampere on TF32 "

@@ -120,7 +120,9 @@ Activity range_activity(std::string_view name, RangeKind kind) {
   for (const std::string& word : words_of(name)) letters += word;
   if (contains(letters, "dataload")) return Activity::loader;
   if (name.starts_with("gloo:") || name.starts_with("c10d::")) return Activity::collective;
-  if (contains(name, "(dynamo_timed)")) return Activity::compiling;
+  const bool is_xla_compiler = name.starts_with("XlaCompile") || name.starts_with("XlaPass") ||
+                               name.starts_with("XlaAutotun") || name.starts_with("XlaEmit");
+  if (is_xla_compiler || contains(name, "(dynamo_timed)")) return Activity::compiling;
   if (kind == RangeKind::framework_operator || name.starts_with("aten::") ||
       name.starts_with("Optimizer.")) {
     return Activity::framework;
@@ -131,7 +133,8 @@ Activity range_activity(std::string_view name, RangeKind kind) {
 std::string_view range_family(std::string_view name) {
   name = name.substr(0, std::min(name.find(", seq = "), name.find(", op_id = ")));
   const std::size_t mark = name.find_last_not_of("0123456789");
-  const bool numbered = mark != std::string_view::npos && mark > 0 && name[mark] == '#';
+  const bool numbered =
+      mark != std::string_view::npos && mark > 0 && name[mark] == '#' && mark + 1 < name.size();
   return numbered ? name.substr(0, mark) : name;
 }
 

@@ -90,8 +90,9 @@ void HostHistory::add(const HostCall& call) {
   if (!can_launch(call.kind) || call.correlation == 0) return;
 
   NameId range = 0;
+  const auto* open = thread.ranges.empty() ? nullptr : thread.ranges.at(call.start);
+  const NameId own_range = open != nullptr ? open->value.name : 0;
   if (!process.annotations.empty()) {
-    const auto* open = thread.ranges.at(call.start);
     if (open == nullptr || open->value.annotation == 0) open = process.annotations.at(call.start);
     if (open != nullptr) range = open->value.annotation;
   }
@@ -99,6 +100,7 @@ void HostHistory::add(const HostCall& call) {
                            .correlation = call.correlation,
                            .thread = call.thread,
                            .range = range,
+                           .innermost = own_range != 0 ? own_range : range,
                            .step = process.steps,
                            .kind = call.kind});
 }

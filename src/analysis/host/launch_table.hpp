@@ -13,6 +13,7 @@ struct Launch {
   Correlation correlation = 0;
   ThreadId thread = 0;
   NameId range = 0;        ///< The innermost annotation that was open.
+  NameId innermost = 0;    ///< That, or an operator inside it.
   StackId stack = 0;       ///< If this call was sampled.
   std::uint32_t step = 0;  ///< How many step ranges had begun.
   CallKind kind = CallKind::other;

@@ -4,6 +4,7 @@
 
 #include "analysis/host/host_history.hpp"
 #include "analysis/steps/anchor.hpp"
+#include "analysis/steps/trial_runs.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -23,7 +24,7 @@ bool names_step(std::string_view name, std::string_view wanted) {
                           name.find_first_not_of("0123456789", digits) == std::string_view::npos);
 }
 
-Anchors measure_lanes(const EventSource& source, Survey& survey) {
+Anchors measure_lanes(const EventSource& source, const TrialRuns& trials, Survey& survey) {
   struct State {
     LaneSurvey* lane = nullptr;
     AnchorSearch search;
@@ -34,14 +35,14 @@ Anchors measure_lanes(const EventSource& source, Survey& survey) {
     if (state.lane == nullptr) state.lane = &(survey.lanes[lane_of(*op)] = {op->end});
     state.lane->last_end = std::max(state.lane->last_end, op->end);
     state.lane->work_ns += static_cast<double>(op->end - op->start);
-    state.search.add(*op);
+    if (!trials.includes(*op)) state.search.add(*op);
   }
   Anchors anchors;
   for (auto& [lane, state] : states) anchors[lane] = state.search.best().value_or(Anchor{});
   return anchors;
 }
 
-void refine_short_periods(const EventSource& source, Anchors& anchors) {
+void refine_short_periods(const EventSource& source, const TrialRuns& trials, Anchors& anchors) {
   const auto is_short = [](const auto& lane) { return lane.second.period_ops <= short_period_ops; };
   if (std::none_of(anchors.begin(), anchors.end(), is_short)) return;
   StickyMap<Lane, std::optional<AnchorSearch>> searches;
@@ -49,7 +50,7 @@ void refine_short_periods(const EventSource& source, Anchors& anchors) {
     if (is_short(lane)) searches[lane.first].emplace(Detail::context);
   }
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
-    if (auto& search = searches[lane_of(*op)]) search->add(*op);
+    if (auto& search = searches[lane_of(*op)]; search && !trials.includes(*op)) search->add(*op);
   }
   for (auto& [lane, search] : searches) {
     const std::optional<Anchor> finer = search ? search->best() : std::nullopt;
@@ -60,7 +61,8 @@ void refine_short_periods(const EventSource& source, Anchors& anchors) {
   }
 }
 
-void mark_by_anchors(const EventSource& source, const Anchors& anchors, Survey& survey) {
+void mark_by_anchors(const EventSource& source, const TrialRuns& trials, const Anchors& anchors,
+                     Survey& survey) {
   struct State {
     Features features;
     std::uint64_t wanted = 0;
@@ -73,7 +75,7 @@ void mark_by_anchors(const EventSource& source, const Anchors& anchors, Survey& 
   }
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
     State& state = states[lane_of(*op)];
-    if (state.wanted == 0) continue;
+    if (state.wanted == 0 || trials.includes(*op)) continue;
     const Features::List features = state.features.of(*op);
     if (std::find(features.begin(), features.end(), state.wanted) != features.end()) {
       state.steps->add(op->start);
@@ -114,15 +116,16 @@ void StepStarts::add(Nanos time) {
 
 Survey survey_lanes(const EventSource& source, const StepOptions& options) {
   Survey survey;
-  Anchors anchors = measure_lanes(source, survey);
+  const TrialRuns trials{source};
+  Anchors anchors = measure_lanes(source, trials, survey);
   mark_by_ranges(source, options, survey);
   std::erase_if(anchors,
                 [&](const auto& lane) { return survey.lanes[lane.first].steps.count > 1; });
   survey.named_range_is_missing =
       !options.range_name.empty() && anchors.size() == survey.lanes.size();
   if (!anchors.empty()) {
-    refine_short_periods(source, anchors);
-    mark_by_anchors(source, anchors, survey);
+    refine_short_periods(source, trials, anchors);
+    mark_by_anchors(source, trials, anchors, survey);
   }
   return survey;
 }
