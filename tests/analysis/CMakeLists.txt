@@ -1,0 +1,1 @@
+gpuwhy_unit_tests(analysis gpuwhy_analysis gpuwhy_render)

@@ -1,0 +1,69 @@
+#include "analysis/compare.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "gpuwhy/error.hpp"
+#include "simulated_job.hpp"
+
+namespace gpuwhy::testing {
+namespace {
+
+/// Steps of one kernel, whose time varies by up to `jitter` of itself.
+SimulatedJob job_with_steps(double milliseconds, double jitter = 0, int steps = 40) {
+  std::mt19937 random{static_cast<unsigned>(milliseconds * 100)};
+  SimulatedJob job;
+  job.repeat(steps, [&](SimulatedJob& j) {
+    const double varied = 1 + jitter * (static_cast<double>(random() % 2001) / 1000 - 1);
+    j.kernel("gemm", static_cast<Nanos>(milliseconds * varied * millisecond));
+    j.kernel("update", 10 * microsecond);
+  });
+  return job;
+}
+
+TEST(Compare, FailsTheGateOnlyForASlowdownOverTheLimit) {
+  const Report before = job_with_steps(10).report();
+  EXPECT_TRUE(compare(before, job_with_steps(10.8).report(), 0.05).gate->failed);
+  EXPECT_FALSE(compare(before, job_with_steps(10.3).report(), 0.05).gate->failed);
+  EXPECT_FALSE(compare(before, job_with_steps(5).report(), 0.05).gate->failed);
+  EXPECT_FALSE(compare(before, before, 0).gate->failed);
+}
+
+TEST(Compare, PassesASlowdownThatCouldBeNoise) {
+  Report before = job_with_steps(10, 0.5, 8).report();
+  Report after = before;
+  after.steps->mean_s *= 1.08;
+  const Comparison runs = compare(before, after, 0.05);
+  EXPECT_LT(runs.time->low, 0);
+  EXPECT_FALSE(runs.gate->failed);
+}
+
+TEST(Compare, GivesKernelsForOneStepWhateverTheRunsLengths) {
+  const Comparison runs =
+      compare(job_with_steps(10, 0, 20).report(), job_with_steps(12, 0, 90).report(), {});
+  EXPECT_NEAR(runs.time->change, 0.2, 0.001);
+  EXPECT_EQ(runs.kernels[0].name, "gemm");
+  EXPECT_DOUBLE_EQ(runs.kernels[0].before.time_s, 0.010);
+  EXPECT_DOUBLE_EQ(runs.kernels[0].after.time_s, 0.012);
+  EXPECT_DOUBLE_EQ(runs.kernels[0].after.count, 1);
+  EXPECT_TRUE(runs.notes.empty());
+}
+
+TEST(Compare, ALargerBatchIsFasterByItem) {
+  const Comparison runs = compare(job_with_steps(10).report({"", 32, "images"}),
+                                  job_with_steps(15).report({"", 64, "images"}), 0.05);
+  EXPECT_EQ(runs.time->basis, TimeBasis::item);
+  EXPECT_NEAR(runs.time->change, -0.25, 0.001);
+}
+
+TEST(Compare, RefusesToGateOnARunThatFailedBeforeItsSteps) {
+  SimulatedJob crashed;
+  crashed.kernel("init", millisecond);
+  crashed.tables.catalog.end = RunEnd{second, 1};
+  EXPECT_THROW(compare(job_with_steps(10).report(), crashed.report(), 0.05), InputError);
+  EXPECT_FALSE(compare(job_with_steps(10).report(), crashed.report(), {}).time);
+}
+
+}  // namespace
+}  // namespace gpuwhy::testing

@@ -1,0 +1,225 @@
+#include <gmock/gmock.h>
+
+#include "simulated_job.hpp"
+
+namespace gpuwhy::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr const char* loader_file = "torch/utils/data/dataloader.py";
+
+/// Runs a step with and without its fault. The one finding must name it and predict the gain.
+void expect_only_finding(const std::string& id, const std::string& where,
+                         const std::function<void(SimulatedJob&, bool)>& step) {
+  const Report faulty = SimulatedJob{}.repeat(100, [&](auto& job) { step(job, true); }).report();
+  const Report fixed = SimulatedJob{}.repeat(100, [&](auto& job) { step(job, false); }).report();
+  ASSERT_THAT(finding_ids(faulty), ElementsAre(id));
+  EXPECT_THAT(finding_ids(fixed), IsEmpty());
+  const Finding& finding = faulty.findings[0];
+  EXPECT_EQ(finding.place.where, where);
+  const double gain = faulty.steps->mean_s / fixed.steps->mean_s;
+  EXPECT_LE(finding.speedup->low, gain);
+  EXPECT_GE(finding.speedup->high * 1.01, gain);
+  EXPECT_LE(finding.speedup->high, 2 * finding.speedup->low);
+}
+
+TEST(Findings, BlamesTheLoaderForTheSyncBehindIt) {
+  expect_only_finding("input-stall", "train.py:10", [](SimulatedJob& job, bool faulty) {
+    if (faulty) job.at(10, loader_file).work(30 * millisecond);
+    job.at(11).upload(1 << 20);
+    train(job);
+    job.at(30).sync();
+  });
+}
+
+TEST(Findings, NamesHostWork) {
+  expect_only_finding("host-work", "train.py:31", [](SimulatedJob& job, bool faulty) {
+    train(job);
+    job.at(30).sync();
+    if (faulty) job.at(31).work(8 * millisecond);
+  });
+}
+
+TEST(Findings, CountsManyShortRoundTripsAsOneSync) {
+  expect_only_finding("host-sync", "train.py:41", [](SimulatedJob& job, bool faulty) {
+    job.at(39).kernel("begin", 100 * microsecond);
+    for (int i = 0; i < 20; ++i) {
+      job.at(40).work(20 * microsecond);
+      job.kernel("norm", 100 * microsecond);
+      job.at(41).work(20 * microsecond);
+      if (faulty) job.sync();
+    }
+  });
+}
+
+TEST(Findings, NamesLaunchOverhead) {
+  expect_only_finding("launch-bound", "train.py:20", [](SimulatedJob& job, bool faulty) {
+    for (int i = 0; i < 100; ++i) {
+      job.at(20).work(faulty ? 60 * microsecond : 0);
+      job.kernel(i == 0 ? "embed" : "layer", 25 * microsecond);
+    }
+  });
+}
+
+TEST(Findings, NamesPageableCopies) {
+  expect_only_finding("pageable-copy", "train.py:11", [](SimulatedJob& job, bool faulty) {
+    job.at(11).upload(32 << 20, faulty);
+    train(job);
+  });
+}
+
+TEST(Findings, NamesCopiesThatCouldOverlap) {
+  expect_only_finding("copy-bound", "train.py:11", [](SimulatedJob& job, bool faulty) {
+    if (faulty) job.at(11).upload(400 << 20);
+    train(job);
+  });
+}
+
+TEST(Findings, NamesAllocationsInTheLoop) {
+  expect_only_finding("allocation-churn", "train.py:35", [](SimulatedJob& job, bool faulty) {
+    train(job);
+    if (faulty) job.at(35).call(CallKind::allocation, 16 * millisecond);
+  });
+}
+
+TEST(Findings, NamesSmallGrids) {
+  expect_only_finding("small-grid", "train.py:25", [](SimulatedJob& job, bool faulty) {
+    train(job);
+    job.at(25).kernel("scan", faulty ? 20 * millisecond : millisecond, faulty ? 4 : 528);
+  });
+}
+
+TEST(Findings, NamesMatrixProductsWithoutTensorCores) {
+  expect_only_finding("no-tensor-cores", "train.py:25", [](SimulatedJob& job, bool faulty) {
+    train(job);
+    job.at(25).kernel(faulty ? "ampere_sgemm_128x64_nn" : "ampere_s16816gemm_fp16",
+                      (faulty ? 28 : 4) * millisecond);
+  });
+}
+
+TEST(Findings, RanksByGain) {
+  const auto step = [](SimulatedJob& job) {
+    job.at(10, loader_file).work(6 * millisecond);
+    train(job);
+    job.at(30).sync();
+    job.at(31).work(25 * millisecond);
+    job.kernel("metric", 10 * microsecond);
+  };
+  EXPECT_THAT(finding_ids(SimulatedJob{}.repeat(100, step).report()),
+              ElementsAre("host-work", "input-stall"));
+}
+
+TEST(Findings, AHealthyJobGetsItsBoundInstead) {
+  SimulatedJob job;
+  job.repeat(200, train)
+      .read_counters({.activity_window = second / 10,
+                      .activity = {.sm_active = 0.95, .tensor_active = 0.8},
+                      .sm_clock_mhz = 1400,
+                      .throttle_reasons = throttle::power_cap});
+  const Report report = job.report();
+  EXPECT_THAT(finding_ids(report), IsEmpty());
+  EXPECT_THAT(report.bound, HasSubstr("tensor cores (80% active)"));
+}
+
+TEST(Findings, AGainUnderFivePercentIsNoFinding) {
+  const auto step = [](SimulatedJob& job) {
+    train(job);
+    job.sync();
+    job.at(10, loader_file).work(400 * microsecond);
+  };
+  EXPECT_THAT(finding_ids(SimulatedJob{}.repeat(100, step).report()), IsEmpty());
+}
+
+TEST(Findings, HeatIsThrottling) {
+  SimulatedJob job;
+  job.repeat(200, train)
+      .read_counters(
+          {.temperature_c = 88, .sm_clock_mhz = 1000, .throttle_reasons = throttle::thermal});
+  const Report report = job.report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("throttled"));
+  EXPECT_NEAR(report.findings[0].speedup->high, 2, 0.01);
+}
+
+TEST(Findings, FullMemoryIsTheCauseOfItsAllocations) {
+  SimulatedJob job;
+  job.repeat(100, [](SimulatedJob& j) {
+    train(j);
+    j.call(CallKind::allocation, 16 * millisecond);
+  });
+  const std::uint64_t held = std::uint64_t{79} << 30;
+  job.read_counters({.memory_used_bytes = held, .job_memory_bytes = held, .job_processes = 1});
+  EXPECT_THAT(finding_ids(job.report()), ElementsAre("memory-pressure"));
+}
+
+TEST(Findings, OnlyAnAssignedGpuCanBeUnused) {
+  SimulatedJob job;
+  job.tables.catalog.gpus.push_back({.index = 1, .uuid = "GPU-1", .visible_to_job = true});
+  job.repeat(100, train)
+      .read_counters({.gpu = 1, .utilization = 0, .job_processes = 0, .other_processes = 0});
+  EXPECT_THAT(finding_ids(job.report()), IsEmpty());
+  job.tables.catalog.run.visible_devices = "0,1";
+  EXPECT_THAT(finding_ids(job.report()), ElementsAre("unused-gpu"));
+  EXPECT_EQ(job.report().gpus.size(), 1);
+}
+
+TEST(Findings, SlowStartupComesLastAndOnlyFromThirtySeconds) {
+  const auto findings_after = [](Nanos startup) {
+    SimulatedJob job;
+    job.at(1).work(startup);
+    return finding_ids(job.repeat(100,
+                                  [](SimulatedJob& j) {
+                                    j.at(10, loader_file).work(30 * millisecond);
+                                    train(j);
+                                  })
+                           .report());
+  };
+  EXPECT_THAT(findings_after(29 * second), ElementsAre("input-stall"));
+  EXPECT_THAT(findings_after(31 * second), ElementsAre("input-stall", "slow-startup"));
+}
+
+/// Each rank computes for its own time, then waits in an all-reduce until the slowest has ended.
+Report report_on_ranks(const std::vector<Nanos>& computing, Nanos transfer) {
+  const Nanos slowest = *std::max_element(computing.begin(), computing.end());
+  Analysis analysis;
+  for (std::size_t rank = 0; rank < computing.size(); ++rank) {
+    SimulatedJob job;
+    job.tables.catalog.run.rank = static_cast<int>(rank);
+    job.work(static_cast<Nanos>(rank) * 7 * second);  // The hosts' clocks differ.
+    job.repeat(50, [&](SimulatedJob& j) {
+      j.kernel("backward", computing[rank]);
+      j.kernel("ncclDevKernel_AllReduce", slowest - computing[rank] + transfer);
+    });
+    analysis.add(*job.source());
+  }
+  return analysis.report();
+}
+
+TEST(Findings, EvenRanksHaveExposedCommunicationAndNoStraggler) {
+  const Report report = report_on_ranks({10'000'000, 10'200'000, 9'900'000}, 5 * millisecond);
+  EXPECT_THAT(finding_ids(report), ElementsAre("exposed-communication"));
+  EXPECT_EQ(report.ranks.size(), 3);
+}
+
+TEST(Findings, WaitingForOneRankIsThatRanksFault) {
+  const Report report = report_on_ranks({10'000'000, 16'000'000, 10'000'000}, millisecond / 2);
+  ASSERT_THAT(finding_ids(report), ElementsAre("straggler"));
+  EXPECT_THAT(report.findings[0].title, HasSubstr("rank 1"));
+  EXPECT_TRUE(report.ranks[1].straggler);
+}
+
+TEST(Findings, WithoutPythonThePlaceIsTheOpenRange) {
+  const auto step = [](SimulatedJob& job) {
+    job.kernel("solve", 5 * millisecond);
+    job.sync();
+    job.range("check residual", [&] { job.work(9 * millisecond); });
+  };
+  const Report report = SimulatedJob{}.repeat(50, step).report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("host-work"));
+  EXPECT_EQ(report.findings[0].place.where, "check residual");
+}
+
+}  // namespace
+}  // namespace gpuwhy::testing

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "analysis/analysis.hpp"
+#include "model/memory_source.hpp"
+
+namespace gpuwhy::testing {
+
+/// One host thread that feeds one stream, as the tracer would record it.
+class SimulatedJob {
+ public:
+  static constexpr Nanos call_time = 5 * microsecond;
+  static constexpr Nanos sample_interval = 4'700 * microsecond;
+
+  EventTables tables;
+
+  SimulatedJob() {
+    tables.catalog.gpus = {{.index = 0,
+                            .model = "Simulated",
+                            .uuid = "GPU-0",
+                            .memory_total_bytes = std::uint64_t{80} << 30,
+                            .sm_count = 132,
+                            .compute_capability = 90,
+                            .max_sm_clock_mhz = 2000}};
+    tables.catalog.processes = {{.pid = 1}};
+  }
+
+  Nanos now() const { return host_; }
+
+  /// Moves the thread to a line of train.py, and from there into a library's file, if one is given.
+  SimulatedJob& at(std::uint32_t line, const std::string& library = "") {
+    stack_ = frame(
+        {0, name("train.py"), name("main"), name("line " + std::to_string(line)), line, true});
+    if (!library.empty()) stack_ = frame({stack_, name("/site-packages/" + library), 0, 0, 1});
+    return *this;
+  }
+
+  void work(Nanos time) {
+    for (host_ += time; next_sample_ <= host_; next_sample_ += sample_interval) {
+      if (stack_ == 0) continue;
+      tables.stack_samples.push_back({next_sample_, next_sample_, stack_, 0, 1, 0, true});
+    }
+  }
+
+  void kernel(const std::string& kernel, Nanos time, std::uint32_t blocks = 1024) {
+    submit({.name = name(kernel), .shape = {{blocks, 1, 1}, {128, 1, 1}}}, time, CallKind::launch);
+  }
+
+  void upload(std::uint64_t bytes, bool pageable = false) {
+    const auto time = static_cast<Nanos>(bytes / (pageable ? 10 : 50)) + microsecond;
+    submit({.bytes = bytes,
+            .kind = OpKind::copy,
+            .direction = CopyDirection::host_to_device,
+            .pageable = pageable},
+           time, CallKind::async_copy);
+    if (pageable) sync();
+  }
+
+  void sync() { call(CallKind::sync, std::max<Nanos>(0, gpu_ - host_) + call_time); }
+
+  void call(CallKind kind, Nanos time) {
+    tables.calls.push_back({host_, host_ + time, 0, ++correlation_, 1, 0, kind});
+    work(time);
+  }
+
+  void range(const std::string& text, const std::function<void()>& body) {
+    const Nanos start = host_;
+    body();
+    tables.ranges.push_back({start, host_, name(text), 1});
+  }
+
+  SimulatedJob& repeat(int steps, const std::function<void(SimulatedJob&)>& step) {
+    for (int i = 0; i < steps; ++i) step(*this);
+    return *this;
+  }
+
+  /// Adds a reading every 100 ms of the run so far.
+  SimulatedJob& read_counters(GpuReading reading) {
+    for (reading.start = 0; reading.start < std::max(host_, gpu_); reading.start += second / 10) {
+      tables.gpu_readings.push_back(reading);
+    }
+    return *this;
+  }
+
+  std::unique_ptr<EventSource> source() const {
+    EventTables whole = tables;
+    if (!whole.catalog.end) whole.catalog.end = RunEnd{std::max(host_, gpu_)};
+    return make_memory_source(std::move(whole));
+  }
+
+  Report report(const StepOptions& options = {}) const {
+    Analysis analysis{options};
+    analysis.add(*source());
+    return analysis.report();
+  }
+
+ private:
+  template <class Item>
+  static std::uint32_t position(std::vector<Item>& items, const Item& item) {
+    const auto found = std::find(items.begin(), items.end(), item) - items.begin();
+    if (found == std::ssize(items)) items.push_back(item);
+    return static_cast<std::uint32_t>(found);
+  }
+
+  NameId name(const std::string& text) { return position(tables.catalog.names, text); }
+  StackId frame(const StackFrame& frame) { return position(tables.catalog.stacks, frame); }
+
+  void submit(GpuOp op, Nanos time, CallKind kind) {
+    op.correlation = correlation_ + 1;
+    if (stack_ != 0) {
+      tables.stack_samples.push_back({host_, host_, stack_, op.correlation, 1, 0, true});
+    }
+    call(kind, call_time);
+    op.start = std::max(gpu_ + microsecond, host_);
+    gpu_ = op.end = op.start + time;
+    tables.ops.push_back(op);
+  }
+
+  Nanos host_ = 0;
+  Nanos gpu_ = 0;
+  Nanos next_sample_ = 0;
+  StackId stack_ = 0;
+  Correlation correlation_ = 0;
+};
+
+inline std::vector<std::string> finding_ids(const Report& report) {
+  std::vector<std::string> ids;
+  ids.reserve(report.findings.size());
+  for (const Finding& finding : report.findings) ids.push_back(finding.id);
+  return ids;
+}
+
+/// A forward pass, a backward pass and an update, of 10 ms together.
+inline void train(SimulatedJob& job) {
+  job.at(20).kernel("forward", 3 * millisecond);
+  job.at(21).kernel("backward", 6 * millisecond);
+  job.at(22).kernel("update", millisecond);
+}
+
+}  // namespace gpuwhy::testing

@@ -1,0 +1,85 @@
+#include <gmock/gmock.h>
+
+#include "simulated_job.hpp"
+
+namespace gpuwhy::testing {
+namespace {
+
+TEST(Steps, TheOutermostPeriodIsTheStep) {
+  const auto step = [](SimulatedJob& job) {
+    job.kernel("embed", millisecond);
+    job.repeat(12, train);
+  };
+  const Report report = SimulatedJob{}.repeat(20, step).report();
+  EXPECT_EQ(report.steps->count, 20);
+  EXPECT_NEAR(report.steps->mean_s, 0.121, 1e-4);
+  EXPECT_EQ(report.steps->source, "kernel-sequence");
+  EXPECT_EQ(report.stats.throughput_unit, "steps/s");
+}
+
+TEST(Steps, WhereNothingRepeatsThroughputIsInKernels) {
+  SimulatedJob job;
+  for (int i = 0; i < 50; ++i) job.kernel("k" + std::to_string(i), 10 * millisecond);
+  const Report report = job.report();
+  EXPECT_FALSE(report.steps);
+  EXPECT_EQ(report.stats.throughput_unit, "kernels/s");
+  EXPECT_NEAR(*report.stats.throughput, 100, 0.1);
+}
+
+TEST(Steps, ARangeOnlySaysWhichLaunchesBelongToAStep) {
+  // The host runs far ahead, so its ranges last microseconds.
+  const auto two_batches = [](SimulatedJob& job) {
+    job.range("iteration 7", [&] { job.repeat(2, train); });
+  };
+  const Report report = SimulatedJob{}.repeat(30, two_batches).report({"iteration", 512, "tokens"});
+  EXPECT_EQ(report.steps->source, "range");
+  EXPECT_NEAR(report.steps->mean_s, 0.020, 1e-4);
+  EXPECT_NEAR(*report.stats.throughput, 25'600, 20);
+  EXPECT_EQ(report.stats.throughput_unit, "tokens/s");
+}
+
+TEST(Steps, AMissingRangeIsReported) {
+  const Report report = SimulatedJob{}.repeat(30, train).report({"typo"});
+  EXPECT_EQ(report.steps->source, "kernel-sequence");
+  EXPECT_EQ(report.notes.at(0).id, "no-step-range");
+}
+
+TEST(Steps, WarmUpIsStartUp) {
+  SimulatedJob job;
+  train(job);
+  job.call(CallKind::compile, 2 * second);
+  const Report report = job.repeat(50, train).report();
+  EXPECT_NEAR(report.steps->mean_s, 0.010, 1e-4);
+  EXPECT_NEAR(*report.startup_s, 2, 0.01);
+  EXPECT_GT(*report.stats.gpu_utilization, 0.99);
+  EXPECT_NEAR(to_seconds(report.gpus[0].trace->span.idle[IdleCause::startup]), 1.99, 0.01);
+}
+
+TEST(Steps, ACompilersTrialRunsAreNoSteps) {
+  SimulatedJob job;
+  job.at(5, "jax/_src/compiler.py").repeat(40, [](SimulatedJob& j) {
+    j.work(20 * millisecond);
+    j.kernel("delay", millisecond);
+    j.repeat(9, [](SimulatedJob& k) { k.kernel("candidate", millisecond); });
+  });
+  job.work(50 * millisecond);
+  const Report report = job.repeat(10, train).report();
+  EXPECT_EQ(report.steps->count, 10);
+  EXPECT_NEAR(report.steps->mean_s, 0.010, 1e-4);
+}
+
+TEST(Steps, TheSlowestStepHasItsCauseAndLine) {
+  SimulatedJob job;
+  job.repeat(60, train).sync();
+  job.at(50, "torch/serialization.py").work(300 * millisecond);
+  const Steps steps = *job.repeat(40, train).report().steps;
+  EXPECT_NEAR(steps.median_s, 0.010, 1e-4);
+  EXPECT_NEAR(steps.p95_s, 0.010, 1e-4);
+  EXPECT_EQ(steps.slowest[0].number, 60);
+  EXPECT_EQ(steps.slowest[0].cause, IdleCause::host_work);
+  EXPECT_EQ(steps.slowest[0].place.where, "train.py:50");
+  EXPECT_EQ(steps.slowest[0].place.source, "line 50");
+}
+
+}  // namespace
+}  // namespace gpuwhy::testing
