@@ -21,6 +21,8 @@ foreach(layer support model vendor monitor tracer recording analysis render run 
   add_subdirectory(src/${layer})
 endforeach()
 
+add_subdirectory(examples/demo)
+
 include(cmake/Install.cmake)
 
 if(GPUWHY_TESTS)

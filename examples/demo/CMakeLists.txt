@@ -1,0 +1,5 @@
+add_executable(gpuwhy_demo main.cpp)
+target_link_libraries(gpuwhy_demo PRIVATE gpuwhy_options deps::nvidia ${CMAKE_DL_LIBS})
+gpuwhy_link_self_contained(gpuwhy_demo)
+set_target_properties(gpuwhy_demo PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(product gpuwhy_demo)
