@@ -1,0 +1,153 @@
+"""Judges gpuwhy's reports on the examples, from the logs and recordings in a folder."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+FAULT_MARK = re.compile(r"(?:#|//) fault(?:: (.+))?$")
+STEP_TIME = re.compile(r"^step time: ([0-9.]+) ms", re.MULTILINE)
+
+
+@dataclass
+class Result:
+    name: str
+    fault: str | None
+    place: str | None
+    faulty_ms: float | None
+    fixed_ms: float | None
+    traced_ms: float | None
+    report: dict[str, Any] | None
+
+    @property
+    def first(self) -> dict[str, Any]:
+        return dict(self.report["findings"][0]) if self.report and self.report["findings"] else {}
+
+    @property
+    def speedup(self) -> float | None:
+        return self.faulty_ms / self.fixed_ms if self.faulty_ms and self.fixed_ms else None
+
+    @property
+    def is_right(self) -> bool:
+        # Without a finished, traced job, "no finding" would prove nothing.
+        if not (self.report and self.traced_ms and self.report["kernels"]):
+            return False
+        if self.fault is None or self.place is None:
+            return self.fault is None and not self.first
+        place = rf"(?<!\w){re.escape(self.place)}(?!\w)"
+        return self.first.get("id") == self.fault and bool(
+            re.search(place, self.first["where"] or "")
+        )
+
+    @property
+    def is_in_range(self) -> bool:
+        predicted = self.first.get("speedup")
+        if not predicted or self.speedup is None:
+            return False
+        return bool(predicted["low"] <= self.speedup <= predicted["high"] <= 2 * predicted["low"])
+
+
+def marked_place(source: Path, file_name: str) -> str | None:
+    for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1):
+        if mark := FAULT_MARK.search(line):
+            return mark[1] or f"{file_name}:{number}"
+    return None
+
+
+def step_ms(log: Path) -> float | None:
+    found = STEP_TIME.search(log.read_text(errors="replace")) if log.exists() else None
+    return float(found[1]) if found else None
+
+
+def report_on(gpuwhy: Path, recording: Path) -> dict[str, Any] | None:
+    command = [str(gpuwhy), "report", str(recording), "--format", "json"]
+    try:
+        return dict(json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=60).stdout))
+    except (ValueError, subprocess.TimeoutExpired):
+        return None
+
+
+def read_result(source: Path, fault: str | None, gpuwhy: Path, folder: Path) -> Result:
+    name = source.stem
+    # The example may have been edited since, so the copy that ran knows the line.
+    kept = folder / f"{name}.source.txt"
+    return Result(
+        name,
+        fault,
+        marked_place(kept if kept.exists() else source, source.name),
+        step_ms(folder / f"{name}.faulty.log"),
+        step_ms(folder / f"{name}.fixed.log"),
+        step_ms(folder / f"{name}.traced.log"),
+        report_on(gpuwhy, folder / f"{name}.gpuwhy"),
+    )
+
+
+def number(value: float | None, form: str = "{:.2f}") -> str:
+    return "n/a" if value is None else form.format(value)
+
+
+def verdict_cells(result: Result) -> list[str]:
+    first, predicted = result.first, result.first.get("speedup")
+    wanted = f"{result.fault} at {result.place}" if result.fault else "none"
+    return [
+        result.name,
+        first.get("id", "none" if result.report else "no report"),
+        re.sub(r"^\S*/", "", first.get("where") or ""),
+        "yes" if result.is_right else f"no: {wanted}",
+        f"{predicted['low']:.2f}–{predicted['high']:.2f}×" if predicted else "",
+        number(result.speedup, "{:.2f}×") if result.fault else "",
+        ("yes" if result.is_in_range else "no") if result.fault else "",
+    ]
+
+
+def timing_cells(result: Result) -> list[str]:
+    report = result.report or {}
+    steps = report.get("steps")
+    return [
+        result.name,
+        *(number(ms) if result.fault else "" for ms in (result.faulty_ms, result.fixed_ms)),
+        number(result.traced_ms),
+        number(1e3 * steps["mean_s"] if steps else None),
+        number(report.get("stats", {}).get("gpu_utilization"), "{:.0%}"),
+        ", ".join(finding["id"] for finding in report.get("findings", [])[1:]),
+    ]
+
+
+def table(header: str, rows: list[list[str]]) -> str:
+    rows = [header.split("|"), *rows]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def summary(results: list[Result]) -> tuple[str, bool]:
+    """The tables and scores in Markdown, and whether every target is met."""
+    faulty = [result for result in results if result.fault]
+    healthy = [result for result in results if not result.fault]
+    scores = [
+        ("First finding and place right", [result.is_right for result in faulty], 90),
+        ("Measured gain in the predicted range", [result.is_in_range for result in faulty], 80),
+        ("Healthy jobs without a finding", [result.is_right for result in healthy], 100),
+    ]
+    cards = {gpu["model"] for r in results if r.report for gpu in r.report["gpus"] if gpu["model"]}
+    parts = [
+        f"GPU: {', '.join(sorted(cards)) or 'n/a'}",
+        table(
+            "Job|First finding|Blamed|Right|Predicted|Measured|In range",
+            [verdict_cells(result) for result in results],
+        ),
+        table(
+            "Job|Faulty ms|Fixed ms|Traced ms|Reported ms|GPU busy|Other findings",
+            [timing_cells(result) for result in results],
+        ),
+        "\n".join(
+            f"- {label}: {sum(marks)} of {len(marks)} (target {percent}%)"
+            for label, marks, percent in scores
+        ),
+    ]
+    met = all(100 * sum(marks) >= percent * len(marks) for _, marks, percent in scores)
+    return "\n\n".join(parts) + "\n", met

@@ -1,0 +1,52 @@
+"""The command line and the stopwatch that the Python examples share."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Callable
+
+WARM_UP_STEPS = 3
+TRIAL_STEPS = 4  # Further warm-up, which shows how many steps fit in --seconds.
+FEWEST_STEPS = 15
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--fixed", action="store_true", help="run without the fault")
+    parser.add_argument("--steps", type=int, help="steps to time, after warm-up")
+    parser.add_argument("--seconds", type=float, default=1.5, help="time to fill without --steps")
+    arguments = parser.parse_args()
+    if arguments.steps is not None and arguments.steps < 1:
+        parser.error("--steps must be 1 or more")
+    return arguments
+
+
+class StepTimer:
+    """Prints the mean step time. It wraps no loop, so that it is never the line to blame."""
+
+    def __init__(self, arguments: argparse.Namespace, synchronize: Callable[[], object]) -> None:
+        self.steps: int | None = arguments.steps
+        self.seconds: float = arguments.seconds
+        self.synchronize = synchronize
+        self.step = -WARM_UP_STEPS - TRIAL_STEPS - 1
+        self.mark = 0.0
+
+    def lap(self) -> float:
+        self.synchronize()
+        previous, self.mark = self.mark, time.perf_counter()
+        return self.mark - previous
+
+    def running(self) -> bool:
+        """Call once in each step, at the same place, until it returns False."""
+        self.step += 1
+        if self.step == -TRIAL_STEPS:
+            self.lap()
+        elif self.step == 0:
+            fitting = round(self.seconds * TRIAL_STEPS / self.lap())
+            self.steps = self.steps or max(FEWEST_STEPS, fitting)
+        elif self.step == self.steps:
+            mean_ms = 1e3 * self.lap() / self.step
+            print(f"step time: {mean_ms:.4f} ms (mean of {self.step} steps)", flush=True)
+            return False
+        return True
