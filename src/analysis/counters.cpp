@@ -28,7 +28,7 @@ class CounterTally {
     // Without a trace, the job's time on the GPU stands in for the steady state.
     const bool counts =
         steady ? steady->contains(reading.start - activity_lag) && steady->contains(reading.start)
-               : reading.job_processes != 0U;
+               : reading.job_processes != 0U || holds_unlisted_memory(reading);
     if (!counts) return;
     utilization_.add(reading.utilization);
     power_.add(reading.power_w);
@@ -53,8 +53,10 @@ class CounterTally {
     counters.power_w = power_.value();
     counters.sm_clock_mhz = clock_.value();
     // The job's figure is whole only if no reading with a process on the GPU lacked it.
-    counters.memory_is_devices = device_peak_ && (!job_peak_ || job_memory_has_gaps_);
+    counters.memory_is_devices =
+        device_peak_ && (job_peak_.value_or(0) == 0 || job_memory_has_gaps_);
     counters.peak_memory_bytes = counters.memory_is_devices ? device_peak_ : job_peak_;
+    if (counters.peak_memory_bytes == 0U) counters.peak_memory_bytes.reset();
     if (processes_have_gaps_ && summary.held_by_job == false) summary.held_by_job.reset();
     if (processes_have_gaps_ && counters.shared == false) counters.shared.reset();
     summary.memory_grew = first_memory_ && *device_peak_ > *first_memory_ + context_bytes;
@@ -64,6 +66,12 @@ class CounterTally {
   }
 
  private:
+  /// In some containers NVML lists no process, although one holds memory.
+  bool holds_unlisted_memory(const GpuReading& reading) const {
+    return reading.job_processes == 0U && reading.other_processes == 0U && first_memory_ &&
+           reading.memory_used_bytes > *first_memory_ + context_bytes;
+  }
+
   void add_whole_run(const GpuReading& reading) {
     GpuCounters& counters = summary_.counters;
     if (reading.energy_j) counters.energy_j = reading.energy_j;
@@ -72,7 +80,7 @@ class CounterTally {
     if (reading.memory_used_bytes > device_peak_) {
       device_peak_ = reading.memory_used_bytes;
       job_memory_has_gaps_ = !reading.job_memory_bytes;
-      processes_have_gaps_ = !reading.job_processes;
+      processes_have_gaps_ = !reading.job_processes || holds_unlisted_memory(reading);
     }
     if (reading.job_processes) raise_to(summary_.held_by_job, {*reading.job_processes > 0});
     if (reading.other_processes) raise_to(counters.shared, {*reading.other_processes > 0});

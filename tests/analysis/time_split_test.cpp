@@ -108,6 +108,22 @@ TEST(TimeSplit, OverlappingOperationsCountOnce) {
   EXPECT_EQ(trace.overlap_ns, 30);
 }
 
+TEST(Counters, AreTheDevicesWhereNvmlListsNoProcess) {
+  SimulatedJob job;
+  job.work(second);
+  job.read_counters({.utilization = 0.5,
+                     .memory_used_bytes = 8U << 28,
+                     .job_memory_bytes = 0,
+                     .job_processes = 0,
+                     .other_processes = 0});
+  job.tables.gpu_readings[0].memory_used_bytes = 0;
+  const Report report = job.report();
+  EXPECT_EQ(report.stats.gpu_utilization, 0.5);
+  EXPECT_EQ(report.gpus.at(0).counters.peak_memory_bytes, 8U << 28);
+  EXPECT_TRUE(report.gpus[0].counters.memory_is_devices);
+  EXPECT_FALSE(report.gpus[0].counters.shared.has_value());
+}
+
 TEST(ReportText, KeepsToItsWidthAndObeysNoName) {
   SimulatedJob job;
   job.tables.catalog.run.command = {"python", "\x1b[2Jtrain.py", std::string(300, 'x')};
