@@ -3,8 +3,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "recording/tables.hpp"
-#include "support/files.hpp"
+#include "recording/random_run.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -52,6 +51,35 @@ TEST_F(PublicTraces, GiveTheTotalsOfAnIndependentScript) {
         EXPECT_EQ(total, gpu.value[key.c_str()].GetInt64()) << key;
       }
     }
+  }
+}
+
+TEST_F(PublicTraces, NameTheLineThatWaitsForTheLoaderIn2021) {
+  const EventTables trace = read_tables(folder + "/tb_resnet50_workers0.json.gz");
+  const Catalog& catalog = trace.catalog;
+  std::map<std::string, Nanos> time_by_line;
+  for (const StackSample& sample : trace.stack_samples) {
+    StackId id = sample.stack;
+    while (id != 0 && !catalog.stacks[id].users_own) id = catalog.stacks[id].caller;
+    const StackFrame& frame = catalog.stacks[id];
+    time_by_line[catalog.names[frame.file] + ":" + std::to_string(frame.line)] +=
+        sample.end - sample.start;
+  }
+  // The file's six DataLoader ranges add up to 415.8 ms.
+  EXPECT_NEAR(to_seconds(time_by_line["resnet50_profiler_api.py:42"]), 0.4158, 0.001);
+}
+
+TEST_F(PublicTraces, TakeAtMost12BytesForAnOperationAndItsLaunchAsARecording) {
+  for (const char* name : {"hta_nccl.json.gz", "nsys_mfu_2gpu_before.sqlite"}) {
+    const EventTables trace = read_tables(folder + "/" + name);
+    const testing::TemporaryFolder scratch;
+    RecordingWriter writer{create_file(scratch / "run"), {}};
+    writer.append<GpuOp>(trace.ops);
+    writer.append<HostCall>(trace.calls);
+    writer.finish({});
+    const auto bytes = static_cast<double>(std::filesystem::file_size(scratch / "run"));
+    RecordProperty(name, std::to_string(bytes / trace.ops.size()));
+    EXPECT_LE(bytes / trace.ops.size(), 12) << name;
   }
 }
 

@@ -72,6 +72,21 @@ inline std::string refusal_of(std::string_view bytes) {
   return "It was accepted.";
 }
 
+template <class Row>
+std::vector<std::string> names_of(const std::vector<Row>& rows, const Catalog& catalog) {
+  std::vector<std::string> names(rows.size());
+  std::transform(rows.begin(), rows.end(), names.begin(),
+                 [&](const Row& row) { return catalog.names[row.name]; });
+  return names;
+}
+
+template <class Row>
+auto kinds_of(const std::vector<Row>& rows) {
+  std::vector<decltype(Row::kind)> kinds(rows.size());
+  std::transform(rows.begin(), rows.end(), kinds.begin(), [](const Row& row) { return row.kind; });
+  return kinds;
+}
+
 inline std::vector<std::string> note_ids(const Catalog& catalog) {
   std::vector<std::string> ids(catalog.notes.size());
   std::transform(catalog.notes.begin(), catalog.notes.end(), ids.begin(),

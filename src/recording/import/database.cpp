@@ -1,14 +1,19 @@
 #include "recording/import/database.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include <cctype>
+#include <cerrno>
 #include <gpuwhy/error.hpp>
 #include <new>
 
 #include "recording/format.hpp"
 #include "recording/import/decimal.hpp"
+#include "support/file_descriptor.hpp"
+#include "support/files.hpp"
 
 namespace gpuwhy::recording {
 namespace {
@@ -21,6 +26,26 @@ std::string immutable_uri(std::string_view path) {
     uri += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
   }
   return uri + "?immutable=1";
+}
+
+/// A copy of a file that ends within a page, without that page, or else null. SQLite would read the
+/// missing bytes as zeros, and so make up rows.
+std::unique_ptr<TemporaryCopy> copy_whole_pages(const std::string& path) {
+  constexpr std::size_t page_size_offset = 16;
+  const FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  Input input{file.get()};
+  if (input.head().size() < page_size_offset + 2) return nullptr;
+  const auto byte = [&](std::size_t place) -> unsigned char { return input.head()[place]; };
+  // Big-endian, with 1 for 65536.
+  const off_t page_size = byte(page_size_offset) << 8 | byte(page_size_offset + 1) << 16;
+  struct stat status {};
+  ::fstat(file.get(), &status);
+  const off_t size = status.st_size;
+  if (page_size == 0 || size % page_size == 0) return nullptr;
+  auto copy = std::make_unique<TemporaryCopy>(input);
+  if (::truncate(copy->path().c_str(), size - size % page_size) != 0)
+    throw InputError{error_text(errno)};
+  return copy;
 }
 
 }  // namespace
@@ -37,10 +62,13 @@ std::string_view DatabaseRow::text(int column) const {
   return bytes == nullptr ? "" : std::string_view{bytes, size}.substr(0, max_text_bytes);
 }
 
-Database::Database(const std::string& path) : handle_{nullptr, sqlite3_close} {
+Database::Database(const std::string& path)
+    : copy_{copy_whole_pages(path)},
+      handle_{nullptr, sqlite3_close},
+      is_damaged_{copy_ != nullptr} {
   sqlite3* handle = nullptr;
   const int status =
-      sqlite3_open_v2(immutable_uri(path).c_str(), &handle,
+      sqlite3_open_v2(immutable_uri(copy_ ? copy_->path() : path).c_str(), &handle,
                       SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(handle);
   if (status != SQLITE_OK) throw InputError{fmt::format("{}.", sqlite3_errstr(status))};
@@ -68,15 +96,15 @@ bool Database::has(std::string_view table, std::string_view column) const {
                                        nullptr, nullptr) == SQLITE_OK;
 }
 
-bool Database::scan(std::string_view table, std::initializer_list<std::string_view> columns,
+void Database::scan(std::string_view table, std::initializer_list<std::string_view> columns,
                     const std::function<void(const DatabaseRow&)>& visit) {
-  if (!has(table)) return true;
+  if (!has(table)) return;
   std::string list;
   for (const std::string_view column : columns) {
     list += has(table, column) ? fmt::format("[{}],", column) : "NULL,";
   }
   list.pop_back();
-  return query(fmt::format("SELECT {} FROM [{}]", list, table), visit);
+  query(fmt::format("SELECT {} FROM [{}]", list, table), visit);
 }
 
 bool Database::query(const std::string& sql, const std::function<void(const DatabaseRow&)>& visit) {

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "recording/import/input.hpp"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
@@ -38,9 +40,9 @@ class Database {
   bool has(std::string_view table) const { return tables_.contains(table); }
   bool has(std::string_view table, std::string_view column) const;
 
-  /// Visits a table's rows; a missing table has none, and a missing column is NULL.
-  /// Returns false if damage stopped it.
-  bool scan(std::string_view table, std::initializer_list<std::string_view> columns,
+  /// Visits a table's rows up to any damage; a missing table has none, and a missing column is
+  /// NULL.
+  void scan(std::string_view table, std::initializer_list<std::string_view> columns,
             const std::function<void(const DatabaseRow&)>& visit);
 
   /// Whether any part has turned out to be cut off or damaged.
@@ -49,6 +51,7 @@ class Database {
  private:
   bool query(const std::string& sql, const std::function<void(const DatabaseRow&)>& visit);
 
+  std::unique_ptr<TemporaryCopy> copy_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::set<std::string, std::less<>> tables_;
   bool is_damaged_ = false;

@@ -86,17 +86,26 @@ std::size_t JsonText::mend_word(std::string_view text) {
 
 std::size_t JsonText::mend_string(std::string_view text) {
   if (text.front() == '\\') return mend_escape(text);
+  if (text.front() == '"') return mend_quote(text);
   const std::size_t size = length_until(
       text, [](char byte) { return byte == '"' || byte == '\\' || (byte & 0xE0) == 0; });
   add_plain(text.substr(0, size));
-  if (size == text.size() || text[size] == '\\') return size;
-  if (text[size] == '"') {
+  if (size > 0) return size;
+  if (room_in_string_ > 0) add_escape(fmt::format("\\u{:04x}", static_cast<int>(text.front())));
+  return 1;
+}
+
+/// PyTorch does not escape the quotes in a range's name, so what follows a quote decides.
+std::size_t JsonText::mend_quote(std::string_view text) {
+  const std::string_view after = text.substr(1, longest_lookahead);
+  const std::size_t spaces = length_until(after, [](char byte) { return byte != ' '; });
+  if (spaces == after.size() || (is_structure(after[spaces]) && after[spaces] != '\\')) {
     mended_ += '"';
     within_ = Within::structure;
-  } else if (room_in_string_ > 0) {
-    add_escape(fmt::format("\\u{:04x}", static_cast<int>(text[size])));
+  } else {
+    add_escape("\\\"");
   }
-  return size + 1;
+  return 1;
 }
 
 std::size_t JsonText::mend_escape(std::string_view text) {

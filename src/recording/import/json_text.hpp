@@ -11,8 +11,8 @@ namespace gpuwhy::recording {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// A RapidJSON input stream that mends what profilers write but JSON forbids: control characters
-/// and stray backslashes in strings, and bare words such as NaN, inf and N/A. Every bare word but
+/// A RapidJSON input stream that mends what profilers write but JSON forbids: control characters,
+/// quotes and stray backslashes in strings, and bare words such as NaN and N/A. Every bare word but
 /// null arrives as a string, numbers too, so that none is rounded. Long strings are cut.
 class JsonText {
  public:
@@ -49,6 +49,7 @@ class JsonText {
   std::size_t mend_structure(std::string_view text);
   std::size_t mend_word(std::string_view text);
   std::size_t mend_string(std::string_view text);
+  std::size_t mend_quote(std::string_view text);
   std::size_t mend_escape(std::string_view text);
 
   void open_string(Within within);

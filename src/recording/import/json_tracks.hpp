@@ -15,6 +15,7 @@ struct JsonTrack {
   std::int64_t pid = 0;
   std::int64_t tid = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const JsonTrack&) const = default;
 };
 

@@ -58,7 +58,10 @@ void check_is_export(const Database& database) {
     }
     throw InputError{fmt::format("its table {} lacks the column start or end.", table)};
   }
-  if (!is_known) throw InputError{"it is an SQLite database, but no export of Nsight Systems."};
+  if (is_known) return;
+  throw InputError{database.is_damaged()
+                       ? "its SQLite database is cut or damaged. Export it again."
+                       : "it is an SQLite database, but no export of Nsight Systems."};
 }
 
 class NsightImporter {
