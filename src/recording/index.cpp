@@ -50,6 +50,10 @@ Index build_index(int descriptor) {
   for (std::uint64_t offset = file_header_size; offset + chunk_header_size <= size;) {
     const auto header = file.header_at(offset);
     if (!header) {
+      if (file.bytes_at(offset, magic.size()) == magic) {
+        throw InputError{
+            "it holds several recordings joined together. Give them as separate files."};
+      }
       const std::uint64_t next = file.find_header(offset + 1, size);
       losses.skip_bytes(next - offset, decoder.whole_until());
       offset = next;
@@ -66,7 +70,7 @@ Index build_index(int descriptor) {
       const auto payload = file.plain_payload(offset, *header);
       intact = payload && decoder.read(*payload);
     } else if (table < table_count) {
-      intact = file.stored_payload(offset, *header).has_value();
+      intact = header->compression <= Compression::zstd && file.stored_payload(offset, *header);
       if (intact) index.chunks[table].push_back({header->least_start, offset});
     }
     losses.pass_chunk(*header, intact);

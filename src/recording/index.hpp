@@ -13,6 +13,7 @@ struct ChunkLocation {
   Nanos least_start = 0;
   std::uint64_t offset = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const ChunkLocation&) const = default;
 };
 

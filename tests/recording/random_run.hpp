@@ -69,7 +69,11 @@ class RandomRun {
   std::string bytes;
 
  private:
-  std::uint64_t any() { return random_() >> below(64); }
+  // A seed must give the same run with every compiler, so no two draws are unsequenced.
+  std::uint64_t any() {
+    const std::uint64_t bits = random_();
+    return bits >> below(64);
+  }
   std::uint32_t any32() { return static_cast<std::uint32_t>(any()); }
   std::uint16_t any16() { return static_cast<std::uint16_t>(any()); }
   std::uint32_t below(std::uint32_t limit) { return random_() % limit; }

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <thread>
@@ -21,6 +22,19 @@ TEST(Recording, ReadsWhatWasWritten) {
 TEST(Recording, SortsRowsThatCameInAnyOrder) {
   const RandomRun run{1, 30, 100, true};
   expect_same(read_bytes(run.bytes), run.tables);
+}
+
+TEST(Recording, ReadsAFileOfTheFirstFormatVersion) {
+  // Never write this file again: it stands for the recordings that users keep.
+  const EventTables read = read_tables(GPUWHY_SOURCE_DIR "/tests/recording/version-1.gpuwhy");
+  expect_same(read, RandomRun{1, 2, 3}.tables);
+}
+
+TEST(Recording, ReportsAFullDiskWithoutThrowing) {
+  RecordingWriter writer{FileDescriptor{::open("/dev/full", O_WRONLY | O_CLOEXEC)}, RunInfo{}};
+  writer.append_row(Range{1, 2, writer.intern("name"), 0, writer.add_process({})});
+  writer.finish({});
+  EXPECT_EQ(writer.failure(), error_text(ENOSPC));
 }
 
 class Writer : public ::testing::Test {
@@ -52,6 +66,29 @@ TEST_F(Writer, MergesMoreOverlappingChunksThanFitInMemory) {
   const auto readings = read_tables(path).gpu_readings;
   ASSERT_EQ(readings.size(), chunks * rows);
   for (int row = 0; row < chunks * rows; ++row) ASSERT_EQ(readings[row].start, row);
+}
+
+std::size_t heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+TEST_F(Writer, HoldsFewOfItsRowsInMemoryAndSoDoesTheReader) {
+  constexpr Nanos rows = 400'000;
+  const std::size_t limit = heap_bytes() + rows * sizeof(GpuOp) / 4;
+  writer.describe_gpu({});
+  for (Nanos time = 0; time < rows; ++time) writer.append_row(GpuOp{time, time + 1});
+  EXPECT_LT(heap_bytes(), limit);
+  writer.finish({});
+
+  const auto source = open_events(path);
+  const Rows<GpuOp> stream = source->ops();
+  std::size_t count = 0;
+  while (const std::size_t size = stream->next().size()) {
+    count += size;
+    ASSERT_LT(heap_bytes(), limit);
+  }
+  EXPECT_EQ(count, rows);
 }
 
 TEST_F(Writer, TakesRowsFromSeveralThreads) {
