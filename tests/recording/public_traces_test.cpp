@@ -22,6 +22,11 @@ class PublicTraces : public ::testing::Test {
   rapidjson::Document expected;
 };
 
+/// RapidJSON 1.1's own iterators compare ambiguously in C++20.
+std::span<const rapidjson::Value::Member> members_of(const rapidjson::Value& object) {
+  return {object.MemberBegin().operator->(), object.MemberCount()};
+}
+
 std::map<int, std::map<std::string, Nanos>> totals_by_device(const EventTables& trace) {
   std::map<int, std::map<std::string, Nanos>> devices;
   std::map<GpuId, Nanos> busy_until;
@@ -39,14 +44,14 @@ std::map<int, std::map<std::string, Nanos>> totals_by_device(const EventTables& 
 
 TEST_F(PublicTraces, GiveTheTotalsOfAnIndependentScript) {
   ASSERT_GT(expected.MemberCount(), 0);
-  for (const auto& file : expected.GetObject()) {
+  for (const auto& file : members_of(expected)) {
     SCOPED_TRACE(file.name.GetString());
     const EventTables trace = read_tables(folder + "/" + file.name.GetString());
     EXPECT_TRUE(trace.catalog.complete);
     EXPECT_THAT(note_ids(trace.catalog), ::testing::IsEmpty());
     auto devices = totals_by_device(trace);
     EXPECT_EQ(devices.size(), file.value["gpus"].MemberCount());
-    for (const auto& gpu : file.value["gpus"].GetObject()) {
+    for (const auto& gpu : members_of(file.value["gpus"])) {
       for (const auto& [key, total] : devices[std::stoi(gpu.name.GetString())]) {
         EXPECT_EQ(total, gpu.value[key.c_str()].GetInt64()) << key;
       }
