@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 # gpuwhy::gpuwhy: one archive of the layers behind the public headers.
 add_library(gpuwhy_library STATIC
   $<TARGET_OBJECTS:gpuwhy_support> $<TARGET_OBJECTS:gpuwhy_model>
-  $<TARGET_OBJECTS:gpuwhy_vendor> $<TARGET_OBJECTS:gpuwhy_monitor>)
+  $<TARGET_OBJECTS:gpuwhy_vendor> $<TARGET_OBJECTS:gpuwhy_monitor> $<TARGET_OBJECTS:gpuwhy_cuda>)
 add_library(gpuwhy::gpuwhy ALIAS gpuwhy_library)
 set_target_properties(gpuwhy_library PROPERTIES
   OUTPUT_NAME gpuwhy EXPORT_NAME gpuwhy LINKER_LANGUAGE CXX

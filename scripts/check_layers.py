@@ -13,6 +13,7 @@ ALLOWED: dict[str, set[str]] = {
     "support": set(),
     "vendor": {"support"},
     "monitor": COLLECTING,
+    "cuda": COLLECTING,
     "tracer": COLLECTING,
     "recording": {"support", "model"},
     "analysis": {"support", "model"},
@@ -20,7 +21,7 @@ ALLOWED: dict[str, set[str]] = {
     "run": COLLECTING | {"monitor", "tracer", "recording"},
     "cli": {"support", "model", "monitor", "recording", "analysis", "render", "run"},
 }
-MAY_USE_VENDOR_HEADERS = {"vendor", "monitor", "tracer"}
+MAY_USE_VENDOR_HEADERS = {"vendor", "monitor", "cuda", "tracer"}
 VENDOR_HEADER = re.compile(r"(cuda|cupti|nvml|nvtx)")
 IO_HEADER = re.compile(r"(fstream|iostream|filesystem|cstdio|unistd\.h|support/file.*)$")
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)

@@ -1,0 +1,1 @@
+gpuwhy_layer(cuda gpuwhy_support gpuwhy_model gpuwhy_vendor)
