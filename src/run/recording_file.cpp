@@ -31,7 +31,7 @@ std::string local_timestamp() {
 }
 
 std::string program_or_script(const std::vector<std::string>& command) {
-  const std::string program = std::filesystem::path{command.front()}.filename();
+  std::string program = std::filesystem::path{command.front()}.filename();
   for (std::size_t i = 0; i < command.size(); ++i) {
     const std::filesystem::path word{command[i]};
     if (word.extension() == ".py" || word.extension() == ".sh") return word.stem();

@@ -21,12 +21,12 @@ std::optional<Nanos> ClockMap::add(const ClockPair& pair) {
   const Nanos previous = std::exchange(last_sample_, pair.after);
   const bool first = epochs_.empty();
   if (!first) {
-    epochs_.back().until = pair.after;
-    const Nanos change = std::abs(offset - epochs_.back().offset);
+    epochs_.front().until = pair.after;
+    const Nanos change = std::abs(offset - epochs_.front().offset);
     if (change <= smallest_jump + uncertainty + uncertainty_) return std::nullopt;
   }
-  if (epochs_.size() == max_epochs) epochs_.erase(epochs_.begin());
-  epochs_.push_back({offset, previous, pair.after});
+  if (epochs_.size() == max_epochs) epochs_.pop_back();
+  epochs_.insert(epochs_.begin(), {offset, previous, pair.after});
   uncertainty_ = uncertainty;
   return first ? std::nullopt : std::optional{previous};
 }
@@ -34,9 +34,9 @@ std::optional<Nanos> ClockMap::add(const ClockPair& pair) {
 std::optional<Nanos> ClockMap::convert(std::uint64_t cupti) const {
   if (cupti == 0 || cupti > std::numeric_limits<Nanos>::max() / 2) return std::nullopt;
   for (const Nanos slack : {Nanos{0}, interpolation_slack}) {
-    for (auto epoch = epochs_.rbegin(); epoch != epochs_.rend(); ++epoch) {
-      const Nanos time = static_cast<Nanos>(cupti) + epoch->offset;
-      if (time >= epoch->from - slack && time <= epoch->until + slack) return time;
+    for (const Epoch& epoch : epochs_) {
+      const Nanos time = static_cast<Nanos>(cupti) + epoch.offset;
+      if (time >= epoch.from - slack && time <= epoch.until + slack) return time;
     }
   }
   return std::nullopt;

@@ -35,7 +35,7 @@ class ClockMap {
     Nanos until;
   };
 
-  std::vector<Epoch> epochs_;
+  std::vector<Epoch> epochs_;  ///< Newest first.
   Nanos last_sample_;
   Nanos uncertainty_ = 0;
 };
