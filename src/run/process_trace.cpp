@@ -12,9 +12,6 @@ namespace {
 
 using wire::require;
 
-// From the end of a driver call to that of the runtime call around it, on a crowded host.
-constexpr Nanos longest_return = 200 * millisecond;
-
 NameId look_up(const std::vector<NameId>& names, NameId sent) {
   require(sent < names.size(), "an unknown name");
   return names[sent];
@@ -139,9 +136,8 @@ void ProcessTrace::receive_calls(std::string_view payload) {
   calls.reserve(sent.size());
   for (const wire::Call& call : sent) {
     require(call.start <= call.end && call.kind <= CallKind::queue_full, "an impossible call");
-    nested_calls_.add({since_origin(call.start), since_origin(call.end), look_up(names_, call.name),
-                       call.correlation, call.thread, id_, call.kind},
-                      call.source, calls);
+    calls.push_back({since_origin(call.start), since_origin(call.end), look_up(names_, call.name),
+                     call.correlation, call.thread, id_, call.kind});
   }
   writer_.append<HostCall>(calls);
 }
@@ -189,7 +185,6 @@ void ProcessTrace::receive_progress(std::string_view payload) {
   require(progress.state <= wire::State::other_profiler, "an unknown state");
   info_.whole_until = since_origin(progress.whole_until);
   progress_ = progress.state;
-  writer_.append<HostCall>(nested_calls_.release(*info_.whole_until - longest_return));
   if (finished()) info_.whole_until.reset();
   writer_.update_process(id_, info_);
 }
@@ -198,7 +193,6 @@ void ProcessTrace::close(Nanos time, bool process_ended) {
   const Nanos end = since_origin(time);
   for (Range& range : open_ranges_) range.end = std::max(range.start, end);
   writer_.append<Range>(open_ranges_);
-  writer_.append<HostCall>(nested_calls_.release(EventSource::max_time));
   if (progress_ == wire::State::unable || progress_ == wire::State::other_profiler) {
     const Nanos start = std::exchange(info_.whole_until, std::nullopt).value_or(end);
     const HoleReason reason =

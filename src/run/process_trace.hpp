@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "recording/writer.hpp"
-#include "run/nested_calls.hpp"
 #include "run/stack_receiver.hpp"
 #include "tracer/wire.hpp"
 
@@ -55,7 +54,6 @@ class ProcessTrace {
   std::vector<wire::Device> devices_;
   std::vector<std::optional<GpuId>> gpus_;
   std::vector<Range> open_ranges_;
-  NestedCallFilter nested_calls_;
 };
 
 }  // namespace gpuwhy

@@ -97,9 +97,9 @@ void Translator::translate(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return add_memory(as<CUpti_ActivityMemory3>(record));
     case CUPTI_ACTIVITY_KIND_RUNTIME:
-      return add_call(as<CUpti_ActivityAPI>(record), wire::CallSource::runtime);
+      return add_call(as<CUpti_ActivityAPI>(record), runtime_);
     case CUPTI_ACTIVITY_KIND_DRIVER:
-      return add_call(as<CUpti_ActivityAPI>(record), wire::CallSource::driver);
+      return add_call(as<CUpti_ActivityAPI>(record), driver_);
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return add_overhead(as<CUpti_ActivityOverhead>(record));
     default:
@@ -158,8 +158,8 @@ void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
                    memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE});
 }
 
-void Translator::add_call(const CUpti_ActivityAPI& call, wire::CallSource source) {
-  const auto* traced = (source == wire::CallSource::runtime ? runtime_ : driver_).find(call.cbid);
+void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api) {
+  const auto* traced = api.find(call.cbid);
   if (traced == nullptr) return;
   if (calling_threads_.size() == max_calling_threads) calling_threads_.clear();
   calling_threads_.insert(call.threadId);
@@ -167,7 +167,7 @@ void Translator::add_call(const CUpti_ActivityAPI& call, wire::CallSource source
   const std::optional<Nanos> end = clock_.convert(call.end);
   if (!start || !end || *end < *start) return outbox_.lose({buffer_lent_, buffer_lent_, 1});
   outbox_.add(wire::Call{*start, *end, outbox_.name(traced->name), call.correlationId,
-                         call.threadId, traced->kind, source});
+                         call.threadId, traced->kind});
 }
 
 void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {
@@ -183,8 +183,7 @@ void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {
   const bool of_buffers = overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH ||
                           overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST;
   if (of_buffers && !calling_threads_.contains(thread)) return;
-  outbox_.add(
-      wire::Call{*start, *end, outbox_.name(name), 0, thread, kind, wire::CallSource::overhead});
+  outbox_.add(wire::Call{*start, *end, outbox_.name(name), 0, thread, kind});
 }
 
 }  // namespace gpuwhy

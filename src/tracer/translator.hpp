@@ -28,7 +28,7 @@ class Translator {
   template <class Record>
   void add_op(const Record& record, wire::Op op);
   void add_memory(const CUpti_ActivityMemory3& memory);
-  void add_call(const CUpti_ActivityAPI& call, wire::CallSource source);
+  void add_call(const CUpti_ActivityAPI& call, const TracedCalls& api);
   void add_overhead(const CUpti_ActivityOverhead& overhead);
 
   const Cupti& cupti_;

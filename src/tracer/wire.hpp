@@ -77,8 +77,6 @@ struct Op {
   std::uint8_t flags;
 };
 
-enum class CallSource : std::uint8_t { runtime, driver, overhead };
-
 struct Call {
   Nanos start;
   Nanos end;
@@ -86,7 +84,6 @@ struct Call {
   Correlation correlation;
   ThreadId thread;
   CallKind kind;
-  CallSource source;
 };
 
 struct Memory {

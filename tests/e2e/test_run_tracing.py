@@ -41,7 +41,7 @@ def test_records_every_kind_of_work_with_the_call_behind_it(tmp_path, cuda):
 
 
 @both_cuptis
-def test_keeps_only_the_allow_list_and_no_nested_call(tmp_path, cuda):
+def test_keeps_only_the_allow_list(tmp_path, cuda):
     script = "init repeat 2000 [ kernel a 1 get-device ] driver-kernel a 1 sync"
     assert names(record(tmp_path, script, FAKE_CUDA_VERSION=cuda)["calls"]) == {
         "cudaLaunchKernel": 2000,

@@ -75,6 +75,7 @@ void on_call(const Call& call, CUpti_ApiCallbackSite site) {
                                 .functionName = name_of(call.domain, call.id),
                                 .correlationId = call.correlation};
   notify(call.domain, call.id, &data);
+  if (call.nested) return;
   const auto kind = call.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME
                                                                : CUPTI_ACTIVITY_KIND_DRIVER;
   if (site == CUPTI_API_EXIT && (kind_enabled.at(kind) || call_enabled[call.domain][call.id])) {

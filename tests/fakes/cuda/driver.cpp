@@ -31,7 +31,7 @@ class ApiCall {
  public:
   ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id) : outer_{current_correlation} {
     if (outer_ == 0) current_correlation = ++last_correlation;
-    call_ = {domain, id, current_correlation, now()};
+    call_ = {domain, id, current_correlation, now(), outer_ != 0};
     if (const Observer* watching = observer) watching->call(call_, CUPTI_API_ENTER);
   }
   ~ApiCall() {

@@ -31,6 +31,7 @@ struct Call {
   CUpti_CallbackId id;
   std::uint32_t correlation;
   std::uint64_t start;
+  bool nested;  ///< CUPTI makes no record of a driver call that the runtime made.
 };
 
 /// How the fake CUPTI watches the fake driver.
