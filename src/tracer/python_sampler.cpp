@@ -101,6 +101,23 @@ PyObject* PythonSampler::stop_with_interpreter(PyObject*, PyObject*) {
   return self.python_.from_integer(0);
 }
 
+// A thread that lets go of the GIL only for moments, as for small writes, keeps it from a waiting
+// thread for good, and the sample would land on a later line. So the main thread is asked to yield.
+int PythonSampler::hand_over_gil(void*) {
+  PythonSampler& self = *python_sampler;
+  if (::getpid() != python_sampler_pid) return 0;
+  std::unique_lock lock{self.mutex_};
+  self.hand_over_is_pending_ = false;
+  if (!self.awaits_gil_) return 0;
+  lock.unlock();
+  PyThreadState* state = self.python_.drop_gil();
+  lock.lock();
+  self.changed_.wait_for(lock, longest_hold_of_a_call, [&] { return !self.awaits_gil_; });
+  lock.unlock();
+  self.python_.take_gil(state);
+  return 0;
+}
+
 [[gnu::noinline]] void PythonSampler::announce(bool& flag) noexcept {
   const std::lock_guard lock{mutex_};
   flag = true;
@@ -134,14 +151,21 @@ void PythonSampler::sample_call(Correlation correlation) {
   changed_.wait_for(lock, std::chrono::nanoseconds{due_ - wire::now()},
                     [this] { return stopping_ || request_; });
   woke_ = wire::now();
-  return !stopping_;
+  if (stopping_) return false;
+  awaits_gil_ = true;
+  if (!request_ && !hand_over_is_pending_ && python_.is_initialized() != 0) {
+    hand_over_is_pending_ = python_.call_soon(hand_over_gil, nullptr) == 0;
+  }
+  return true;
 }
 
 [[gnu::noinline]] void PythonSampler::sample() noexcept {
   shielded([this] {
     std::unique_lock lock{mutex_};
     const std::optional<Request> request = request_;
+    awaits_gil_ = false;
     lock.unlock();
+    changed_.notify_all();
     if (request) {
       serve(*request);
     } else if (woke_ >= due_) {

@@ -36,6 +36,7 @@ class PythonSampler {
 
   static void* run(void* sampler);
   static PyObject* stop_with_interpreter(PyObject*, PyObject*);
+  static int hand_over_gil(void*);
   bool register_exit_hook();
   bool wait_for_turn() noexcept;
   void sample() noexcept;
@@ -57,6 +58,8 @@ class PythonSampler {
   std::vector<ThreadId> threads_;
   std::optional<ThreadId> main_thread_;
   std::optional<Request> request_;
+  bool awaits_gil_ = false;
+  bool hand_over_is_pending_ = false;
   bool registered_ = false;
   bool sampling_ = false;
   bool stopping_ = false;

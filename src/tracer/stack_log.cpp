@@ -45,8 +45,8 @@ NameId StackLog::intern(std::string_view name) {
 StackId StackLog::intern(std::span<const wire::Frame> frames) {
   const std::lock_guard lock{mutex_};
   StackId stack = 0;
-  for (auto outer = frames.rbegin(); outer != frames.rend(); ++outer) {
-    wire::Frame frame = *outer;
+  for (; !frames.empty(); frames = frames.first(frames.size() - 1)) {
+    wire::Frame frame = frames.back();
     frame.caller = stack;
     if (const auto known = ids_.find(frame); known != ids_.end()) {
       stack = known->second;

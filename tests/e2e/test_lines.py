@@ -54,6 +54,20 @@ def test_names_the_users_line_and_not_the_package_under_it(tmp_path):
     assert json_of("report", tmp_path / "job.gpuwhy") == report
 
 
+def test_names_a_line_that_lets_go_of_the_gil_only_for_moments(tmp_path):
+    script = """
+        import gpu, os, time
+        def dump():
+            for _ in range(20):
+                gpu.think(0.001); os.write(1, b"")
+        for _ in range(30):
+            gpu.launch()
+            gpu.read_back()
+            dump()
+    """
+    assert run_python(tmp_path, script)[1]["findings"][0]["where"] == "train.py:4"
+
+
 def test_names_the_line_of_a_thread_while_the_main_one_waits(tmp_path):
     script = """
         import threading, time

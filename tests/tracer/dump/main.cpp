@@ -84,6 +84,17 @@ void write_tables(JsonWriter& json, const EventSource& events) {
     json.field("thread", call.thread);
     json.field("correlation", call.correlation);
   });
+  write_rows(json, "samples", events.stack_samples(), [&](const StackSample& sample) {
+    const std::vector<StackFrame>& stacks = events.catalog().stacks;
+    json.field("thread", sample.thread);
+    json.field("correlation", sample.correlation);
+    std::vector<std::string> frames;
+    for (StackId id = sample.stack; id != 0; id = stacks[id].caller) {
+      frames.push_back(names[stacks[id].file] + ":" + std::to_string(stacks[id].line) + " " +
+                       names[stacks[id].function]);
+    }
+    json.key("stack").array(frames, [&](const std::string& frame) { json.value(frame); });
+  });
   write_rows(json, "ranges", events.ranges(), [&](const Range& range) {
     json.field("name", names[range.name]);
     json.field("thread", range.thread);
