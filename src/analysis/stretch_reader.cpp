@@ -9,6 +9,8 @@ constexpr Nanos dispatch_time = 250 * microsecond;
 constexpr Nanos framework_dispatch_time = 3 * millisecond;
 constexpr std::size_t max_remembered_points = 1 << 16;
 
+using ByActivity = std::array<Nanos, static_cast<std::size_t>(Activity::compiling) + 1>;
+
 bool ends_in_upload(const Gap& gap) { return gap.after.direction == CopyDirection::host_to_device; }
 
 std::uint64_t point_in_step(const Gap& gap) {
@@ -69,7 +71,15 @@ void StretchReader::read_ranges(const Scene& scene, Interval stretch, const Gap&
                                 return range.value.activity == Activity::loader ||
                                        range.value.activity == Activity::fetching;
                               });
-  const Activity unnamed = prepared_input ? Activity::fetching : Activity::other;
+  Activity unnamed = prepared_input ? Activity::fetching : Activity::other;
+  // An imported trace may have stacks, each for an exact interval.
+  ByActivity stacks{};
+  for (const StackSample& sample : host_.samples_around(scene.process, scene.thread, scene.time)) {
+    const Activity seen = host_.activity_of(sample.stack);
+    Nanos& time = stacks[static_cast<std::size_t>(seen)];
+    time += Interval{sample.start, sample.end}.within(scene.time).length();
+    if (seen != Activity::other && time * 2 > scene.time.length()) unnamed = seen;
+  }
 
   Scene part = scene;
   const auto add_until = [&](Nanos end, Activity activity) {

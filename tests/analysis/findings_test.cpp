@@ -133,6 +133,14 @@ TEST(Findings, AGainUnderFivePercentIsNoFinding) {
   EXPECT_THAT(finding_ids(SimulatedJob{}.repeat(100, step).report()), IsEmpty());
 }
 
+TEST(Findings, ASlowCopyIsNotAlsoAnInputStall) {
+  const auto step = [](SimulatedJob& job) {
+    job.at(11).upload(400 << 20, true);
+    train(job);
+  };
+  EXPECT_THAT(finding_ids(SimulatedJob{}.repeat(50, step).report()), ElementsAre("pageable-copy"));
+}
+
 TEST(Findings, HeatIsThrottling) {
   SimulatedJob job;
   job.repeat(200, train)
@@ -140,7 +148,7 @@ TEST(Findings, HeatIsThrottling) {
           {.temperature_c = 88, .sm_clock_mhz = 1000, .throttle_reasons = throttle::thermal});
   const Report report = job.report();
   ASSERT_THAT(finding_ids(report), ElementsAre("throttled"));
-  EXPECT_NEAR(report.findings[0].speedup->high, 2, 0.01);
+  EXPECT_NEAR(report.findings[0].speedup->high, 2.1, 0.01);
 }
 
 TEST(Findings, FullMemoryIsTheCauseOfItsAllocations) {

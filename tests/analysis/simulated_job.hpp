@@ -112,7 +112,7 @@ class SimulatedJob {
   void submit(GpuOp op, Nanos time, CallKind kind) {
     op.correlation = correlation_ + 1;
     if (stack_ != 0) {
-      tables.stack_samples.push_back({host_, host_, stack_, op.correlation, 1, 0, true});
+      tables.stack_samples.push_back({host_ - 1, host_ - 1, stack_, op.correlation, 1, 0, true});
     }
     call(kind, call_time);
     op.start = std::max(gpu_ + microsecond, host_);

@@ -17,6 +17,16 @@ TEST(Steps, TheOutermostPeriodIsTheStep) {
   EXPECT_EQ(report.stats.throughput_unit, "steps/s");
 }
 
+TEST(Steps, AGraphOfOneKernelIsOneStep) {
+  SimulatedJob job;
+  job.repeat(2000, [](SimulatedJob& j) { j.kernel("relax", 100 * microsecond); });
+  for (GpuOp& op : job.tables.ops) {
+    op.in_graph = true;
+    op.correlation = (op.correlation - 1) / 100 * 100 + 1;
+  }
+  EXPECT_EQ(job.report().steps->count, 20);
+}
+
 TEST(Steps, WhereNothingRepeatsThroughputIsInKernels) {
   SimulatedJob job;
   for (int i = 0; i < 50; ++i) job.kernel("k" + std::to_string(i), 10 * millisecond);

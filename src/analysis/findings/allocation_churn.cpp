@@ -10,7 +10,8 @@ Speedup speedup_without_allocations(const SteadyState& steady) {
   const double allocating = steady.idle_share(IdleCause::allocation);
   // Freeing drains the queue, which exposes the launches that follow.
   const double around = steady.idle_share(IdleCause::launch) + steady.idle_share(IdleCause::tracer);
-  return speedup_from_saving(0.7 * allocating, allocating + std::min(allocating, around));
+  return speedup_from_saving(0.7 * allocating, allocating + std::min(allocating, around),
+                             Likely::most);
 }
 
 std::optional<Finding> find_allocation_churn(const Summary& run) {

@@ -8,11 +8,16 @@
 
 namespace gpuwhy {
 
-Speedup speedup_from_saving(double least, double most) {
+Speedup speedup_from_saving(double least, double most, Likely likely) {
+  // What the fix saves differs between two runs by about this factor.
+  constexpr double headroom = 1.1;
   const auto ratio = [](double saved) { return 1 / (1 - std::clamp(saved, 0.0, 0.999)); };
-  const Speedup range{ratio(std::min(least, most)), ratio(most)};
+  const Speedup range{ratio(std::min(least, most)), 1 + (ratio(most) - 1) * headroom};
   if (range.high <= 2 * range.low) return range;
-  const double low = std::sqrt(range.low * range.high / 2);
+  // Narrowing must not make a finding of a gain that may be nothing.
+  const double low = !is_worthwhile(range)    ? range.low
+                     : likely == Likely::most ? range.high / 2
+                                              : std::sqrt(range.low * range.high / 2);
   return {low, 2 * low};
 }
 

@@ -6,9 +6,12 @@
 
 namespace gpuwhy {
 
+/// Which saving to expect: `most` where the usual fix removes the loss outright.
+enum class Likely { middle, most };
+
 /// The speed-up from saving between these shares of the steady state's time. A range wider than a
-/// factor of two is narrowed to one around its geometric middle.
-Speedup speedup_from_saving(double least, double most);
+/// factor of two is narrowed to the part that is likely.
+Speedup speedup_from_saving(double least, double most, Likely likely = Likely::middle);
 
 inline bool is_worthwhile(Speedup speedup) { return speedup.low >= 1.05; }
 

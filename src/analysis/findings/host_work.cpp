@@ -20,7 +20,7 @@ std::optional<Finding> find_host_work(const Summary& run) {
                              time_lost(steady, steady.time.idle[IdleCause::host_work]),
                              how_often(steady, steady.gap_counts[IdleCause::host_work], "pause")),
                  "Do this work on the GPU, on another thread, or less often.",
-                 speedup_from_saving(0.7 * work, work + std::min(work, around))};
+                 speedup_from_saving(0.7 * work, work + std::min(work, around), Likely::most)};
 }
 
 }  // namespace gpuwhy

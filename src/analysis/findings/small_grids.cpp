@@ -33,8 +33,9 @@ std::optional<Finding> find_small_grids(const Summary& run) {
       evidence + ".",
       "Launch at least as many blocks as there are SMs, batch the work, or run "
       "independent kernels on several streams.",
-      // Memory bandwidth runs out before the SMs do.
-      speedup_from_saving(bound * (now - std::min(3 * wide, 0.6 * now)), bound * (now - wide))};
+      // Bandwidth may run out before the SMs do, or more blocks on each SM may hide more latency.
+      speedup_from_saving(bound * (now - std::min(2.5 * wide, 0.6 * now)),
+                          bound * (now - wide / 2))};
 }
 
 }  // namespace gpuwhy

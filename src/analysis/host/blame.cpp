@@ -32,9 +32,13 @@ std::uint32_t heaviest(const std::unordered_map<std::uint32_t, double>& weights,
     std::uint32_t id = 0;
   };
   std::map<std::string, Group> groups;
+  double unlabelled = 0;
   for (const auto& [id, weight] : std::map{weights.begin(), weights.end()}) {
     std::string label = label_of(id);
-    if (label.empty()) continue;
+    if (label.empty()) {
+      unlabelled += weight;
+      continue;
+    }
     Group& group = groups[std::move(label)];
     group.total += weight;
     if (weight > group.most) group = {group.total, weight, id};
@@ -43,7 +47,8 @@ std::uint32_t heaviest(const std::unordered_map<std::uint32_t, double>& weights,
   for (const auto& [label, group] : groups) {
     if (group.total > best.total) best = group;
   }
-  return best.id;
+  // A place that was seen only by chance is no better than none.
+  return best.total * 10 >= unlabelled ? best.id : 0;
 }
 
 void add_scaled(std::unordered_map<std::uint32_t, double>& sum,

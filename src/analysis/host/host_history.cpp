@@ -96,13 +96,17 @@ void HostHistory::add(const HostCall& call) {
     if (open == nullptr || open->value.annotation == 0) open = process.annotations.at(call.start);
     if (open != nullptr) range = open->value.annotation;
   }
+  // CUPTI starts a call's clock after the callback in which its stack is taken.
+  const StackSample& sample = thread.last_call_sample;
   process.launches.insert({.time = {call.start, call.end},
                            .correlation = call.correlation,
                            .thread = call.thread,
                            .range = range,
                            .innermost = own_range != 0 ? own_range : range,
+                           .stack = sample.correlation == call.correlation ? sample.stack : 0,
                            .step = process.steps,
-                           .kind = call.kind});
+                           .kind = call.kind,
+                           .from_main_thread = sample.main_thread});
 }
 
 void HostHistory::add(const Range& range) {
@@ -125,8 +129,9 @@ void HostHistory::add(const StackSample& sample) {
   if (sample.correlation == 0) {
     process.timed_samples = true;
   } else {
-    find_thread(sample.process, sample.thread)
-        .calls.paint({sample.start, sample.end}, {CallKind::tracer});
+    ThreadHistory& thread = find_thread(sample.process, sample.thread);
+    thread.last_call_sample = sample;
+    thread.calls.paint({sample.start, sample.end}, {CallKind::tracer});
     if (Launch* launch = process.launches.find(sample.correlation)) {
       launch->stack = sample.stack;
       launch->from_main_thread = sample.main_thread;

@@ -28,6 +28,7 @@ struct ThreadHistory {
   Track<CallMark> calls;
   Track<RangeMark> ranges;
   std::vector<StackSample> samples;
+  StackSample last_call_sample;
 
   /// The samples that tell where the thread was at some moment of `time`.
   std::span<const StackSample> samples_during(Interval time) const;

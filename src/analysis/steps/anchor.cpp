@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace gpuwhy {
@@ -30,7 +31,11 @@ Features::List Features::of(const GpuOp& op) {
   if (detail_ == Detail::names) {
     // Results read back every few steps, for a log, must not make those steps one.
     const bool counts = op.kind == OpKind::kernel || op.direction == CopyDirection::host_to_device;
-    return {counts ? symbol : 0};
+    if (!counts) return {};
+    // A graph may repeat one kernel throughout.
+    const bool begins_graph =
+        op.in_graph && std::exchange(last_graph_launch_, op.correlation) != op.correlation;
+    return {symbol, begins_graph ? mixed(4, symbol) : 0};
   }
   std::uint64_t shaped = mixed(mixed(1, symbol), op.bytes);
   for (const std::uint32_t blocks : op.shape.grid) shaped = mixed(shaped, blocks);

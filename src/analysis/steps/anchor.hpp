@@ -28,6 +28,7 @@ class Features {
   Detail detail_;
   std::array<std::uint64_t, 2> before_{};
   std::optional<Nanos> busy_until_;
+  Correlation last_graph_launch_ = 0;
 };
 
 /// A feature that appears once in each step.
