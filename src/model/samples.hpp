@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -56,6 +57,20 @@ enum class ProcessOwner : std::uint8_t {
   other,
 };
 
+/// Whom a process runs for.
+struct Workload {
+  std::string user;       ///< The name, or else the number.
+  std::string slurm_job;  ///< The number, or else the opaque id that Slurm 26.05 gives.
+  std::string container_id;
+  std::string pod_uid;
+  // Kubernetes' names.
+  std::string pod_namespace;
+  std::string pod;
+  std::string container;
+
+  auto operator<=>(const Workload&) const = default;
+};
+
 struct GpuProcess {
   std::int64_t pid = 0;
   std::optional<std::uint64_t> memory_bytes;
@@ -63,6 +78,8 @@ struct GpuProcess {
   std::optional<double> utilization;
   ProcessOwner owner = ProcessOwner::unresolved;
   std::string name;
+  std::uint64_t start_ticks = 0;  ///< Tells it from a later holder of its pid. 0 is unknown.
+  Workload workload;
 };
 
 /// Compute instances of one GPU instance share its memory and its activity.

@@ -75,6 +75,7 @@ void GpuReader::read_memory_and_processes(const std::vector<MigDevice>& mig, Gpu
     if (!sample.processes) sample.processes = processes_of_instances(nvml_, mig, log);
   }
   if (sample.processes) resolver_.resolve(*sample.processes);
+  if (sample.processes && plan_.workloads) workloads_.resolve(*sample.processes);
   if (sample.memory.shared_pool_bytes && sample.processes) {
     sample.memory.used_bytes = memory_of_processes(*sample.processes);
   }

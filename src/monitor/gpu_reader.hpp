@@ -12,6 +12,7 @@
 #include "monitor/gpu_processes.hpp"
 #include "monitor/process_resolver.hpp"
 #include "monitor/sampling_plan.hpp"
+#include "monitor/workload.hpp"
 
 namespace gpuwhy {
 
@@ -53,6 +54,7 @@ class GpuReader {
   GpuEnergy energy_;
   ProcessUtilization process_utilization_;
   ProcessResolver resolver_;
+  WorkloadResolver workloads_;
 };
 
 }  // namespace gpuwhy

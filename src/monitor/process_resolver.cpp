@@ -70,6 +70,7 @@ void ProcessResolver::resolve(std::vector<GpuProcess>& processes) {
     if (!resolved) continue;
     process.name = resolved->name;
     process.owner = resolved->owner;
+    process.start_ticks = resolved->start_ticks;
     now_known.emplace(process.pid, *resolved);
   }
   known_ = std::move(now_known);

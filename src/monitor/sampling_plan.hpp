@@ -13,6 +13,7 @@ struct SamplingPlan {
   /// Absent: one sample at the start, and then only on request.
   std::optional<std::chrono::milliseconds> interval;
 
+  bool workloads = false;  ///< Each process's user, Slurm job, container and pod.
   bool activity = false;
   bool energy = false;
   bool process_utilization = false;

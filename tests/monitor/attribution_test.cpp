@@ -2,6 +2,7 @@
 #include "monitor/job_share.hpp"
 #include "monitor/process_resolver.hpp"
 #include "monitor/visible_devices.hpp"
+#include "monitor/workload.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy::testing {
@@ -79,6 +80,52 @@ TEST(ProcessResolver, DoesNotNameANamesakeInAContainer) {
   EXPECT_EQ(resolved(resolver, 5028290).owner, ProcessOwner::unresolved);
   EXPECT_EQ(resolved(resolver, 5028290).name, "");
   EXPECT_EQ(resolved(resolver, 5028291).name, "python");
+}
+
+const std::string container_id(64, 'c');
+const std::string pod_uid = "019c1fe8-0d92-4c1a-9f5e-0123456789ab";
+
+TEST(Workload, ReadsEverySpellingOfASlurmJob) {
+  const auto job = [](const std::string& text) { return workload_of_cgroups(text).slurm_job; };
+  EXPECT_EQ(job("9:pids:/\n4:devices:/slurm_node1/uid_1/job_7/step_0\n"), "7");
+  EXPECT_EQ(job("0::/system.slice/node1_slurmstepd.scope/job_7/step_batch/user/task_0"), "7");
+  EXPECT_EQ(job("0::/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0"), "s5K1KKYAYG5D00");
+  EXPECT_EQ(job("0::/system.slice/slurmstepd.scope/system"), "");
+  EXPECT_EQ(job("0::/user.slice/job_7"), "");
+}
+
+TEST(Workload, ReadsEverySpellingOfAPodAndAContainer) {
+  const std::string slice = "pod019c1fe8_0d92_4c1a_9f5e_0123456789ab.slice";
+  const Workload in_pod{.container_id = container_id, .pod_uid = pod_uid};
+  for (const std::string& path : {
+           "/kubepods.slice/kubepods-" + slice + "/cri-containerd-" + container_id + ".scope",
+           "/system.slice/kubepods-burstable-" + slice + ":cri-containerd:" + container_id,
+           "/kubepods/besteffort/pod" + pod_uid + "/" + container_id,
+           "/../../pod" + pod_uid + "/crio-" + container_id,
+       }) {
+    EXPECT_TRUE(workload_of_cgroups("0::" + path + "\n") == in_pod) << path;
+  }
+  EXPECT_TRUE(workload_of_cgroups("0::/system.slice/docker-" + container_id + ".scope") ==
+              Workload{.container_id = container_id});
+  EXPECT_TRUE(workload_of_cgroups("junk\n:\n0::/podman.service/pod12") == Workload{});
+}
+
+TEST(WorkloadResolver, NamesTheUserTheJobAndThePodButNotThoseOfANamesake) {
+  const FakeRoot root;
+  root.write("proc/7/status", "Name:\tx\nUid:\t0\t5\t5\t5\n");
+  root.write("proc/7/cgroup", "0::/kubepods/pod" + pod_uid + "/" + container_id + "\n");
+  root.write("var/log/containers/llm-0_team-a_vllm-server-" + container_id + ".log", "");
+  root.write("proc/8/status", "Uid:\t3999999123\t0\t0\t0\n");
+  root.write("proc/8/cgroup", "0::/slurmstepd.scope/s5K1KKYAYG5D00/step_0\n");
+  root.write("proc/8/environ", std::string{"A=1"} + '\0' + "SLURM_JOB_ID=81" + '\0');
+  std::vector<GpuProcess> processes{{.pid = 7, .owner = ProcessOwner::other},
+                                    {.pid = 8, .owner = ProcessOwner::other},
+                                    {.pid = 7}};
+  WorkloadResolver{root.path()}.resolve(processes);
+  EXPECT_TRUE(processes[0].workload ==
+              (Workload{"root", "", container_id, pod_uid, "team-a", "llm-0", "vllm-server"}));
+  EXPECT_TRUE(processes[1].workload == (Workload{"3999999123", "81"}));
+  EXPECT_TRUE(processes[2].workload == Workload{});
 }
 
 TEST(JobAttribution, AddsUpOnlyTheJobsMemory) {
