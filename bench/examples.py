@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Scores gpuwhy's findings and predictions on examples/. Exits 1 if a target is missed."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import shutil
@@ -13,15 +15,30 @@ from examples_table import read_result, summary
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
-def main() -> int:
-    manifest = json.loads((EXAMPLES / "manifest.json").read_text(encoding="utf-8"))
+def read_set(folder: Path, only: list[str] | None) -> dict[Path, str | None]:
+    """Each chosen job's source, and the finding that it should get."""
+    manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
+    if not isinstance(manifest, dict) or not manifest:
+        raise ValueError("manifest.json must map file names to findings")
+    if absent := [file for file in manifest if not (folder / file).is_file()]:
+        raise ValueError(f"manifest.json lists missing files: {', '.join(absent)}")
     names = [Path(file).stem for file in manifest]
+    if unknown := [name for name in only or [] if name not in names]:
+        raise ValueError(f"no job named {', '.join(unknown)}; choose from {', '.join(names)}")
+    chosen = only or names
+    return {folder / file: manifest[file] for file in manifest if Path(file).stem in chosen}
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpuwhy", default=str(EXAMPLES.parent / "build/bin/gpuwhy"))
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--out", type=Path, metavar="DIR", help="run, and keep the results here")
     mode.add_argument("--reuse", type=Path, metavar="DIR", help="judge kept results; needs no GPU")
-    parser.add_argument("--only", nargs="+", choices=names, default=names, metavar="NAME")
+    parser.add_argument(
+        "--set", type=Path, default=EXAMPLES, metavar="DIR", help="jobs and their manifest.json"
+    )
+    parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument(
         "--together", type=int, default=4, metavar="N", help="recorded jobs that import at once"
     )
@@ -32,11 +49,12 @@ def main() -> int:
         parser.error(f"--reuse: {args.reuse} is not a folder")
     if args.together < 1:
         parser.error("--together must be 1 or more")
+    try:
+        examples = read_set(args.set.resolve(), args.only)
+    except (OSError, ValueError) as error:
+        parser.error(f"--set {args.set}: {error}")
 
     gpuwhy, folder = Path(found).absolute(), (args.out or args.reuse).resolve()
-    examples = {
-        EXAMPLES / file: manifest[file] for file in manifest if Path(file).stem in args.only
-    }
     if args.out:
         folder.mkdir(parents=True, exist_ok=True)
         for source in examples:

@@ -17,7 +17,7 @@ STEP_TIME = re.compile(r"^step time: ([0-9.]+) ms", re.MULTILINE)
 class Result:
     name: str
     fault: str | None
-    place: str | None
+    places: list[str]
     faulty_ms: float | None
     fixed_ms: float | None
     traced_ms: float | None
@@ -36,9 +36,9 @@ class Result:
         # Without a finished, traced job, "no finding" would prove nothing.
         if not (self.report and self.traced_ms and self.report["kernels"]):
             return False
-        if self.fault is None or self.place is None:
+        if self.fault is None or not self.places:
             return self.fault is None and not self.first
-        place = rf"(?<!\w){re.escape(self.place)}(?!\w)"
+        place = rf"(?<!\w)({'|'.join(map(re.escape, self.places))})(?!\w)"
         return self.first.get("id") == self.fault and bool(
             re.search(place, self.first["where"] or "")
         )
@@ -51,11 +51,9 @@ class Result:
         return bool(predicted["low"] <= self.speedup <= predicted["high"] <= 2 * predicted["low"])
 
 
-def marked_place(source: Path, file_name: str) -> str | None:
-    for number, line in enumerate(source.read_text(encoding="utf-8").splitlines(), 1):
-        if mark := FAULT_MARK.search(line):
-            return mark[1] or f"{file_name}:{number}"
-    return None
+def marked_places(source: Path, file_name: str) -> list[str]:
+    marks = map(FAULT_MARK.search, source.read_text(encoding="utf-8").splitlines())
+    return [mark[1] or f"{file_name}:{number}" for number, mark in enumerate(marks, 1) if mark]
 
 
 def step_ms(log: Path) -> float | None:
@@ -78,7 +76,7 @@ def read_result(source: Path, fault: str | None, gpuwhy: Path, folder: Path) -> 
     return Result(
         name,
         fault,
-        marked_place(kept if kept.exists() else source, source.name),
+        marked_places(kept if kept.exists() else source, source.name),
         step_ms(folder / f"{name}.faulty.log"),
         step_ms(folder / f"{name}.fixed.log"),
         step_ms(folder / f"{name}.traced.log"),
@@ -92,7 +90,7 @@ def number(value: float | None, form: str = "{:.2f}") -> str:
 
 def verdict_cells(result: Result) -> list[str]:
     first, predicted = result.first, result.first.get("speedup")
-    wanted = f"{result.fault} at {result.place}" if result.fault else "none"
+    wanted = f"{result.fault} at {' or '.join(result.places)}" if result.fault else "none"
     return [
         result.name,
         first.get("id", "none" if result.report else "no report"),
