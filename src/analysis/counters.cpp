@@ -12,6 +12,8 @@ constexpr std::uint32_t abnormal_throttling =
     throttle::thermal | throttle::power_brake | throttle::hardware_slowdown;
 /// GPM's figures trail the work by about this long.
 constexpr Nanos activity_lag = 100 * millisecond;
+/// NVML's utilization is a mean over a period that began up to about this long ago.
+constexpr Nanos utilization_lag = 400 * millisecond;
 /// A context takes more memory than this, and takes longer than `context_time` to make.
 constexpr std::uint64_t context_bytes = 200 << 20;
 constexpr Nanos context_time = 150 * millisecond;
@@ -30,7 +32,9 @@ class CounterTally {
         steady ? steady->contains(reading.start - activity_lag) && steady->contains(reading.start)
                : reading.job_processes != 0U || holds_unlisted_memory(reading);
     if (!counts) return;
-    utilization_.add(reading.utilization);
+    if (!steady || steady->contains(reading.start - utilization_lag)) {
+      utilization_.add(reading.utilization);
+    }
     power_.add(reading.power_w);
     clock_.add(reading.sm_clock_mhz);
     if (!steady || steady->contains(reading.start - reading.activity_window - activity_lag)) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "render/report_tables.hpp"
 #include "render/time_parts.hpp"
@@ -124,11 +125,14 @@ void print_step_times(TextPage& page, const Steps& steps) {
   std::string text = fmt::format("{}: median {}, p95 {}.", format_count(steps.count, "step"),
                                  format_seconds(steps.median_s), format_seconds(steps.p95_s));
   const char* lead = " Slowest: ";
+  std::string previous;
   for (const SlowStep& step : steps.slowest) {
     if (step.duration_s < 1.25 * steps.median_s) break;
+    const bool is_repeated = std::exchange(previous, step.place.where) == step.place.where;
+    const std::string where = is_repeated ? "" : shorten(printable(step.place.where), 48);
     text += fmt::format("{}#{} {} ({}{}{})", lead, step.number, format_seconds(step.duration_s),
                         step.cause ? name_of(*step.cause).label : "more GPU work",
-                        step.place.where.empty() ? "" : ", ", step.place.where);
+                        where.empty() ? "" : ", ", where);
     lead = "; ";
   }
   page.paragraph("  ", text);

@@ -27,6 +27,14 @@ TEST(Steps, AGraphOfOneKernelIsOneStep) {
   EXPECT_EQ(job.report().steps->count, 20);
 }
 
+TEST(Steps, UploadingWeightsIsStartUp) {
+  SimulatedJob job;
+  job.repeat(300, [](SimulatedJob& j) { j.upload(64 << 20, true); });
+  const Report report = job.repeat(10, train).report();
+  EXPECT_EQ(report.steps->count, 10);
+  EXPECT_TRUE(report.findings.empty());
+}
+
 TEST(Steps, WhereNothingRepeatsThroughputIsInKernels) {
   SimulatedJob job;
   for (int i = 0; i < 50; ++i) job.kernel("k" + std::to_string(i), 10 * millisecond);

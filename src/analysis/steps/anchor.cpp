@@ -14,6 +14,8 @@ constexpr Nanos least_pause = 200 * microsecond;
 /// A period must account for this much of the lane's work, and nearly as much as any other does.
 constexpr double least_coverage = 0.3;
 constexpr double least_relative_coverage = 0.7;
+/// Only with fewer kernels do copies count as work: uploading weights one by one makes no steps.
+constexpr double least_kernels = 8;
 /// Fewer repeats of an outer period make worse statistics than the many of an inner one.
 constexpr std::uint64_t ample_repeats = 4;
 
@@ -48,13 +50,12 @@ Features::List Features::of(const GpuOp& op) {
 }
 
 void AnchorSearch::Recurrence::add(Progress now) {
-  const Progress distance{now.ops - last.ops, now.busy - last.busy};
+  const Progress distance = now.since(last);
   const auto [shorter, longer] = std::minmax(distance.ops, last_distance.ops);
   const bool is_regular = count >= 2 && (longer - shorter) * 10 <= shorter;
   const auto include = [this](Progress part) {
     ++regular_count;
-    regular.ops += part.ops;
-    regular.busy += part.busy;
+    regular = regular.plus(part);
   };
   if (is_regular) include(distance);
   if (is_regular && !last_was_regular) include(last_distance);
@@ -73,13 +74,19 @@ void AnchorSearch::add(const GpuOp& op) {
     }
   }
   ++progress_.ops;
-  progress_.busy += static_cast<double>(op.end - op.start);
+  if (op.kind != OpKind::kernel) return;
+  ++progress_.kernels;
+  progress_.kernel_time += static_cast<double>(op.end - op.start + 1);
 }
 
 double AnchorSearch::coverage(const Recurrence& recurrence) const {
-  if (recurrence.regular_count == 0) return 0;
-  const double ops = static_cast<double>(recurrence.regular.ops) / progress_.ops;
-  return progress_.busy > 0 ? (ops + recurrence.regular.busy / progress_.busy) / 2 : ops;
+  // A few equal distances among unequal ones are chance, as between the layers of one pass.
+  const bool is_chance =
+      recurrence.regular_count < ample_repeats && recurrence.regular_count + 2 < recurrence.count;
+  if (recurrence.regular_count == 0 || is_chance) return 0;
+  const Progress& part = recurrence.regular;
+  if (progress_.kernels < least_kernels) return static_cast<double>(part.ops) / progress_.ops;
+  return (part.kernels / progress_.kernels + part.kernel_time / progress_.kernel_time) / 2;
 }
 
 std::optional<Anchor> AnchorSearch::best() const {

@@ -49,7 +49,15 @@ class AnchorSearch {
  private:
   struct Progress {
     std::uint64_t ops = 0;
-    double busy = 0;
+    double kernels = 0;
+    double kernel_time = 0;
+
+    Progress plus(const Progress& other) const {
+      return {ops + other.ops, kernels + other.kernels, kernel_time + other.kernel_time};
+    }
+    Progress since(const Progress& other) const {
+      return {ops - other.ops, kernels - other.kernels, kernel_time - other.kernel_time};
+    }
   };
 
   struct Recurrence {
