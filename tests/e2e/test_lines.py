@@ -1,5 +1,6 @@
 """The line or function that a report blames, for real programs on the fake driver."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -9,6 +10,7 @@ from fake_jobs import FAKES, record
 from product import json_of
 from schemas import valid
 
+PYTHON = os.environ.get("GPUWHY_PYTHON", sys.executable)
 PACKAGE = """
 import ctypes, time
 cuda = ctypes.CDLL("libcuda.so.1")
@@ -32,7 +34,7 @@ def run_python(folder, script, name="train.py", **options):
     packages.mkdir(exist_ok=True)
     (packages / "gpu.py").write_text(PACKAGE)
     (folder / name).write_text(textwrap.dedent(script).lstrip())
-    rows = record(folder, [sys.executable, name], PYTHONPATH=packages, **options)
+    rows = record(folder, [PYTHON, "-Wignore", name], PYTHONPATH=packages, **options)
     return rows, valid("report", json_of("report", folder / "job.gpuwhy"))
 
 
