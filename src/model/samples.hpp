@@ -49,6 +49,7 @@ struct ActivityWindow {
   SampleClock::time_point end;
   std::chrono::nanoseconds length{0};
   GpuActivity means;
+  std::optional<double> engine_active;  ///< Share of time with any graphics or compute work.
 };
 
 enum class ProcessOwner : std::uint8_t {
@@ -92,6 +93,18 @@ struct MigInstance {
   ActivityWindow activity;
 };
 
+/// What changes slowly or matters to few, and so is read seldom.
+struct GpuDetails {
+  std::optional<double> memory_temperature_c;
+  std::optional<double> encoder_utilization;
+  std::optional<double> decoder_utilization;
+  std::optional<std::uint32_t> pcie_replays;
+  std::optional<std::uint32_t> correctable_remapped_rows;
+  std::optional<std::uint32_t> uncorrectable_remapped_rows;
+  std::optional<bool> row_remap_failed;
+  std::optional<bool> vgpu_licensed;
+};
+
 struct MissingReading {
   std::string reading;  ///< Its key in JSON.
   std::string reason;
@@ -127,6 +140,9 @@ struct GpuSample {
   std::optional<std::vector<GpuProcess>> processes;
   bool mig_enabled = false;
   std::vector<MigInstance> mig_instances;
+  GpuDetails details;
+  /// Xid errors since the sample before, also of a GPU just lost. Absent where none can be heard.
+  std::optional<std::vector<std::uint32_t>> xids;
 
   std::vector<MissingReading> missing;
   std::uint64_t rejected_readings = 0;  ///< Impossible values, since sampling began.

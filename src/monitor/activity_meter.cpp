@@ -87,7 +87,7 @@ bool ActivityMeter::take_sample(ReadingLog& log) {
   return sampled_at_.has_value();
 }
 
-std::optional<GpuActivity> ActivityMeter::means_between_samples(ReadingLog& log) const {
+std::optional<ActivityWindow> ActivityMeter::means_between_samples(ReadingLog& log) const {
   const auto roomy = std::make_unique<RoomyGpmRequest>();
   nvmlGpmMetricsGet_t& request = roomy->request;
   request.version = NVML_GPM_METRICS_GET_VERSION;
@@ -95,7 +95,8 @@ std::optional<GpuActivity> ActivityMeter::means_between_samples(ReadingLog& log)
   request.sample2 = samples_[1];
   // Links belong to the whole GPU, not to an instance.
   const std::size_t count = gpu_instance_ ? gpm_share_count : gpm_fields.size();
-  request.numMetrics = static_cast<unsigned>(count);
+  request.numMetrics = static_cast<unsigned>(count + 1);
+  request.metrics[count].metricId = NVML_GPM_METRIC_GRAPHICS_UTIL;
   for (std::size_t i = 0; i < count; ++i) request.metrics[i].metricId = gpm_fields[i].id;
   if (!log.succeeded("activity", nvml_call(nvml_.gpm_metrics, &request))) return std::nullopt;
 
@@ -111,7 +112,12 @@ std::optional<GpuActivity> ActivityMeter::means_between_samples(ReadingLog& log)
       means.*field.member = std::min(value, 100.0) / 100;
     }
   }
-  return means;
+  ActivityWindow window{.means = means};
+  const nvmlGpmMetric_t& engine = request.metrics[count];
+  if (engine.nvmlReturn == NVML_SUCCESS && engine.value >= 0 && engine.value <= 101) {
+    window.engine_active = std::min(engine.value, 100.0) / 100;
+  }
+  return window;
 }
 
 const ActivityWindow& ActivityMeter::read(ReadingLog& log) {
@@ -124,8 +130,10 @@ const ActivityWindow& ActivityMeter::read(ReadingLog& log) {
 
   latest_ = {};
   if (!take_sample(log) || !opened) return latest_;
-  if (const std::optional<GpuActivity> means = means_between_samples(log)) {
-    latest_ = {.end = *sampled_at_, .length = *sampled_at_ - *opened, .means = *means};
+  if (const std::optional<ActivityWindow> window = means_between_samples(log)) {
+    latest_ = *window;
+    latest_.end = *sampled_at_;
+    latest_.length = *sampled_at_ - *opened;
   }
   return latest_;
 }

@@ -26,7 +26,7 @@ class ActivityMeter {
 
  private:
   bool take_sample(ReadingLog& log);
-  std::optional<GpuActivity> means_between_samples(ReadingLog& log) const;
+  std::optional<ActivityWindow> means_between_samples(ReadingLog& log) const;
 
   const Nvml& nvml_;
   nvmlDevice_t device_;

@@ -2,6 +2,7 @@
 
 #include <sys/sysinfo.h>
 
+#include <algorithm>
 #include <cstring>
 #include <set>
 #include <utility>
@@ -139,6 +140,50 @@ void read_gauges(const Nvml& nvml, nvmlDevice_t device, GpuSample& sample, Readi
       read_ecc_errors(nvml, device, NVML_MEMORY_ERROR_TYPE_CORRECTED, "ecc_corrected_errors", log);
   sample.ecc_uncorrected = read_ecc_errors(nvml, device, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
                                            "ecc_uncorrected_errors", log);
+}
+
+GpuDetails read_details(const Nvml& nvml, nvmlDevice_t device, ReadingLog& log) {
+  constexpr double highest_count = 1U << 31;
+  GpuDetails details;
+  nvmlFieldValue_t field{.fieldId = NVML_FI_DEV_MEMORY_TEMP};
+  // GPUs without the sensor may answer 0.
+  if (nvml_call(nvml.field_values, device, 1, &field) == NVML_SUCCESS &&
+      field.nvmlReturn == NVML_SUCCESS && field.value.uiVal != 0 &&
+      log.plausible("memory_temperature_c", field.value.uiVal, 1, highest_temperature_c)) {
+    details.memory_temperature_c = field.value.uiVal;
+  }
+  const auto codec_share = [&](std::string_view reading, const auto& function) {
+    unsigned percent = 0;
+    unsigned period_us = 0;
+    const bool known = nvml_call(function, device, &percent, &period_us) == NVML_SUCCESS &&
+                       log.plausible(reading, percent, 0, 100);
+    return known ? std::optional{percent / 100.0} : std::nullopt;
+  };
+  details.encoder_utilization = codec_share("encoder_utilization", nvml.encoder_utilization);
+  details.decoder_utilization = codec_share("decoder_utilization", nvml.decoder_utilization);
+  details.pcie_replays =
+      read_gauge(log, "pcie_replays", 0, highest_count, 1, nvml.pcie_replays, device);
+
+  unsigned correctable = 0;
+  unsigned uncorrectable = 0;
+  unsigned pending = 0;
+  unsigned failed = 0;
+  if (nvml_call(nvml.remapped_rows, device, &correctable, &uncorrectable, &pending, &failed) ==
+          NVML_SUCCESS &&
+      log.plausible("remapped_rows", std::max({correctable, uncorrectable, failed}), 0,
+                    highest_count)) {
+    details.correctable_remapped_rows = correctable;
+    details.uncorrectable_remapped_rows = uncorrectable;
+    details.row_remap_failed = failed != 0;
+  }
+  nvmlGridLicensableFeatures_t licenses{};
+  if (nvml_call(nvml.licensable_features, device, &licenses) == NVML_SUCCESS) {
+    details.vgpu_licensed = false;
+    for (const nvmlGridLicensableFeature_t& feature : licenses.gridLicensableFeatures) {
+      if (feature.featureState != 0) details.vgpu_licensed = true;
+    }
+  }
+  return details;
 }
 
 GpuMemory read_memory(const Nvml& nvml, nvmlDevice_t device, ReadingLog& log) {

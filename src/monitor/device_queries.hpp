@@ -15,6 +15,8 @@ GpuIdentity read_identity(const Nvml& nvml, nvmlDevice_t device, int index, Read
 /// Utilization, power, temperature, clocks, throttle reasons and ECC: microseconds each.
 void read_gauges(const Nvml& nvml, nvmlDevice_t device, GpuSample& sample, ReadingLog& log);
 
+GpuDetails read_details(const Nvml& nvml, nvmlDevice_t device, ReadingLog& log);
+
 /// For a GPU that shares the host's memory, only `shared_pool_bytes` is set.
 GpuMemory read_memory(const Nvml& nvml, nvmlDevice_t device, ReadingLog& log);
 

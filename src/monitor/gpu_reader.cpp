@@ -49,6 +49,7 @@ const GpuIdentity& GpuReader::connect() {
     return identity_;
   }
   device_ = device;
+  if (plan_.xids) xid_watch_.emplace(nvml_, device);
   identity_ = std::move(identity);
   missing_since_connect_ = log.missing();
   rejected_ += log.rejected();
@@ -60,6 +61,8 @@ void GpuReader::disconnect(nvmlReturn_t cause) {
   disconnected_by_ = cause;
   activity_meters_.clear();
   costly_read_at_.reset();
+  details_read_at_.reset();
+  xid_watch_.reset();
   process_utilization_ = {};
 }
 
@@ -118,6 +121,14 @@ void GpuReader::read_costly_values(bool mig_enabled) {
   rejected_ += log.rejected();
 }
 
+void GpuReader::read_details_if_due(SampleClock::time_point now) {
+  if (details_read_at_ && now - *details_read_at_ < *plan_.details_interval * 99 / 100) return;
+  ReadingLog log{nvml_};
+  details_read_at_ = now;
+  details_ = read_details(nvml_, device_, log);
+  rejected_ += log.rejected();
+}
+
 GpuSample GpuReader::read(bool everything) {
   const SampleClock::time_point now = SampleClock::now();
   GpuSample sample{.identity = identity_, .time = now};
@@ -130,6 +141,7 @@ GpuSample GpuReader::read(bool everything) {
     read_gauges(nvml_, device_, sample, log);
     read_memory_and_processes(mig_devices, sample, log);
     if (has_gpm_ && !log.fatal_error()) read_activity(sample, log);
+    if (xid_watch_) sample.xids = xid_watch_->take();
     if (const std::optional<nvmlReturn_t> error = log.fatal_error()) disconnect(*error);
   }
   if (device_ == nullptr) {
@@ -138,6 +150,7 @@ GpuSample GpuReader::read(bool everything) {
             .status = denied ? GpuStatus::denied : GpuStatus::lost,
             .problem = nvml_.describe(disconnected_by_),
             .time = now,
+            .xids = std::move(sample.xids),
             .rejected_readings = rejected_};
   }
 
@@ -146,6 +159,8 @@ GpuSample GpuReader::read(bool everything) {
   if (everything || !costly_read_at_ || now - *costly_read_at_ >= plan_.costly_interval * 9 / 10) {
     read_costly_values(sample.mig_enabled);
   }
+  if (plan_.details_interval) read_details_if_due(now);
+  sample.details = details_;
   sample.energy = energy_;
   if (sample.processes && !sample.mig_enabled) {
     process_utilization_.fill(*sample.processes, sample.utilization);

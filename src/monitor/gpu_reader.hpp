@@ -13,6 +13,7 @@
 #include "monitor/process_resolver.hpp"
 #include "monitor/sampling_plan.hpp"
 #include "monitor/workload.hpp"
+#include "monitor/xid_watch.hpp"
 
 namespace gpuwhy {
 
@@ -34,6 +35,7 @@ class GpuReader {
                                  ReadingLog& log);
   void read_activity(GpuSample& sample, ReadingLog& log);
   void read_costly_values(bool mig_enabled);
+  void read_details_if_due(SampleClock::time_point now);
 
   const Nvml& nvml_;
   SamplingPlan plan_;
@@ -50,6 +52,9 @@ class GpuReader {
   std::string mig_layout_;
 
   std::optional<SampleClock::time_point> costly_read_at_;
+  std::optional<SampleClock::time_point> details_read_at_;
+  GpuDetails details_;
+  std::optional<XidWatch> xid_watch_;
   EnergyMeter energy_meter_;
   GpuEnergy energy_;
   ProcessUtilization process_utilization_;

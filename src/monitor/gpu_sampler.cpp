@@ -38,6 +38,7 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
   std::uint64_t requested = 1;
   std::size_t running_threads = 0;
   bool stopping = false;
+  bool restarting = false;
 
   /// Call with `mutex` held.
   void spawn(std::function<void()> work) {
@@ -66,19 +67,42 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
       Lock lock{mutex};
       driver = result;
       starting_since.reset();
+      slots.clear();
       if (session) start_gpu_threads(session);
       progress.notify_all();
-      if (session || !plan.retry_interval ||
-          work_to_do.wait_for(lock, *plan.retry_interval, [&] { return stopping; })) {
-        return;
-      }
+      const bool again = plan.retry_interval &&
+                         (session ? plan.restart && end_useless_session(lock) : pause(lock));
+      if (!again) return;
       starting_since = SampleClock::now();
     }
   }
 
+  /// Waits for one retry interval. False if sampling ends first.
+  bool pause(Lock& lock) {
+    return !work_to_do.wait_for(lock, *plan.retry_interval, [&] { return stopping; });
+  }
+
+  /// Waits until no GPU works, and then until their threads have ended. False if sampling ends
+  /// first. One working GPU keeps the session, since NVML may refuse to start beside a lost one.
+  bool end_useless_session(Lock& lock) {
+    const auto count = [&](GpuStatus status) {
+      const auto has_it = [&](const Slot& slot) { return slot.latest.status == status; };
+      return static_cast<std::size_t>(std::count_if(slots.begin(), slots.end(), has_it));
+    };
+    while (!restarting) {
+      if (!pause(lock)) return false;
+      const std::size_t lost = count(GpuStatus::lost);
+      restarting = slots.empty() || (lost > 0 && lost + count(GpuStatus::denied) == slots.size());
+    }
+    work_to_do.notify_all();
+    progress.wait(lock, [&] { return stopping || running_threads == 1; });
+    restarting = false;
+    return !stopping;
+  }
+
   DriverState open_session(std::shared_ptr<const NvmlSession>& session) const {
     try {
-      session = std::make_shared<const NvmlSession>(plan.shut_down);
+      session = std::make_shared<const NvmlSession>(plan.shut_down, plan.restart);
     } catch (const NvmlAbsent& absence) {
       return {.status = DriverStatus::absent, .problem = absence.what()};
     } catch (const std::exception& error) {
@@ -127,7 +151,7 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
     Time due = SampleClock::now();
     Lock lock{mutex};
     Slot& slot = slots[index];
-    while (!stopping) {
+    while (!stopping && !restarting) {
       const std::uint64_t request = requested;
       const bool on_request = request > slot.served;
       slot.busy_since = SampleClock::now();
@@ -139,10 +163,12 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
       GpuSample sample = reader.read(on_request);
       tell(&Listener::on_sample, sample);
       lock.lock();
+      // Values kept now would go stale for as long as another thread holds the restart up.
+      if (restarting) sample = slot.latest;
       slot = {.latest = std::move(sample), .served = request};
       progress.notify_all();
 
-      const auto called = [&] { return stopping || requested > slot.served; };
+      const auto called = [&] { return stopping || restarting || requested > slot.served; };
       if (plan.interval) {
         due = next_due(due, *plan.interval, SampleClock::now());
         work_to_do.wait_until(lock, due, called);
@@ -150,6 +176,8 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
         work_to_do.wait(lock, called);
       }
     }
+    // The reader's end calls the driver.
+    lock.unlock();
   }
 
   /// Until when it is worth waiting for the answers to `request`; the past if it no longer is.

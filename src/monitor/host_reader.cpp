@@ -42,11 +42,16 @@ void HostReader::read_cpu(HostSample& sample) {
 
 HostSample HostReader::read() {
   const CgroupLimits limits = read_cgroup_limits(root_);
-  HostSample sample{.cpu_model = cpu_model_,
-                    .usable_cpu_cores = usable_cpu_cores(limits),
-                    .cgroup_cpu_cores = limits.cpu_cores,
-                    .cgroup_memory_limit_bytes = limits.memory_bytes,
-                    .cgroup_memory_used_bytes = limits.memory_used_bytes};
+  HostSample sample = read_whole_host();
+  sample.usable_cpu_cores = usable_cpu_cores(limits);
+  sample.cgroup_cpu_cores = limits.cpu_cores;
+  sample.cgroup_memory_limit_bytes = limits.memory_bytes;
+  sample.cgroup_memory_used_bytes = limits.memory_used_bytes;
+  return sample;
+}
+
+HostSample HostReader::read_whole_host() {
+  HostSample sample{.cpu_model = cpu_model_};
   read_cpu(sample);
   const std::string memory = read_file(root_ + "/proc/meminfo").value_or("");
   const std::optional<std::uint64_t> total_kib = number_after(memory, "MemTotal:");

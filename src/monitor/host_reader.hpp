@@ -16,6 +16,9 @@ class HostReader {
 
   HostSample read();
 
+  /// Leaves out the limits of this process's cgroup, which cost more than the rest.
+  HostSample read_whole_host();
+
  private:
   struct CpuTicks {
     std::uint64_t busy = 0;

@@ -8,7 +8,10 @@ namespace gpuwhy {
 
 bool ReadingLog::succeeded(std::string_view reading, nvmlReturn_t result) {
   any_success_ |= result == NVML_SUCCESS;
-  any_unknown_error_ |= result == NVML_ERROR_UNKNOWN;
+  if (result == NVML_ERROR_UNKNOWN || result == NVML_ERROR_DRIVER_NOT_LOADED ||
+      result == NVML_ERROR_UNINITIALIZED || result == NVML_ERROR_LIB_RM_VERSION_MISMATCH) {
+    general_error_ = result;
+  }
   lost_ |= result == NVML_ERROR_GPU_IS_LOST;
   switch (result) {
     case NVML_SUCCESS:
@@ -45,8 +48,7 @@ void ReadingLog::explain(std::string_view reading, std::string reason) {
 
 std::optional<nvmlReturn_t> ReadingLog::fatal_error() const {
   if (lost_) return NVML_ERROR_GPU_IS_LOST;
-  if (any_unknown_error_ && !any_success_) return NVML_ERROR_UNKNOWN;
-  return std::nullopt;
+  return any_success_ ? std::nullopt : general_error_;
 }
 
 }  // namespace gpuwhy

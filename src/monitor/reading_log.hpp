@@ -39,7 +39,7 @@ class ReadingLog {
   std::vector<MissingReading> missing_;
   std::uint64_t rejected_ = 0;
   bool any_success_ = false;
-  bool any_unknown_error_ = false;
+  std::optional<nvmlReturn_t> general_error_;
   bool lost_ = false;
 };
 

@@ -14,11 +14,14 @@ struct SamplingPlan {
   std::optional<std::chrono::milliseconds> interval;
 
   bool workloads = false;  ///< Each process's user, Slurm job, container and pod.
+  bool xids = false;
   bool activity = false;
   bool energy = false;
   bool process_utilization = false;
   /// The last two take milliseconds, so they are read no more often than this, or on request.
   std::chrono::milliseconds costly_interval{1000};
+  /// The time between readings of GpuDetails. Absent: never.
+  std::optional<std::chrono::milliseconds> details_interval;
 
   /// How long a sample may take before its GPU counts as unresponsive.
   std::chrono::milliseconds patience{5000};
@@ -26,6 +29,9 @@ struct SamplingPlan {
   std::chrono::milliseconds start_patience{30'000};
   /// The time between attempts to start a driver that is absent or fails. Absent: one attempt.
   std::optional<std::chrono::milliseconds> retry_interval;
+  /// Loads NVML anew, at that interval, while it shows no GPU that works: after a reload or an
+  /// upgrade of the driver the old library is of no use. The listener then gets `on_driver` again.
+  bool restart = false;
 
   /// False saves the time of NVML's shutdown, for a process that is about to exit.
   bool shut_down = true;

@@ -194,6 +194,42 @@ TEST(GpuSampler, TakesAFallInEnergyForAReset) {
   EXPECT_EQ(energy.resets, 1U);
 }
 
+TEST(GpuSampler, GivesEachXidOnceAndSaysWhenItCannotHearThem) {
+  const FakeDriver driver{"gpus=2;gpu1.nvmlDeviceRegisterEvents=3"};
+  GpuSampler sampler{{.xids = true}};
+  sampler.wait_for_first_samples();
+  driver.set("gpus=2;xids=31,31,79");
+  EXPECT_EQ(fresh_sample(sampler).xids, (std::vector<std::uint32_t>{31, 31, 79}));
+  EXPECT_EQ(fresh_sample(sampler).xids, std::vector<std::uint32_t>{});
+  EXPECT_EQ(fresh_sample(sampler, 1).xids, std::nullopt);
+}
+
+TEST(GpuSampler, ReadsDetailsOnlyWhenTheyAreDue) {
+  const FakeDriver driver{"encoder=30;pcie_replays=4;nvmlDeviceGetRemappedRows=3"};
+  GpuSampler sampler{{.details_interval = 1h}};
+  fresh_sample(sampler);
+  const GpuDetails details = fresh_sample(sampler).details;
+  EXPECT_EQ(details.encoder_utilization, 0.3);
+  EXPECT_EQ(details.pcie_replays, 4U);
+  EXPECT_EQ(details.row_remap_failed, std::nullopt);
+  EXPECT_EQ(driver.calls("GetEncoderUtilization"), 1);
+}
+
+TEST(GpuSampler, StartsTheDriverAnewOnlyWhenNoGpuWorks) {
+  const FakeDriver driver{"gpus=2;gpu1.all=15"};
+  GpuSampler sampler{{.interval = 10ms, .xids = true, .retry_interval = 10ms, .restart = true}};
+  for (int turn = 0; turn < 3; ++turn) driver.await_sample();
+  EXPECT_EQ(driver.calls("nvmlInit"), 1);
+
+  driver.set("gpus=2;all=15;nvmlInit_v2=18");
+  EXPECT_TRUE(eventually([&] { return sampler.snapshot().driver.status == DriverStatus::failed; }));
+  driver.set("gpus=3");
+  EXPECT_TRUE(eventually([&] {
+    const GpuSnapshot snapshot = sampler.snapshot();
+    return snapshot.gpus.size() == 3 && snapshot.gpus[2].status == GpuStatus::ok;
+  }));
+}
+
 TEST(EnergyMeter, GivesNothingForATimeThatTheCounterCannotResolve) {
   const SampleClock::time_point start;
   EnergyMeter stepped;

@@ -12,6 +12,7 @@ using fake_nvml::require;
 namespace {
 
 std::atomic<int> live_gpm_samples;
+std::atomic<int> live_event_sets;
 
 /// As for an unprivileged user, who may ask only the instances.
 bool is_mig_parent(const Call& call) { return !call.mig_slot() && !call.rows("mig").empty(); }
@@ -64,7 +65,8 @@ nvmlReturn_t answer_processes(const Call& call, const char* key, unsigned* count
 
 nvmlReturn_t nvmlShutdown() {
   const Call call{__func__};
-  require(fake_nvml::change_init_count(-1) > 0 || live_gpm_samples == 0, "GPM samples leak");
+  require(fake_nvml::change_init_count(-1) > 0 || live_gpm_samples + live_event_sets == 0,
+          "GPM samples or event sets leak");
   return call.result();
 }
 
@@ -152,6 +154,82 @@ nvmlReturn_t nvmlDeviceGetComputeInstanceId(nvmlDevice_t device, unsigned* id) {
   const Call call{__func__, device};
   require(call.mig_slot().has_value(), "only a MIG device has a compute instance");
   return call.answer(id, call.rows("mig").at(*call.mig_slot()).at(1));
+}
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* values) {
+  const Call call{__func__, device};
+  require(count == 1 && values->fieldId == NVML_FI_DEV_MEMORY_TEMP, "only one field is simulated");
+  values->nvmlReturn = call.answer(&values->value.uiVal, call.number("memory_temperature", 52));
+  return call.result();
+}
+
+nvmlReturn_t nvmlDeviceGetEncoderUtilization(nvmlDevice_t device, unsigned* percent, unsigned*) {
+  const Call call{__func__, device};
+  return call.answer(percent, call.number("encoder", 0));
+}
+
+nvmlReturn_t nvmlDeviceGetDecoderUtilization(nvmlDevice_t device, unsigned* percent, unsigned*) {
+  const Call call{__func__, device};
+  return call.answer(percent, call.number("decoder", 0));
+}
+
+nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {
+  const Call call{__func__, device};
+  return call.answer(count, call.number("pcie_replays", 0));
+}
+
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* correctable,
+                                       unsigned* uncorrectable, unsigned* pending,
+                                       unsigned* failed) {
+  const Call call{__func__, device};
+  call.answer(correctable, call.number("correctable_rows", 0));
+  call.answer(uncorrectable, call.number("uncorrectable_rows", 0));
+  call.answer(pending, 0);
+  return call.answer(failed, call.number("row_remap_failed", 0));
+}
+
+nvmlReturn_t nvmlDeviceGetGridLicensableFeatures_v4(nvmlDevice_t device,
+                                                    nvmlGridLicensableFeatures_t* features) {
+  const Call call{__func__, device};
+  return call.answer(&features->gridLicensableFeatures[0].featureState, call.number("licensed", 0));
+}
+
+struct nvmlEventSet_st {
+  nvmlDevice_t device = nullptr;
+  std::size_t delivered = 0;
+};
+
+nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
+  const Call call{__func__};
+  if (call.result() != NVML_SUCCESS) return call.result();
+  ++live_event_sets;
+  *set = new nvmlEventSet_st;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlEventSetFree(nvmlEventSet_t set) {
+  const Call call{__func__};
+  require(--live_event_sets >= 0, "an event set was freed twice");
+  delete set;
+  return call.result();
+}
+
+nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long types,
+                                      nvmlEventSet_t set) {
+  const Call call{__func__, device};
+  require(types == nvmlEventTypeXidCriticalError, "only Xid events are simulated");
+  return call.answer(set, nvmlEventSet_st{device, call.rows("xids").size()});
+}
+
+nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t set, nvmlEventData_t* event, unsigned timeout_ms) {
+  require(timeout_ms == 0, "waiting for events is not simulated");
+  const Call call{__func__, set->device};
+  const fake_nvml::Rows xids = call.rows("xids");
+  if (set->delivered >= xids.size()) {
+    return call.result() != NVML_SUCCESS ? call.result() : NVML_ERROR_TIMEOUT;
+  }
+  *event = {set->device, nvmlEventTypeXidCriticalError, xids[set->delivered++].at(0), ~0U, ~0U};
+  return NVML_SUCCESS;
 }
 
 struct nvmlGpmSample_st {

@@ -59,7 +59,8 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device)
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned size) {
   const Call call{__func__, device};
   return call.answer_text(
-      name, size, call.text("name", "NVIDIA H100 80GB HBM3") + (call.mig_slot() ? " MIG" : ""));
+      name, size,
+      call.text("name", "NVIDIA H100 80GB HBM3") + (call.mig_slot() ? " MIG 1g.10gb" : ""));
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned size) {
