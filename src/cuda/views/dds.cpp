@@ -17,6 +17,20 @@
 namespace gpuwhy {
 namespace {
 
+/// Some writers of legacy files give every mip level 16 bytes, even a level of one 8-byte block.
+std::size_t dds_level_padding(const DdsHeader& header, std::uint32_t level) {
+  const bool may_pad = header.bytes < longest_dds_header && header.shape.levels > 0;
+  return may_pad && dds_level_bytes(header.shape, level) == 8 ? 8 : 0;
+}
+
+std::size_t padded_dds_bytes(const DdsHeader& header) {
+  std::size_t bytes = header.bytes + dds_data_bytes(header.shape);
+  for (std::uint32_t level = 0; level < header.shape.levels; ++level) {
+    bytes += face_count(header.shape) * dds_level_padding(header, level);
+  }
+  return bytes;
+}
+
 /// Data left over means that the header is wrong, and that the blocks would land in wrong places.
 void check_dds_length(const DdsHeader& header, std::size_t file_bytes) {
   const ArrayShape& shape = header.shape;
@@ -39,6 +53,22 @@ void check_dds_length(const DdsHeader& header, std::size_t file_bytes) {
                   file_bytes, needed, content)};
 }
 
+/// A whole file's blocks, with no header or padding.
+std::string dds_blocks(const DdsHeader& header, std::string file) {
+  if (file.size() == padded_dds_bytes(header)) {
+    std::size_t end = header.bytes;
+    for (std::uint32_t face = 0; face < face_count(header.shape); ++face) {
+      for (std::uint32_t level = 0; level < header.shape.levels; ++level) {
+        end += dds_level_bytes(header.shape, level);
+        file.erase(end, dds_level_padding(header, level));
+      }
+    }
+  }
+  check_dds_length(header, file.size());
+  file.erase(0, header.bytes);
+  return file;
+}
+
 /// Grows `bytes` to `size` or the file's end. In steps, so that a false size allocates nothing.
 void read_up_to(std::ifstream& file, std::string& bytes, std::size_t size) {
   constexpr std::size_t step = 1 << 20;
@@ -58,8 +88,7 @@ DdsImage::DdsImage(ViewFormat format, const ArrayShape& shape, std::string block
 
 DdsImage DdsImage::parse(std::string_view bytes) {
   const DdsHeader header = parse_dds_header(bytes);
-  check_dds_length(header, bytes.size());
-  return {header.format, header.shape, std::string{bytes.substr(header.bytes)}};
+  return {header.format, header.shape, dds_blocks(header, std::string{bytes})};
 }
 
 DdsImage DdsImage::read(const std::string& path) {
@@ -69,10 +98,8 @@ DdsImage DdsImage::read(const std::string& path) {
     std::string bytes;
     read_up_to(file, bytes, longest_dds_header);
     const DdsHeader header = parse_dds_header(bytes);
-    read_up_to(file, bytes, header.bytes + dds_data_bytes(header.shape) + 1);
-    check_dds_length(header, bytes.size());
-    bytes.erase(0, header.bytes);
-    return {header.format, header.shape, std::move(bytes)};
+    read_up_to(file, bytes, padded_dds_bytes(header) + 1);
+    return {header.format, header.shape, dds_blocks(header, std::move(bytes))};
   } catch (const InputError& error) {
     throw InputError{fmt::format("{}: {}", printable(path), error.what())};
   }

@@ -121,7 +121,8 @@ void read_legacy_layout(std::string_view bytes, ArrayShape& shape) {
 
 void read_dx10_layout(std::string_view bytes, ArrayShape& shape) {
   const std::uint32_t dimension = dds_word(bytes, DdsField::dimension);
-  if (dimension != dx10_texture_2d && dimension != dx10_texture_3d) {
+  // Some writers leave it at 0.
+  if (dimension != 0 && dimension != dx10_texture_2d && dimension != dx10_texture_3d) {
     throw InputError{fmt::format(
         "the DDS file has resource dimension {}, but compressed blocks need 3 (2D) or 4 (3D)",
         dimension)};
