@@ -97,3 +97,22 @@ def run(start, gpuwhy):
         return start(gpuwhy, "run", *outputs, *flags, "--", *command, **options)
 
     return run_job
+
+
+@pytest.fixture(scope="session")
+def library_program(scratch):
+    """Compiles a CUDA program against the library in the prefix."""
+    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    if not nvcc:
+        pytest.skip("nvcc is not installed")
+    # A build folder has the archive, but no copy of the headers.
+    folders = [f"-I{PREFIX / 'include'}", f"-I{HERE.parents[1] / 'include'}", f"-L{PREFIX / 'lib'}"]
+
+    def compile_program(source, *libraries):
+        command = [nvcc, "-std=c++20", "-O2", "-arch=native", *folders, source, "-lgpuwhy"]
+        return make_once(
+            scratch / source.stem,
+            lambda out: subprocess.run([*command, *libraries, "-o", out], check=True),
+        )
+
+    return compile_program
