@@ -232,7 +232,7 @@ TEST_F(DdsUpload, GivesAValidViewWithEveryBlockAtAnySize) {
       const auto blocks = [&](std::uint32_t side) { return (std::max(side >> level, 1U) + 3) / 4; };
       sizes.push_back(2 * 8 * blocks(width) * blocks(height));
     }
-    const std::string data(std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}), 'x');
+    const std::string data(std::accumulate(sizes.begin(), sizes.end(), std::ptrdiff_t{0}), 'x');
     const Fields fields{
         {width_at, width}, {height_at, height}, {levels_at, levels}, {layers_at, 2}};
     const BlockArray loaded = DdsImage::parse(dx10_dds(71, data, fields)).upload();
