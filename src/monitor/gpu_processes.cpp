@@ -98,19 +98,21 @@ std::optional<std::vector<GpuProcess>> read_gpu_processes(const Nvml& nvml, nvml
   return processes;
 }
 
-void ProcessUtilization::update(const Nvml& nvml, nvmlDevice_t device, ReadingLog& log) {
+void ProcessUtilization::update(const Nvml& nvml, nvmlDevice_t device,
+                                std::chrono::milliseconds shortest_window, ReadingLog& log) {
   // With an older time, or none, the driver would smear earlier work into this window.
   const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
       std::chrono::system_clock::now().time_since_epoch());
   const std::optional<unsigned long long> since = std::exchange(last_query_us_, now.count());
   shares_.reset();
   if (!since) return;
+  const auto from = std::min<unsigned long long>(*since, (now - shortest_window).count());
 
   std::vector<nvmlProcessUtilizationSample_t> samples;
   unsigned count = 0;
   const nvmlReturn_t result = query_growing_list(count, [&](unsigned capacity) {
     samples.assign(capacity, {});
-    return nvml_call(nvml.process_utilization, device, samples.data(), &count, *since);
+    return nvml_call(nvml.process_utilization, device, samples.data(), &count, from);
   });
   if (result != NVML_ERROR_NOT_FOUND && !log.succeeded("process_utilization", result)) return;
   samples.resize(result == NVML_SUCCESS ? count : 0);

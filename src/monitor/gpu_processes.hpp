@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -18,7 +19,8 @@ std::optional<std::vector<GpuProcess>> read_gpu_processes(const Nvml& nvml, nvml
 class ProcessUtilization {
  public:
   /// The first call only marks the time.
-  void update(const Nvml& nvml, nvmlDevice_t device, ReadingLog& log);
+  void update(const Nvml& nvml, nvmlDevice_t device, std::chrono::milliseconds shortest_window,
+              ReadingLog& log);
 
   void fill(std::vector<GpuProcess>& processes, std::optional<double> gpu_utilization) const;
 

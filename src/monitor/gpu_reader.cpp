@@ -116,7 +116,9 @@ void GpuReader::read_costly_values(bool mig_enabled) {
     // NVML has no call that tells the counter's scope.
     energy_.covers_module = contains(identity_.model, "GH200");
   }
-  if (plan_.process_utilization && !mig_enabled) process_utilization_.update(nvml_, device_, log);
+  if (plan_.process_utilization && !mig_enabled) {
+    process_utilization_.update(nvml_, device_, plan_.process_window, log);
+  }
   missing_costly_ = log.missing();
   rejected_ += log.rejected();
 }

@@ -14,9 +14,11 @@ MachineSample sample_machine(const MetricsOptions& options, bool with_activity) 
   options.validate();
   std::optional<GpuSampler> gpus;
   if (options.samples_gpus()) {
-    gpus.emplace(SamplingPlan{.activity = with_activity,
+    gpus.emplace(SamplingPlan{.workloads = true,
+                              .activity = with_activity,
                               .energy = true,
                               .process_utilization = with_activity,
+                              .process_window = shortest_process_window,
                               .shut_down = false});
   }
   // The host is read while NVML starts.

@@ -8,6 +8,9 @@ namespace gpuwhy {
 /// GPM refreshes every 100 ms. Closer samples give zeros or old values, and no error.
 constexpr std::chrono::milliseconds shortest_activity_window{120};
 
+/// The driver notes which processes are busy only a few times a second.
+constexpr std::chrono::milliseconds shortest_process_window{400};
+
 /// What a GpuSampler reads beyond the cheap values, how often, and how long it waits.
 struct SamplingPlan {
   /// Absent: one sample at the start, and then only on request.
@@ -20,6 +23,8 @@ struct SamplingPlan {
   bool process_utilization = false;
   /// The last two take milliseconds, so they are read no more often than this, or on request.
   std::chrono::milliseconds costly_interval{1000};
+  /// A process's utilization covers the time since the last reading, or this if it is longer.
+  std::chrono::milliseconds process_window{0};
   /// The time between readings of GpuDetails. Absent: never.
   std::optional<std::chrono::milliseconds> details_interval;
 

@@ -288,9 +288,11 @@ nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t* request) {
   require(older.gpu == newer.gpu && older.gpu_instance == newer.gpu_instance,
           "the GPM samples are of different devices");
   const Call call{__func__, newer.gpu};
-  const std::map<unsigned, unsigned> defaults{{NVML_GPM_METRIC_SM_UTIL, 40},
-                                              {NVML_GPM_METRIC_SM_OCCUPANCY, 25},
-                                              {NVML_GPM_METRIC_ANY_TENSOR_UTIL, 30}};
+  const std::map<unsigned, unsigned> defaults{
+      {NVML_GPM_METRIC_GRAPHICS_UTIL, call.number("utilization", 50)},
+      {NVML_GPM_METRIC_SM_UTIL, 40},
+      {NVML_GPM_METRIC_SM_OCCUPANCY, 25},
+      {NVML_GPM_METRIC_ANY_TENSOR_UTIL, 30}};
   for (unsigned i = 0; i < request->numMetrics; ++i) {
     nvmlGpmMetric_t& metric = request->metrics[i];
     const unsigned id = metric.metricId;
