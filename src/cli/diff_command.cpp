@@ -22,7 +22,7 @@ std::string rendered_diff(const Comparison& runs, const OutputOptions& output) {
   switch (format_of(output)) {
     case Format::json:
       return diff_json(runs);
-    case Format::text:
+    default:
       break;
   }
   return diff_text(runs, style_of(output));

@@ -13,7 +13,7 @@ namespace {
 
 struct InfoOptions {
   MetricsOptions metrics{.metrics_interval_ms = 500};
-  OutputOptions output;
+  OutputOptions output{.offered = {Format::text, Format::json, Format::csv}};
   bool activity = false;
 };
 
@@ -29,6 +29,9 @@ int show_info(const InfoOptions& options) {
       break;
     case Format::json:
       deliver(options.output, render_info_json(machine));
+      break;
+    case Format::csv:
+      deliver(options.output, info_csv_header() + render_info_csv_rows(machine));
       break;
   }
   return driver.status == DriverStatus::failed ? exit_status::driver_failed : exit_status::success;

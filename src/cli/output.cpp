@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 
@@ -14,13 +15,14 @@
 namespace gpuwhy {
 namespace {
 
-bool is_standard_output(const OutputOptions& output) {
-  return output.path.empty() || output.path == "-";
+bool offers(const OutputOptions& output, Format format) {
+  return std::find(output.offered.begin(), output.offered.end(), format) != output.offered.end();
 }
 
-std::string known_formats() {
+std::string known_formats(const OutputOptions& output) {
   std::string list;
   for (const FormatName& known : format_names) {
+    if (!offers(output, known.format)) continue;
     list += fmt::format("{}{} ({})", list.empty() ? "" : ", ", known.name, known.extension);
   }
   return list;
@@ -29,7 +31,7 @@ std::string known_formats() {
 }  // namespace
 
 void add_output_flags(CLI::App& app, OutputOptions& output) {
-  app.add_option("--format", output.format, "One of " + known_formats())->type_name("FORMAT");
+  app.add_option("--format", output.format, "One of " + known_formats(output))->type_name("FORMAT");
   app.add_option("-o,--output", output.path, "Write here, in the format of the file's extension")
       ->type_name("FILE");
 }
@@ -39,11 +41,12 @@ Format format_of(const OutputOptions& output) {
   const std::string extension = lower_case(std::filesystem::path{output.path}.extension().string());
   if (name.empty() && extension.empty()) return Format::text;
   for (const FormatName& known : format_names) {
+    if (!offers(output, known.format)) continue;
     if (name.empty() ? known.extension == extension : known.name == name) return known.format;
   }
   throw InputError{fmt::format("no format has the {} '{}'. The formats are {}.",
                                name.empty() ? "extension" : "name", name.empty() ? extension : name,
-                               known_formats())};
+                               known_formats(output))};
 }
 
 TextStyle style_of(const OutputOptions& output) {

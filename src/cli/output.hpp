@@ -13,12 +13,17 @@ namespace gpuwhy {
 struct OutputOptions {
   std::string path;    ///< Empty or "-" for standard output.
   std::string format;  ///< Empty to go by the path's extension.
+  std::vector<Format> offered{Format::text, Format::json};
 };
+
+inline bool is_standard_output(const OutputOptions& output) {
+  return output.path.empty() || output.path == "-";
+}
 
 /// Adds `--format` and `-o`.
 void add_output_flags(CLI::App& app, OutputOptions& output);
 
-/// Throws InputError for an unknown format or extension.
+/// Throws InputError for a format or extension that the command does not offer.
 Format format_of(const OutputOptions& output);
 
 TextStyle style_of(const OutputOptions& output);

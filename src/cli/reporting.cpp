@@ -82,10 +82,10 @@ Report analyse_files(const std::vector<std::string>& files, const StepOptions& s
 
 void write_report(const Report& report, const OutputOptions& output) {
   switch (format_of(output)) {
-    case Format::text:
-      return deliver(output, report_text(report, style_of(output)));
     case Format::json:
       return deliver(output, report_json(report));
+    default:
+      return deliver(output, report_text(report, style_of(output)));
   }
 }
 

@@ -5,7 +5,7 @@
 
 namespace gpuwhy {
 
-enum class Format { text, json };
+enum class Format { text, json, csv };
 
 struct FormatName {
   Format format;
@@ -16,6 +16,7 @@ struct FormatName {
 inline constexpr std::array format_names{
     FormatName{Format::text, "text", ".txt"},
     FormatName{Format::json, "json", ".json"},
+    FormatName{Format::csv, "csv", ".csv"},
 };
 
 }  // namespace gpuwhy

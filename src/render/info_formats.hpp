@@ -16,6 +16,20 @@ std::string render_info_text(const MachineSample& machine, const TextStyle& styl
 /// As docs/info.schema.json describes it.
 std::string render_info_json(const MachineSample& machine);
 
+/// The line that names the columns of the next function's rows.
+std::string info_csv_header();
+
+/// A row for each GPU and each MIG GPU instance, or one for the host where there is no GPU.
+std::string render_info_csv_rows(const MachineSample& machine);
+
+/// The Slurm job, or else the pod, or else the container. Empty if there is none.
+inline std::string job_name(const Workload& workload) {
+  if (!workload.slurm_job.empty()) return "slurm " + workload.slurm_job;
+  if (!workload.pod.empty()) return workload.pod_namespace + "/" + workload.pod;
+  if (!workload.pod_uid.empty()) return "pod " + workload.pod_uid.substr(0, 8);
+  return workload.container_id.substr(0, 12);
+}
+
 inline std::vector<std::string_view> throttle_reason_names(std::uint32_t reasons) {
   constexpr std::array<std::pair<std::uint32_t, std::string_view>, 6> all{{
       {throttle::power_cap, "power-cap"},

@@ -1,4 +1,5 @@
 #include "render/activity_json.hpp"
+#include "render/gpu_verdict.hpp"
 #include "render/info_formats.hpp"
 #include "render/json_writer.hpp"
 
@@ -21,6 +22,7 @@ void write_info_activity(JsonWriter& json, const ActivityWindow& window) {
   if (window.length.count() == 0) return json.key("activity").null();
   json.key("activity").object([&] {
     json.field("window_s", to_seconds(window.length.count()));
+    json.field("engine_active", window.engine_active);
     write_activity(json, window.means);
   });
 }
@@ -60,6 +62,12 @@ void write_info_processes(JsonWriter& json, const GpuSample& gpu) {
   json.key("processes").objects(*gpu.processes, [&](const GpuProcess& process) {
     json.field("pid", process.pid);
     json.text_or_null("name", process.name);
+    json.text_or_null("user", process.workload.user);
+    json.text_or_null("slurm_job", process.workload.slurm_job);
+    json.text_or_null("container_id", process.workload.container_id);
+    json.text_or_null("pod_uid", process.workload.pod_uid);
+    json.text_or_null("pod_namespace", process.workload.pod_namespace);
+    json.text_or_null("pod", process.workload.pod);
     json.field("memory_bytes", process.memory_bytes);
     json.field("utilization", process.utilization);
     json.field("gpu_instance", process.gpu_instance);
@@ -77,6 +85,11 @@ void write_info_gpu(JsonWriter& json, const GpuSample& gpu) {
   json.field("compute_capability", identity.compute_capability);
   json.field("status", name_of(gpu.status));
   json.text_or_null("problem", gpu.problem);
+  json.key("verdict").object([&] {
+    const GpuVerdict verdict = verdict_on(gpu);
+    json.field("id", verdict.id);
+    json.field("text", verdict.text);
+  });
   write_info_memory(json, gpu.memory);
   write_info_gauges(json, gpu);
   write_info_activity(json, gpu.activity);

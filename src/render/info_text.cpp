@@ -154,6 +154,8 @@ class InfoPage {
       std::string text = fmt::format("{} {} · {}", process.pid,
                                      resolved ? or_unknown(process.name) : "(not identified here)",
                                      format_bytes(process.memory_bytes));
+      if (!process.workload.user.empty()) text += " · " + process.workload.user;
+      if (const std::string job = job_name(process.workload); !job.empty()) text += " · " + job;
       if (process.utilization) text += " · " + format_percent(process.utilization) + " busy";
       if (process.gpu_instance) text += fmt::format(" · MIG {}", *process.gpu_instance);
       row(std::exchange(label, ""), text);

@@ -172,6 +172,7 @@ def test_each_gpm_metric_comes_from_its_own_slot():
     activity = only_gpu("", *ACTIVITY)["activity"]
     del activity["window_s"]
     assert activity == {
+        "engine_active": 0.5,
         "sm_active": 0.40,
         "sm_occupancy": 0.25,
         "tensor_active": 0.30,
