@@ -20,6 +20,8 @@ gpuwhy_find_headers(protozero protozero/pbf_reader.hpp)
 gpuwhy_find_headers(rapidjson rapidjson/reader.h)
 gpuwhy_find_headers(xxhash xxhash.h XXH_INLINE_ALL)
 gpuwhy_find_archive(zstd zstd.h libzstd.a)
+gpuwhy_find_archive(tinfo term.h libtinfo.a)
+gpuwhy_find_archive(ncurses curses.h libncursesw.a deps::tinfo ${CMAKE_DL_LIBS})
 gpuwhy_find_archive(zlib zlib.h libz.a)
 gpuwhy_find_archive(sqlite sqlite3.h libsqlite3.a m ${CMAKE_DL_LIBS})
 

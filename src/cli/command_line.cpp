@@ -10,6 +10,7 @@
 #include "cli/report_command.hpp"
 #include "cli/run_command.hpp"
 #include "cli/terminal.hpp"
+#include "cli/top_command.hpp"
 #include "gpuwhy/error.hpp"
 
 namespace gpuwhy {
@@ -19,10 +20,9 @@ std::vector<Command> add_commands(CLI::App& app, std::span<char*> arguments) {
   return {
       add_run_command(app, arguments),
 
-      add_report_command(app),
-      add_diff_command(app),
+      add_report_command(app),         add_diff_command(app),
 
-      add_info_command(app),
+      add_info_command(app),           add_top_command(app),
   };
 }
 

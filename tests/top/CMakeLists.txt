@@ -1,0 +1,1 @@
+gpuwhy_unit_tests(top gpuwhy_top)
