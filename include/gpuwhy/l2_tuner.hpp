@@ -34,7 +34,7 @@ struct L2Trial {
 enum class L2Outcome {
   window_helps,
   no_window_helps,
-  unsupported,       ///< No line can persist on this GPU, so the work was never run.
+  unsupported,       ///< This GPU has no windows, so the work was never run.
   budget_too_short,  ///< The work is too long for the budget, so nothing is known.
 };
 
@@ -58,7 +58,8 @@ struct L2Tuning {
 std::ostream& operator<<(std::ostream& stream, const L2Tuning& tuning);
 
 /// Finds by measurement the policy under which `work` runs fastest when it is repeated.
-/// `work` enqueues kernels on `stream`, and is called up to thousands of times on this thread.
+/// `work` enqueues kernels on `stream`, and is called many thousands of times on this thread. It
+/// must not launch a ready-made graph, which a stream's window does not reach.
 /// The stream and the set-aside are left as they were, also if a callback throws.
 /// Throws InputError for a bad argument, and DriverError if the driver or the work's kernels fail.
 L2Tuning tune_l2(StreamRef stream, const std::vector<MemoryRange>& buffers,

@@ -114,9 +114,20 @@ TEST_F(Tuner, RefusesBadArguments) {
   EXPECT_THAT(with({table}), HasSubstr("capture"));
 }
 
-TEST_F(Tuner, RunsNothingWhereNoLineCanPersist) {
+TEST_F(Tuner, InAMigInstanceStillMarksABufferAsStreaming) {
   card.name += " MIG 1g.10gb";
-  EXPECT_THAT(tune().summary, HasSubstr("MIG"));
+  const auto work = [&] {
+    const AccessPolicyWindow window = window_of(stream);
+    EXPECT_NE(window.hit_prop, AccessProperty::persisting);
+    fake_launch(&stream, window.base_ptr == table.base_ptr ? 0.8 + window.hit_ratio : 1);
+  };
+  const L2Tuning tuning = tune_l2(&stream, {output, table}, work, ample);
+  EXPECT_EQ(tuning.policy.window.hit_ratio, 0);
+  EXPECT_NEAR(tuning.gain, 1.25, 1e-4);
+  EXPECT_THAT(tuning.summary, HasSubstr("MIG"));
+}
+
+TEST_F(Tuner, BeforeAmpereRunsNothing) {
   card.major = 7;
   EXPECT_THAT(tune().summary, HasSubstr("Ampere"));
   EXPECT_EQ(tune().outcome, L2Outcome::unsupported);

@@ -36,28 +36,32 @@ L2Policy CandidateSpace::policy(const Candidate& candidate) const {
   const double persisting = std::min(widest, std::ceil(fills[candidate.fill] * unit));
   const double extent =
       persisting > 0 ? std::min(widest, std::ceil(persisting * spreads[candidate.spread])) : widest;
-  const bool has_a_choice = persisting > 0 && persisting < extent;
+  // Where nothing can persist, the share that hits is merely spared from streaming.
+  const bool persists = set_aside > 0;
+  const bool has_a_choice = persists && persisting > 0 && persisting < extent;
   return {.window = {.base_ptr = const_cast<void*>(buffer.base_ptr),
                      .num_bytes = static_cast<std::size_t>(extent),
                      .hit_ratio = static_cast<float>(persisting / extent),
-                     .hit_prop = AccessProperty::persisting,
+                     .hit_prop = persists ? AccessProperty::persisting : AccessProperty::normal,
                      .miss_prop = misses[has_a_choice ? candidate.miss : 0]},
           .set_aside_bytes = set_asides_.size() > 1 ? std::optional{set_aside} : std::nullopt};
 }
 
 std::vector<Candidate> CandidateSpace::seeds() const {
+  // Marking a buffer as streaming, so that it spares the others, is what wins most often.
   constexpr std::array<Candidate, 6> shapes{{
+      {.fill = 0},
       {.fill = exact_fill},
       {.fill = exact_fill, .spread = widest_spread},
       {.fill = half_fill},
       {.fill = exact_fill, .spread = widest_spread, .miss = 1},
       {.fill = whole_fill},
-      {.fill = 0},
   }};
   const auto top_level = static_cast<double>(set_asides_.size() - 1);
   std::vector<Candidate> seeds;
-  for (Candidate seed : shapes) {
-    for (const double share : {0.5, 0.3, 0.7, 1.0, 0.1}) {
+  // Small set-asides first: a large one slows all other traffic, even while nothing persists.
+  for (const double share : {0.2, 0.4, 0.0, 0.7, 1.0}) {
+    for (Candidate seed : shapes) {
       seed.level = static_cast<int>(std::lround(share * top_level));
       for (seed.buffer = 0; seed.buffer < std::ssize(buffers_); ++seed.buffer) {
         seeds.push_back(seed);

@@ -54,7 +54,7 @@ L2Tuning tune_l2(StreamRef stream, const std::vector<MemoryRange>& buffers,
   }
   std::ostringstream support;
   support << limits.support;
-  if (limits.max_set_aside_bytes == 0 || limits.max_window_bytes == 0) {
+  if (limits.max_window_bytes == 0) {
     return {.outcome = L2Outcome::unsupported, .summary = "no window helps: " + support.str()};
   }
 
