@@ -9,6 +9,7 @@ constexpr Nanos queue_latency = 50 * microsecond;
 constexpr std::uint64_t queue_depth = 1024;
 /// Host work this short after a wait would have been hidden without the wait.
 constexpr Nanos turnaround_time = millisecond;
+constexpr Nanos longest_reuse = second;
 
 IdleCause copy_cause(const GpuOp& copy, CallKind call) {
   if (copy.pageable && copy.bytes >= bulk_copy_bytes) return IdleCause::pageable_copy;
@@ -123,7 +124,13 @@ void GapExplainer::walk_calls(const Gap& gap) {
 
 void GapExplainer::add_call(const Call& call, Interval part, const Gap& gap) {
   const IdleCause cause = call_cause(call.mark, gap);
-  const Scene scene{call.time, call.thread, gap.after.process};
+  Scene scene{call.time, call.thread, gap.after.process};
+  if (call.mark.releases_memory) last_release_ = scene;
+  // Memory is allocated again because it was freed, so the free is the line to change.
+  if (cause == IdleCause::allocation && last_release_ &&
+      call.time.start - last_release_->time.end < longest_reuse) {
+    scene = *last_release_;
+  }
   pieces_.push_back({cause, part.length(), scene});
   if (!blocks_on_gpu(cause)) return;
 

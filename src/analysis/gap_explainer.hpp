@@ -48,6 +48,7 @@ class GapExplainer {
   std::vector<IdlePiece> pieces_;
   std::vector<Call> calls_;
   Wait wait_;
+  std::optional<Scene> last_release_;
   bool waited_in_this_gap_ = false;
 };
 

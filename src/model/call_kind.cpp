@@ -38,4 +38,10 @@ CallKind classify_call(std::string_view name) {
   return CallKind::other;
 }
 
+bool releases_memory(std::string_view name) {
+  const auto words = {"Free", "Release", "Unmap", "Unregister"};
+  return std::any_of(words.begin(), words.end(),
+                     [name](const char* word) { return name.find(word) != name.npos; });
+}
+
 }  // namespace gpuwhy

@@ -12,4 +12,7 @@ std::string_view plain_call_name(std::string_view name);
 /// What a function of CUDA's runtime or driver API does. The tracer records all but `other`.
 CallKind classify_call(std::string_view name);
 
+/// For a call of the kind `allocation`.
+bool releases_memory(std::string_view name);
+
 }  // namespace gpuwhy

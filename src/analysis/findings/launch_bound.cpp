@@ -32,7 +32,7 @@ std::optional<Finding> find_launch_bound(const Summary& run) {
                              how_often(steady, steady.ops, "operation"),
                              format_seconds(to_seconds(steady.time.busy()) / steady.ops)),
                  fix,
-                 speedup_from_saving(least, most)};
+                 speedup_from_saving(least, most, Likely::most)};
 }
 
 }  // namespace gpuwhy

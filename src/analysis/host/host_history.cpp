@@ -1,5 +1,7 @@
 #include "analysis/host/host_history.hpp"
 
+#include "model/call_kind.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -86,7 +88,9 @@ void HostHistory::read_context(Nanos until) {
 void HostHistory::add(const HostCall& call) {
   Process& process = processes_[call.process];
   ThreadHistory& thread = find_thread(call.process, call.thread);
-  thread.calls.paint({call.start, call.end}, {call.kind, call.correlation});
+  const bool releases =
+      call.kind == CallKind::allocation && releases_memory(catalog_.names[call.name]);
+  thread.calls.paint({call.start, call.end}, {call.kind, call.correlation, releases});
   if (!can_launch(call.kind) || call.correlation == 0) return;
 
   NameId range = 0;

@@ -15,6 +15,7 @@ namespace gpuwhy {
 struct CallMark {
   CallKind kind = CallKind::other;
   Correlation correlation = 0;
+  bool releases_memory = false;
 };
 
 struct RangeMark {
