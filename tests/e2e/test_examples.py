@@ -1,0 +1,52 @@
+"""Reports on recordings of examples/ from an H200, against what bench/examples.py measured."""
+
+import functools
+import json
+from pathlib import Path
+
+import pytest
+from product import gpuwhy, json_of
+from schemas import valid
+
+RECORDINGS = Path(__file__).with_name("recordings")
+MEASURED = json.loads((RECORDINGS / "measured.json").read_text())
+FAULTY = [name for name, job in MEASURED.items() if job["finding"]]
+
+
+@functools.cache
+def report_on(name):
+    return valid("report", json_of("report", RECORDINGS / f"{name}.gpuwhy"))
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_the_first_finding_names_the_fault_and_its_place(name):
+    first = report_on(name)["findings"][0]
+    assert first["id"] == MEASURED[name]["finding"]
+    assert first["where"].removeprefix("examples/").split("(")[0] == MEASURED[name]["place"]
+
+
+def test_most_measured_gains_lie_in_the_predicted_range_and_none_far_outside():
+    inside = 0
+    for name in FAULTY:
+        predicted, measured = report_on(name)["findings"][0]["speedup"], MEASURED[name]["speedup"]
+        assert predicted["high"] <= 2 * predicted["low"]
+        assert predicted["low"] / 1.25 <= measured <= predicted["high"] * 1.25, name
+        inside += predicted["low"] <= measured <= predicted["high"]
+    assert inside >= 0.8 * len(FAULTY)
+
+
+@pytest.mark.parametrize("name", sorted(set(MEASURED) - set(FAULTY)))
+def test_a_healthy_job_gets_no_finding_and_its_bound(name):
+    assert report_on(name)["findings"] == []
+    assert report_on(name)["bound"].startswith("Bound by")
+
+
+@pytest.mark.parametrize("name", MEASURED)
+def test_the_step_is_the_one_that_the_job_timed(name):
+    step_ms = 1000 * report_on(name)["steps"]["mean_s"]
+    assert step_ms == pytest.approx(MEASURED[name]["traced_ms"], rel=0.02)
+
+
+def test_the_text_shows_the_line_to_blame():
+    text = gpuwhy("report", RECORDINGS / "torch_dataloader.gpuwhy").stdout
+    assert "torch_dataloader.py:37  for images, labels in loader:" in text
