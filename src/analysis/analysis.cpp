@@ -108,6 +108,7 @@ Report Analysis::report() {
                 .stats = headline_of(run),
                 .trace = quality_of(run),
                 .steady = run.steady.time,
+                .settings = run.settings.uses,
                 .findings = find_all(run),
                 .notes = run.notes};
   if (run.end) {

@@ -141,6 +141,16 @@ void summarise(const EventSource& source, const StepOptions& options, Summary& s
   const Sweep sweep = sweep_operations(source, survey, holes, summary.totals);
   add_gpus(source, survey, holes, sweep, summary);
   add_ranks(catalog, sweep, summary);
+  std::map<GpuId, Interval> spans;
+  for (const auto& [gpu, timeline] : sweep.gpus) spans[gpu] = timeline.span;
+  summary.settings.add(source, spans);
+  if (summary.settings.lists_are_cut) {
+    add_note(
+        summary,
+        {"many-settings",
+         fmt::format("Only the first {} different L2 windows, set-asides and views are listed.",
+                     Settings::most_listed)});
+  }
   if (is_first && !sweep.gpus.empty()) {
     summary.busy_cores = busy_cores(source, sweep.gpus.begin()->second.steady_time);
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/counters.hpp"
+#include "analysis/settings/settings.hpp"
 #include "analysis/steady_state.hpp"
 #include "analysis/totals.hpp"
 
@@ -54,6 +55,7 @@ struct Summary {
   bool runs_python = false;
   std::uint64_t lost_records = 0;
   Totals totals;
+  Settings settings;
   std::vector<Note> notes;
 
   /// The GPU with the most work, or null if none was traced.

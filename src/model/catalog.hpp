@@ -56,6 +56,9 @@ struct GpuDescription {
   std::optional<int> compute_capability;  ///< 90 for 9.0.
   std::optional<double> max_sm_clock_mhz;
   std::optional<bool> visible_to_job;
+  std::optional<std::uint64_t> max_window_bytes;
+  std::optional<std::uint64_t> max_set_aside_bytes;
+  std::optional<bool> under_mps;
 
   bool operator==(const GpuDescription&) const = default;
 };

@@ -6,6 +6,7 @@
 #include "model/catalog.hpp"
 #include "model/events.hpp"
 #include "model/readings.hpp"
+#include "model/settings.hpp"
 
 namespace gpuwhy {
 
@@ -39,6 +40,8 @@ class EventSource {
   virtual Rows<Hole> holes() const = 0;
   virtual Rows<GpuReading> gpu_readings() const = 0;
   virtual Rows<HostReading> host_readings() const = 0;
+  virtual Rows<L2Call> l2_calls() const = 0;
+  virtual Rows<ViewCall> view_calls() const = 0;
 };
 
 /// Reads a stream row by row. It must not outlive the source.

@@ -40,6 +40,8 @@ class MemorySource final : public EventSource {
   Rows<Hole> holes() const override { return stream(tables_.holes); }
   Rows<GpuReading> gpu_readings() const override { return stream(tables_.gpu_readings); }
   Rows<HostReading> host_readings() const override { return stream(tables_.host_readings); }
+  Rows<L2Call> l2_calls() const override { return stream(tables_.l2_calls); }
+  Rows<ViewCall> view_calls() const override { return stream(tables_.view_calls); }
 
  private:
   EventTables tables_;
@@ -49,7 +51,8 @@ class MemorySource final : public EventSource {
 
 std::unique_ptr<EventSource> make_memory_source(EventTables tables) {
   sort_by_start(tables.ops, tables.calls, tables.ranges, tables.stack_samples, tables.memory_events,
-                tables.holes, tables.gpu_readings, tables.host_readings);
+                tables.holes, tables.gpu_readings, tables.host_readings, tables.l2_calls,
+                tables.view_calls);
   return std::make_unique<MemorySource>(std::move(tables));
 }
 

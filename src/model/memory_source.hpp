@@ -17,6 +17,8 @@ struct EventTables {
   std::vector<Hole> holes;
   std::vector<GpuReading> gpu_readings;
   std::vector<HostReading> host_readings;
+  std::vector<L2Call> l2_calls;
+  std::vector<ViewCall> view_calls;
 };
 
 /// Sorts the tables and serves them.

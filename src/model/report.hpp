@@ -6,18 +6,11 @@
 
 #include "model/catalog.hpp"
 #include "model/idle_cause.hpp"
+#include "model/place.hpp"
 #include "model/readings.hpp"
+#include "model/setting_uses.hpp"
 
 namespace gpuwhy {
-
-/// A place in the job's code. Empty text is unknown.
-struct Place {
-  std::string where;  ///< `file:line`, or else a range, an operator or a function.
-  std::string source;
-  /// The user's line that called the data loader, where `where` runs inside it.
-  std::string caller_where;
-  std::string caller_source;
-};
 
 /// A stretch of one GPU's time, in parts that add up to `total`.
 struct TimeSplit {
@@ -188,6 +181,7 @@ struct Report {
   std::vector<KernelTotal> kernels;  ///< These three: largest total first.
   std::vector<CopyTotal> copies;
   std::vector<RangeTotal> ranges;
+  SettingUses settings;
   std::vector<Finding> findings;
   std::string bound;  ///< What limits a job without findings.
   std::vector<Note> notes;

@@ -65,6 +65,9 @@ void visit_fields(Is<GpuDescription> auto& info, auto field) {
   field(8, info.compute_capability);
   field(9, info.max_sm_clock_mhz);
   field(10, info.visible_to_job);
+  field(11, info.max_window_bytes);
+  field(12, info.max_set_aside_bytes);
+  field(13, info.under_mps);
 }
 
 void visit_fields(Is<ProcessInfo> auto& info, auto field) {

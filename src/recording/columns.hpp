@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "model/readings.hpp"
+#include "model/settings.hpp"
 #include "recording/format.hpp"
 
 /// Each table's columns, for writing and reading alike. The numbers are stored in recordings:
@@ -137,6 +138,53 @@ struct Columns<HostReading> {
   static void visit(auto& row, auto column) {
     column(8, row.cpu_s);
     column(9, row.rss_bytes);
+  }
+};
+
+template <>
+struct Columns<L2Call> {
+  static constexpr Table table = Table::l2_calls;
+  static void visit(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.gpu);
+    column(10, row.error);
+    column(11, row.target);
+    column(12, row.handle);
+    column(13, row.base);
+    column(14, row.bytes);
+    column(15, row.hit_ratio_bits);
+    column(16, row.hit_prop);
+    column(17, row.miss_prop);
+    column(18, row.set_aside_before);
+    column(19, row.set_aside_after);
+  }
+};
+
+template <>
+struct Columns<ViewCall> {
+  static constexpr Table table = Table::view_calls;
+  static void visit(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.gpu);
+    column(10, row.error);
+    column(11, row.resource);
+    column(12, row.array.format);
+    column(13, row.array.channels);
+    column(14, row.array.width);
+    column(15, row.array.height);
+    column(16, row.array.depth);
+    column(17, row.array.layers);
+    column(18, row.array.levels);
+    column(19, row.array.cubemap);
+    column(20, row.view.format);
+    column(21, row.view.width);
+    column(22, row.view.height);
+    column(23, row.view.depth);
+    column(24, row.view.first_mipmap_level);
+    column(25, row.view.last_mipmap_level);
+    column(26, row.view.first_layer);
+    column(27, row.view.last_layer);
+    column(28, row.view.reserved[0]);
   }
 };
 

@@ -39,8 +39,10 @@ enum class Table : std::uint16_t {
   holes,
   gpu_readings,
   host_readings,
+  l2_calls,
+  view_calls,
 };
-constexpr std::size_t table_count = 9;
+constexpr std::size_t table_count = 11;
 
 /// Whether losing rows of this table would make a busy GPU look idle, or hide why it was.
 constexpr bool is_trace(Table table) {

@@ -27,6 +27,8 @@ class Recording final : public EventSource {
   Rows<Hole> holes() const override { return stream<Hole>(index_.damage); }
   Rows<GpuReading> gpu_readings() const override { return stream<GpuReading>(); }
   Rows<HostReading> host_readings() const override { return stream<HostReading>(); }
+  Rows<L2Call> l2_calls() const override { return stream<L2Call>(); }
+  Rows<ViewCall> view_calls() const override { return stream<ViewCall>(); }
 
  private:
   /// No real chunk lies there.

@@ -42,6 +42,11 @@ inline bool make_known(GpuReading& reading) {
 }
 inline bool make_known(Range& range) { return range.kind <= RangeKind::framework_operator; }
 inline bool make_known(MemoryEvent& event) { return event.kind <= MemoryKind::managed; }
+inline bool make_known(L2Call& call) { return call.target <= L2Target::graph_node; }
+inline bool make_known(ViewCall& call) {
+  if (call.resource > ViewedResource::linear) call.resource = ViewedResource::unknown;
+  return true;
+}
 inline bool make_known(StackSample&) { return true; }
 inline bool make_known(HostReading&) { return true; }
 

@@ -104,7 +104,7 @@ struct RecordingWriter::State {
   // Holes come first, so that a cut file does not have the rows around a hole without it.
   std::tuple<PendingRows<Hole>, PendingRows<GpuOp>, PendingRows<HostCall>, PendingRows<Range>,
              PendingRows<StackSample>, PendingRows<MemoryEvent>, PendingRows<GpuReading>,
-             PendingRows<HostReading>>
+             PendingRows<HostReading>, PendingRows<L2Call>, PendingRows<ViewCall>>
       pending;
 };
 
@@ -196,6 +196,8 @@ template void RecordingWriter::append(std::span<const MemoryEvent>);
 template void RecordingWriter::append(std::span<const Hole>);
 template void RecordingWriter::append(std::span<const GpuReading>);
 template void RecordingWriter::append(std::span<const HostReading>);
+template void RecordingWriter::append(std::span<const L2Call>);
+template void RecordingWriter::append(std::span<const ViewCall>);
 
 void RecordingWriter::flush() {
   const std::lock_guard lock{state_->mutex};

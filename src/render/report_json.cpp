@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "render/activity_json.hpp"
+#include "render/settings_formats.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -192,6 +193,7 @@ std::string report_json(const Report& report) {
     json.key("gpus").objects(report.gpus,
                              [&](const GpuReport& gpu) { write_gpu_report(json, gpu); });
     write_tables(json, report);
+    write_settings(json, report.settings);
   });
   return json.finish();
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "render/report_tables.hpp"
+#include "render/settings_formats.hpp"
 #include "render/time_parts.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -190,6 +191,7 @@ std::string report_text(const Report& report, const TextStyle& style) {
   if (!report.notes.empty()) page.line();
   for (const Note& note : report.notes) page.paragraph("Note: ", note.text);
   print_report_tables(page, report);
+  print_settings(page, report.settings);
   if (report.cpu_s || report.peak_rss_bytes) {
     page.line();
     page.paragraph("Host: ", joined({format_seconds(report.cpu_s) + " of CPU time",

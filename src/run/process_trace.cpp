@@ -26,6 +26,9 @@ GpuDescription description_of(const wire::Device& device) {
   gpu.model.assign(device.model.data(), ::strnlen(device.model.data(), device.model.size()));
   if (device.sm_count > 0) gpu.sm_count = device.sm_count;
   if (device.compute_capability > 0) gpu.compute_capability = device.compute_capability;
+  if (device.max_window_bytes >= 0) gpu.max_window_bytes = device.max_window_bytes;
+  if (device.max_set_aside_bytes >= 0) gpu.max_set_aside_bytes = device.max_set_aside_bytes;
+  if (device.under_mps >= 0) gpu.under_mps = device.under_mps != 0;
   return gpu;
 }
 
@@ -43,6 +46,17 @@ ProcessTrace::ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t p
 Nanos ProcessTrace::since_origin(Nanos time) const {
   require(time >= 0 && time < origin_ + EventSource::max_time, "an impossible time");
   return time - origin_;
+}
+
+template <class Row>
+void ProcessTrace::receive_settings(std::string_view payload) {
+  std::vector<Row> rows = wire::records_in<Row>(payload);
+  for (Row& row : rows) {
+    row.start = since_origin(row.start);
+    row.process = id_;
+    row.gpu = gpu_of(row.gpu);
+  }
+  writer_.append<Row>(rows);
 }
 
 void ProcessTrace::receive(wire::Type type, std::string_view payload) {
@@ -84,6 +98,10 @@ void ProcessTrace::receive(wire::Type type, std::string_view payload) {
       return stacks_.receive_frames(payload);
     case wire::Type::samples:
       return receive_samples(payload);
+    case wire::Type::l2_calls:
+      return receive_settings<L2Call>(payload);
+    case wire::Type::view_calls:
+      return receive_settings<ViewCall>(payload);
     case wire::Type::holes:
       return receive_holes(payload);
     case wire::Type::progress:
@@ -108,7 +126,7 @@ void ProcessTrace::receive_note(std::string_view payload) {
   writer_.add_note({texts[0], texts[1]});
 }
 
-GpuId ProcessTrace::gpu_of(std::uint8_t device) {
+GpuId ProcessTrace::gpu_of(std::size_t device) {
   require(device < gpus_.size(), "work on an unknown GPU");
   if (!gpus_[device]) gpus_[device] = writer_.describe_gpu(description_of(devices_[device]));
   return *gpus_[device];

@@ -36,10 +36,12 @@ class ProcessTrace {
   void receive_calls(std::string_view payload);
   void receive_memory(std::string_view payload);
   void receive_samples(std::string_view payload);
+  template <class Row>
+  void receive_settings(std::string_view payload);
   void receive_holes(std::string_view payload);
   void receive_progress(std::string_view payload);
   std::vector<Range> read_ranges(std::string_view payload, bool open) const;
-  GpuId gpu_of(std::uint8_t device);
+  GpuId gpu_of(std::size_t device);
   Nanos since_origin(Nanos time) const;
 
   RecordingWriter& writer_;

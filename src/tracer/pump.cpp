@@ -15,10 +15,12 @@ constexpr std::chrono::seconds longest_last_flush{5};
 }  // namespace
 
 Pump::Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
-           const TracedCalls& driver_calls, StackSampler& stacks, Channel& channel, Nanos attached)
+           const TracedCalls& driver_calls, StackSampler& stacks, SettingLog& settings,
+           Channel& channel, Nanos attached)
     : cupti_{cupti},
       driver_{driver},
       stacks_{stacks},
+      settings_{settings},
       channel_{channel},
       clock_{attached},
       outbox_{channel},
@@ -93,6 +95,7 @@ void Pump::tick(bool last) {
   const bool used = cuda_ready_ || (last && buffers_.exchanges() > 0);
   const bool ours = !used || flush(last);
   const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
+  if (devices_described_) settings_.send(channel_);
   buffers_.adapt_size(began - std::exchange(last_tick_, began));
   if (ours) {
     progress_.whole_until = std::min(began, oldest_lent.value_or(began));
@@ -166,13 +169,16 @@ void Pump::describe_devices() {
     }
     const auto attribute = [&](CUdevice_attribute which) {
       int value = 0;
-      return driver_.device_attribute(&value, which, device) == CUDA_SUCCESS ? value : 0;
+      return driver_.device_attribute(&value, which, device) == CUDA_SUCCESS ? value : -1;
     };
     std::memcpy(described.uuid.data(), uuid.bytes, described.uuid.size());
     driver_.device_name(described.model.data(), static_cast<int>(described.model.size()), device);
     described.sm_count = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     described.compute_capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    described.max_window_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE);
+    described.max_set_aside_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE);
+    described.under_mps = attribute(CU_DEVICE_ATTRIBUTE_MPS_ENABLED);
   }
   channel_.send(wire::Type::devices, bytes_of<wire::Device>(devices));
   devices_described_ = true;

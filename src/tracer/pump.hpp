@@ -6,6 +6,7 @@
 #include "tracer/activity_buffers.hpp"
 #include "tracer/clock_map.hpp"
 #include "tracer/outbox.hpp"
+#include "tracer/setting_log.hpp"
 #include "tracer/stack_sampler.hpp"
 #include "tracer/translator.hpp"
 #include "vendor/cuda_driver.hpp"
@@ -19,7 +20,8 @@ class Pump {
   static constexpr CUpti_CallbackId probe_call = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion;
 
   Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
-       const TracedCalls& driver_calls, StackSampler& stacks, Channel& channel, Nanos attached);
+       const TracedCalls& driver_calls, StackSampler& stacks, SettingLog& settings,
+       Channel& channel, Nanos attached);
 
   void start();
 
@@ -44,6 +46,7 @@ class Pump {
   const Cupti& cupti_;
   const CudaDriver& driver_;
   StackSampler& stacks_;
+  SettingLog& settings_;
   Channel& channel_;
   ActivityBuffers buffers_;
 

@@ -57,14 +57,18 @@ void StackSampler::on_call(CallKind kind, std::uintptr_t what, Correlation corre
   thread_local Correlation previous = 0;
   if (previous == 0 && python_ != nullptr) python_->watch_this_thread();
   // The driver's call inside a runtime call has the same id.
-  if (std::exchange(previous, correlation) == correlation || stopped_) return;
+  if (std::exchange(previous, correlation) == correlation) return;
+  // One function serves all copies, so those need more samples.
+  sample_some(what, correlation, kind == CallKind::launch && python_ != nullptr ? 2 : 16);
+}
 
+void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate) {
+  if (stopped_) return;
   // The n-th call of a kind is sampled with a chance of `rate` / n: rare kernels are seen, and
-  // frequent ones cost little. One function serves all copies, so those need more samples.
+  // frequent ones cost little.
   Tally& tally = tallies_[scrambled(what) % tallies_.size()];
   const std::uint64_t calls =
       tally.calls.fetch_add(1, std::memory_order_relaxed) + std::uint64_t{1};
-  const std::uint64_t rate = kind == CallKind::launch && python_ != nullptr ? 2 : 16;
   if (tally.sampled && scrambled(correlation) % calls >= rate) return;
 
   const Nanos began = wire::now();

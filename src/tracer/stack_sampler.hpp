@@ -21,6 +21,9 @@ class StackSampler {
   /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
   void on_call(CallKind kind, std::uintptr_t what, Correlation correlation);
 
+  /// Samples ever fewer of the calls that are alike in `what`, from within one.
+  void sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate = 2);
+
   void send(Channel& channel) { log_.send(channel); }
   void stop();
 

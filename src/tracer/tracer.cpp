@@ -87,7 +87,8 @@ bool Tracer::subscribe() {
 void Tracer::start() {
   runtime_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_RUNTIME_API);
   driver_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_DRIVER_API);
-  pump_.emplace(cupti_, driver_, *runtime_calls_, *driver_calls_, stacks_, channel_, attached_);
+  pump_.emplace(cupti_, driver_, *runtime_calls_, *driver_calls_, stacks_, settings_, channel_,
+                attached_);
   active_tracer = this;
   try {
     for (const auto id :
@@ -108,6 +109,9 @@ void Tracer::start() {
   }
   channel_.send_texts(wire::Type::cupti, {describe_cupti()});
   shielded([this] { sample_stacks(); });
+  for (const SettingFunction& function : setting_functions()) {
+    cupti_.enable_callback(1U, subscriber_, function.domain, function.id);
+  }
 }
 
 void Tracer::sample_stacks() {
@@ -123,6 +127,7 @@ void Tracer::sample_stacks() {
 
 void Tracer::on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                      const CUpti_CallbackData& call) {
+  settings_.on_call(domain, id, call);
   if (call.callbackSite != CUPTI_API_ENTER) return;
   const auto& calls = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_calls_ : driver_calls_;
   const TracedCalls::Call* traced = calls->find(id);

@@ -44,6 +44,7 @@ class Tracer {
   std::optional<TracedCalls> runtime_calls_;
   std::optional<TracedCalls> driver_calls_;
   StackSampler stacks_;
+  SettingLog settings_{stacks_};
   std::optional<Pump> pump_;
 };
 

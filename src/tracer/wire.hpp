@@ -38,6 +38,8 @@ enum class Type : std::uint32_t {
   frame_names,  ///< Texts, which take the next ids from 1 for frames' files and functions.
   frames,       ///< Frame records, which take the next stack ids from 1.
   samples,
+  l2_calls,    ///< L2Call records, whose `gpu` is CUDA's ordinal.
+  view_calls,  ///< ViewCall records, likewise.
   holes,
   progress,
 };
@@ -58,6 +60,10 @@ struct Device {
   std::array<char, 96> model;
   std::int32_t sm_count;
   std::int32_t compute_capability;
+  // These are -1 where the driver does not say.
+  std::int32_t max_window_bytes;
+  std::int32_t max_set_aside_bytes;
+  std::int32_t under_mps;
 };
 
 struct Op {

@@ -62,7 +62,8 @@ class RandomRun {
     writer.finish(*catalog.end);
     bytes = read_file(folder / "run", 1 << 30).value_or("");
     sort(tables.ops, tables.calls, tables.ranges, tables.stack_samples, tables.memory_events,
-         tables.holes, tables.gpu_readings, tables.host_readings);
+         tables.holes, tables.gpu_readings, tables.host_readings, tables.l2_calls,
+         tables.view_calls);
   }
 
   EventTables tables;
@@ -133,9 +134,30 @@ class RandomRun {
                    figure(), maybe(any32()), maybe(any()), maybe(any()), maybe(any32()),
                    maybe(any32())});
     add(tables.host_readings, HostReading{start, figure(), maybe(any())});
+    std::swap(random_, later_random_);
+    const auto property = [&] { return static_cast<AccessProperty>(any32()); };
+    add(tables.l2_calls,
+        L2Call{start, any(), any(), any(), any32(), property(), property(), maybe(any()),
+               maybe(any()), any32(), any32(), id(), id(), static_cast<L2Target>(below(4))});
+    const ArrayShape array{
+        static_cast<ArrayFormat>(any32()), any32(), any(), any(), any(), any32(), any32(), flip()};
+    const ResourceView view{static_cast<ViewFormat>(any32()),
+                            any(),
+                            any(),
+                            any(),
+                            any32(),
+                            any32(),
+                            any32(),
+                            any32(),
+                            {any32()}};
+    add(tables.view_calls, ViewCall{start, array, view, any32(), any32(), id(), id(),
+                                    static_cast<ViewedResource>(below(3))});
+    std::swap(random_, later_random_);
   }
 
   std::mt19937_64 random_;
+  /// For what the kept file of version 1 lacks, so that its seed still gives its rows.
+  std::mt19937_64 later_random_{7};
 };
 
 inline void expect_same(const EventTables& actual, const EventTables& expected) {
@@ -148,6 +170,8 @@ inline void expect_same(const EventTables& actual, const EventTables& expected) 
   EXPECT_TRUE(actual.holes == expected.holes);
   EXPECT_TRUE(actual.gpu_readings == expected.gpu_readings);
   EXPECT_TRUE(actual.host_readings == expected.host_readings);
+  EXPECT_TRUE(actual.l2_calls == expected.l2_calls);
+  EXPECT_TRUE(actual.view_calls == expected.view_calls);
 }
 
 }  // namespace gpuwhy

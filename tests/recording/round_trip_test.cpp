@@ -27,7 +27,10 @@ TEST(Recording, SortsRowsThatCameInAnyOrder) {
 TEST(Recording, ReadsAFileOfTheFirstFormatVersion) {
   // Never write this file again: it stands for the recordings that users keep.
   const EventTables read = read_tables(GPUWHY_SOURCE_DIR "/tests/recording/version-1.gpuwhy");
-  expect_same(read, RandomRun{1, 2, 3}.tables);
+  EventTables expected = RandomRun{1, 2, 3}.tables;
+  expected.l2_calls.clear();
+  expected.view_calls.clear();
+  expect_same(read, expected);
 }
 
 TEST(Recording, ReportsAFullDiskWithoutThrowing) {

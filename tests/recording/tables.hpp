@@ -51,7 +51,9 @@ inline EventTables read_tables(const std::string& path) {
           all_rows(source->memory_events(), catalog),
           all_rows(source->holes(), catalog),
           all_rows(source->gpu_readings(), catalog),
-          all_rows(source->host_readings(), catalog)};
+          all_rows(source->host_readings(), catalog),
+          all_rows(source->l2_calls(), catalog),
+          all_rows(source->view_calls(), catalog)};
 }
 
 /// Reads a file with this content, under a name that says nothing about it.

@@ -11,7 +11,8 @@ constexpr std::array rules{
     find_launch_bound,          find_pageable_copies, find_copy_bound,
     find_allocation_churn,      find_small_grids,     find_no_tensor_cores,
     find_exposed_communication, find_straggler,       find_throttling,
-    find_memory_pressure,       find_unused_gpus,     find_slow_startup,
+    find_memory_pressure,       find_unused_gpus,     find_invalid_view,
+    find_refused_l2_policy,     find_l2_misfit,       find_slow_startup,
 };
 
 /// A few operations that never repeat, in a job that spends its time elsewhere, are no pattern.

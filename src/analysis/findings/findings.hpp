@@ -22,6 +22,9 @@ std::optional<Finding> find_straggler(const Summary& run);
 std::optional<Finding> find_throttling(const Summary& run);
 std::optional<Finding> find_memory_pressure(const Summary& run);
 std::optional<Finding> find_unused_gpus(const Summary& run);
+std::optional<Finding> find_invalid_view(const Summary& run);
+std::optional<Finding> find_refused_l2_policy(const Summary& run);
+std::optional<Finding> find_l2_misfit(const Summary& run);
 std::optional<Finding> find_slow_startup(const Summary& run);
 
 /// Those worth acting on, largest gain first.

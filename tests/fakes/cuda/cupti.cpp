@@ -73,6 +73,8 @@ void on_resource(CUpti_CallbackIdResource id) {
 void on_call(const Call& call, CUpti_ApiCallbackSite site) {
   const CUpti_CallbackData data{.callbackSite = site,
                                 .functionName = name_of(call.domain, call.id),
+                                .functionParams = call.parameters,
+                                .functionReturnValue = const_cast<CUresult*>(&call.result),
                                 .correlationId = call.correlation};
   notify(call.domain, call.id, &data);
   if (call.nested) return;

@@ -13,6 +13,8 @@
 #include <string>
 #include <thread>
 
+#include "api_call.hpp"
+
 using namespace fake_cuda;
 
 namespace {
@@ -25,27 +27,6 @@ std::mutex timeline_mutex;
 std::array<std::uint64_t, 8> busy_until{};
 thread_local std::uint32_t current_device = 0;
 thread_local std::uint32_t current_correlation = 0;
-
-/// A call from entry to exit. One made inside another shares its correlation id.
-class ApiCall {
- public:
-  ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id) : outer_{current_correlation} {
-    if (outer_ == 0) current_correlation = ++last_correlation;
-    call_ = {domain, id, current_correlation, now(), outer_ != 0};
-    if (const Observer* watching = observer) watching->call(call_, CUPTI_API_ENTER);
-  }
-  ~ApiCall() {
-    if (const Observer* watching = observer) watching->call(call_, CUPTI_API_EXIT);
-    current_correlation = outer_;
-  }
-
- private:
-  std::uint32_t outer_;
-  Call call_{};
-};
-
-ApiCall runtime_call(CUpti_CallbackId id) { return {CUPTI_CB_DOMAIN_RUNTIME_API, id}; }
-ApiCall driver_call(CUpti_CallbackId id) { return {CUPTI_CB_DOMAIN_DRIVER_API, id}; }
 
 void submit(Work work, int microseconds) {
   expect(initialized && !forked_after_init, "work needs cuInit in this very process");
@@ -87,6 +68,18 @@ void inject() {
 }
 
 }  // namespace
+
+ApiCall::ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters)
+    : outer_{current_correlation} {
+  if (outer_ == 0) current_correlation = ++last_correlation;
+  call_ = {domain, id, current_correlation, now(), outer_ != 0, parameters};
+  if (const Observer* watching = observer) watching->call(call_, CUPTI_API_ENTER);
+}
+
+ApiCall::~ApiCall() {
+  if (const Observer* watching = observer) watching->call(call_, CUPTI_API_EXIT);
+  current_correlation = outer_;
+}
 
 #undef cuDeviceGetUuid
 
@@ -134,10 +127,18 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     *value = 9;
   } else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) {
     *value = 0;
+  } else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE) {
+    *value = max_window_bytes;
+  } else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE) {
+    *value = max_set_aside_bytes;
   } else {
     return CUDA_ERROR_INVALID_VALUE;
   }
   return check_device(device);
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return check_device(*device = static_cast<CUdevice>(current_device));
 }
 
 void fake_cuda_observe(const Observer* watching) {

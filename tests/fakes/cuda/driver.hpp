@@ -12,6 +12,9 @@
 
 namespace fake_cuda {
 
+constexpr std::size_t max_window_bytes = 128 << 20;
+constexpr std::size_t max_set_aside_bytes = 75 << 19;
+
 /// Work on the fake GPU. Each device runs its work in order, in real time.
 struct Work {
   CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
@@ -32,6 +35,8 @@ struct Call {
   std::uint32_t correlation;
   std::uint64_t start;
   bool nested;  ///< CUPTI makes no record of a driver call that the runtime made.
+  const void* parameters;
+  CUresult result = CUDA_SUCCESS;
 };
 
 /// How the fake CUPTI watches the fake driver.
@@ -76,4 +81,5 @@ void fake_cuda_memset(int bytes);
 void fake_cuda_allocate_and_free(int bytes);
 void fake_cuda_synchronize();
 void fake_cuda_get_device();
+CUresult fake_cuda_set_window_by_runtime(const CUstreamAttrValue* value);
 }

@@ -117,6 +117,47 @@ void use_every_kind_of_range() {
   nvtxMarkA("mark");
 }
 
+CUlaunchAttribute window_from(Script& script) {
+  static char table;
+  const auto bytes = static_cast<std::size_t>(script.number()) << 20;
+  CUlaunchAttribute attribute{CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
+  attribute.value.accessPolicyWindow = {&table, bytes, std::stof(script.text()),
+                                        CU_ACCESS_PROPERTY_PERSISTING,
+                                        CU_ACCESS_PROPERTY_STREAMING};
+  return attribute;
+}
+
+/// Over three levels of two layers of 16 by 8 blocks. A width of 0 stands for no view.
+void make_bc1_texture(std::size_t width) {
+  CUDA_ARRAY3D_DESCRIPTOR array{16, 8, 2, CU_AD_FORMAT_UNSIGNED_INT32, 2, CUDA_ARRAY3D_LAYERED};
+  CUDA_RESOURCE_DESC resource{CU_RESOURCE_TYPE_MIPMAPPED_ARRAY};
+  resource.res.mipmap.hMipmappedArray = reinterpret_cast<CUmipmappedArray>(&array);
+  const CUDA_RESOURCE_VIEW_DESC view{CU_RES_VIEW_FORMAT_UNSIGNED_BC1, width, 32, 2, 0, 2, 0, 1};
+  const CUDA_TEXTURE_DESC sampler{};
+  CUtexObject texture = 0;
+  cuTexObjectCreate(&texture, &resource, &sampler, width == 0 ? nullptr : &view);
+}
+
+bool run_setting_word(std::string_view word, Script& script) {
+  if (word == "set-aside") {  // MIB
+    cuCtxSetLimit(CU_LIMIT_PERSISTING_L2_CACHE_SIZE, std::size_t(script.number()) << 20);
+  } else if (word == "stack-limit") {
+    cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 4096);
+  } else if (word == "window") {  // MIB RATIO, like the next
+    const CUlaunchAttribute window = window_from(script);
+    fake_cuda_set_window_by_runtime(&window.value);
+  } else if (word == "launch-window") {
+    CUlaunchAttribute attributes[] = {{CU_LAUNCH_ATTRIBUTE_PRIORITY}, window_from(script)};
+    const CUlaunchConfig config{.attrs = attributes, .numAttrs = 2};
+    cuLaunchKernelEx(&config, nullptr, nullptr, nullptr);
+  } else if (word == "texture") {  // WIDTH
+    make_bc1_texture(script.number());
+  } else {
+    return false;
+  }
+  return true;
+}
+
 bool run_cuda_word(std::string_view word, Script& script) {
   if (word == "init") {
     expect(cuInit(0) == CUDA_SUCCESS, "cuInit failed");
@@ -159,7 +200,7 @@ bool run_cuda_word(std::string_view word, Script& script) {
   } else if (word == "take-over") {
     take_over_buffers(script.text());
   } else {
-    return false;
+    return run_setting_word(word, script);
   }
   return true;
 }
