@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 
 # gpuwhy::gpuwhy: one archive of the layers behind the public headers.
 add_library(gpuwhy_library STATIC
-  $<TARGET_OBJECTS:gpuwhy_support> $<TARGET_OBJECTS:gpuwhy_model>
+  $<TARGET_OBJECTS:gpuwhy_support> $<TARGET_OBJECTS:gpuwhy_model> $<TARGET_OBJECTS:gpuwhy_serve>
   $<TARGET_OBJECTS:gpuwhy_vendor> $<TARGET_OBJECTS:gpuwhy_monitor> $<TARGET_OBJECTS:gpuwhy_cuda>)
 add_library(gpuwhy::gpuwhy ALIAS gpuwhy_library)
 set_target_properties(gpuwhy_library PROPERTIES
@@ -13,6 +13,13 @@ target_include_directories(gpuwhy_library INTERFACE
 target_compile_features(gpuwhy_library INTERFACE cxx_std_20)
 target_link_libraries(gpuwhy_library INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(product gpuwhy_library)
+
+# MetricsEndpoint needs these, and the machine that the tree is copied to may lack them.
+foreach(name event nghttp2)
+  install(FILES ${${name}_ARCHIVE} DESTINATION lib/gpuwhy)
+  target_link_libraries(gpuwhy_library INTERFACE $<BUILD_INTERFACE:${${name}_ARCHIVE}>
+    $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/gpuwhy/lib${name}.a>)
+endforeach()
 
 # The folders are fixed, since the command finds the tracer relative to itself.
 install(TARGETS gpuwhy_command RUNTIME DESTINATION bin)

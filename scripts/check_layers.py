@@ -18,9 +18,20 @@ ALLOWED: dict[str, set[str]] = {
     "recording": {"support", "model"},
     "analysis": {"support", "model"},
     "render": {"support", "model"},
+    "serve": {"support", "model", "monitor"},
     "top": {"support", "model", "monitor", "render"},
     "run": COLLECTING | {"monitor", "tracer", "recording"},
-    "cli": {"support", "model", "monitor", "recording", "analysis", "render", "top", "run"},
+    "cli": {
+        "support",
+        "model",
+        "monitor",
+        "recording",
+        "analysis",
+        "render",
+        "top",
+        "serve",
+        "run",
+    },
 }
 MAY_USE_VENDOR_HEADERS = {"vendor", "monitor", "cuda", "tracer"}
 VENDOR_HEADER = re.compile(r"(cuda|cupti|nvml|nvtx)")

@@ -7,6 +7,7 @@
 #include "gpuwhy/gpu_info.hpp"
 #include "gpuwhy/l2_policy.hpp"
 #include "gpuwhy/l2_tuner.hpp"
+#include "gpuwhy/metrics_endpoint.hpp"
 #include "gpuwhy/metrics_options.hpp"
 #include "gpuwhy/monitor.hpp"
 #include "gpuwhy/performance_stats.hpp"

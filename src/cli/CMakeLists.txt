@@ -1,4 +1,4 @@
-gpuwhy_layer(cli gpuwhy_analysis gpuwhy_render gpuwhy_run gpuwhy_top deps::cli11)
+gpuwhy_layer(cli gpuwhy_analysis gpuwhy_render gpuwhy_run gpuwhy_serve gpuwhy_top deps::cli11)
 
 add_executable(gpuwhy_command main.cpp)
 target_link_libraries(gpuwhy_command PRIVATE gpuwhy_cli)

@@ -9,6 +9,7 @@
 #include "cli/info_command.hpp"
 #include "cli/report_command.hpp"
 #include "cli/run_command.hpp"
+#include "cli/serve_command.hpp"
 #include "cli/terminal.hpp"
 #include "cli/top_command.hpp"
 #include "gpuwhy/error.hpp"
@@ -21,6 +22,8 @@ std::vector<Command> add_commands(CLI::App& app, std::span<char*> arguments) {
       add_run_command(app, arguments),
 
       add_report_command(app),         add_diff_command(app),
+
+      add_serve_command(app),
 
       add_info_command(app),           add_top_command(app),
   };

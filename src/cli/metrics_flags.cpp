@@ -24,26 +24,34 @@ void add_triton_boolean(CLI::App& command, const std::string& name, bool& target
       ->default_str(target ? "true" : "false");
 }
 
-/// CLI11's own integers read 010 as 8, and wrap negative numbers.
-void add_interval_flag(CLI::App& command, std::uint64_t& target) {
-  const std::string name = "--metrics-interval-ms";
-  const auto parse = [name, &target](const std::string& text) {
+}  // namespace
+
+CLI::Option* add_whole_number_flag(CLI::App& command, const std::string& name, std::uint64_t least,
+                                   std::uint64_t most,
+                                   const std::function<void(std::uint64_t)>& set,
+                                   const std::string& help, const std::string& most_in_words) {
+  const auto parse = [=](const std::string& text) {
     const char* end = text.data() + text.size();
-    const std::from_chars_result parsed = std::from_chars(text.data(), end, target);
-    if (parsed.ec == std::errc{} && parsed.ptr == end &&
-        target >= MetricsOptions::min_interval_ms && target <= MetricsOptions::max_interval_ms) {
-      return;
+    std::uint64_t number = 0;
+    const std::from_chars_result parsed = std::from_chars(text.data(), end, number);
+    if (parsed.ec == std::errc{} && parsed.ptr == end && number >= least && number <= most) {
+      return set(number);
     }
-    throw CLI::ValidationError{
-        name, fmt::format("'{}' is not a whole number from {} to {} (a day)", text,
-                          MetricsOptions::min_interval_ms, MetricsOptions::max_interval_ms)};
+    throw CLI::ValidationError{name, fmt::format("'{}' is not a whole number from {} to {}{}", text,
+                                                 least, most, most_in_words)};
   };
-  command.add_option_function<std::string>(name, parse, "Time between samples")
-      ->type_name("MS")
-      ->default_str(std::to_string(target));
+  return command.add_option_function<std::string>(name, parse, help);
 }
 
-}  // namespace
+CLI::Option* add_endpoint_flags(CLI::App& command, EndpointOptions& options) {
+  command.add_option("--metrics-address", options.address, "The address to listen on")
+      ->type_name("ADDRESS")
+      ->capture_default_str();
+  const auto set_port = [&options](std::uint64_t port) { options.port = port; };
+  return add_whole_number_flag(command, "--metrics-port", 0, UINT16_MAX, set_port,
+                               "Serve /metrics on this port; 0 takes any free one")
+      ->type_name("PORT");
+}
 
 void add_metrics_flags(CLI::App& command, MetricsOptions& options) {
   add_triton_boolean(command, "--allow-metrics", options.allow_metrics,
@@ -52,7 +60,12 @@ void add_metrics_flags(CLI::App& command, MetricsOptions& options) {
                      "Load NVML and sample the GPUs");
   add_triton_boolean(command, "--allow-cpu-metrics", options.allow_cpu_metrics,
                      "Sample the host's CPU and memory");
-  add_interval_flag(command, options.metrics_interval_ms);
+  const auto set_interval = [&options](std::uint64_t ms) { options.metrics_interval_ms = ms; };
+  add_whole_number_flag(command, "--metrics-interval-ms", MetricsOptions::min_interval_ms,
+                        MetricsOptions::max_interval_ms, set_interval, "Time between samples",
+                        " (a day)")
+      ->type_name("MS")
+      ->default_str(std::to_string(options.metrics_interval_ms));
 }
 
 }  // namespace gpuwhy

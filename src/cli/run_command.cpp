@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "cli/job_endpoint.hpp"
 #include "cli/metrics_flags.hpp"
 #include "cli/output.hpp"
 #include "cli/reporting.hpp"
@@ -20,6 +21,8 @@ struct RunArguments {
   RunOptions run;
   OutputOptions report;
   std::string trace = "auto";
+  EndpointOptions endpoint;
+  bool serves = false;
 };
 
 void check_report_file(const OutputOptions& report, const std::string& recording) {
@@ -45,6 +48,18 @@ void report_after_job(const RunResult& result, const OutputOptions& report) {
   }
 }
 
+RunResult record_and_serve(RunArguments& arguments, Supervisor& supervisor) {
+  std::optional<JobEndpoint> endpoint;
+  if (arguments.serves) {
+    MetricsOptions& metrics = arguments.endpoint.metrics = arguments.run.metrics;
+    // No scraper comes as often as a recording samples.
+    metrics.metrics_interval_ms = std::max<std::uint64_t>(metrics.metrics_interval_ms, 1000);
+    endpoint.emplace(arguments.endpoint);
+    arguments.run.on_start = [&](const std::string& recording) { endpoint->start(recording); };
+  }
+  return record_run(arguments.run, supervisor);
+}
+
 int run_and_report(RunArguments arguments) {
   RunOptions& run = arguments.run;
   if (run.command.empty()) throw InputError{"name a command, as in `gpuwhy run python train.py`."};
@@ -60,7 +75,7 @@ int run_and_report(RunArguments arguments) {
   Supervisor supervisor;
   RunResult result;
   try {
-    result = record_run(run, supervisor);
+    result = record_and_serve(arguments, supervisor);
   } catch (const StartError& error) {
     print_message(error.what());
     return error.status();
@@ -93,9 +108,12 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
       ->type_name("FILE");
   add_step_flags(*parser, given->run.steps);
   add_metrics_flags(*parser, given->run.metrics);
+  CLI::Option* port = add_endpoint_flags(*parser, given->endpoint);
+  parser->get_option("--metrics-address")->needs(port);
   const CLI::Option* words = parser->add_option("command", given->run.command, "The job");
 
-  const auto execute = [given, parser, words, arguments] {
+  const auto execute = [given, parser, port, words, arguments] {
+    given->serves = port->count() > 0;
     // CLI11 would split an argument such as [1,2] into two.
     const auto& order = parser->parse_order();
     const auto job = arguments.last(std::count(order.begin(), order.end(), words));

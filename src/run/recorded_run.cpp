@@ -63,6 +63,7 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
     Collector collector{socket ? std::move(socket->listener) : FileDescriptor{}, writer,
                         nanos_of(started)};
     CounterRecorder counters{options.metrics, writer, started, job};
+    if (options.on_start) options.on_start(file.path());
     status = supervisor.wait();
     const Nanos wall = wire::now() - nanos_of(started);
     const CounterRecorder::Totals totals = counters.finish();

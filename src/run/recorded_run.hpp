@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct RunOptions {
   TraceMode trace = TraceMode::automatic;
   MetricsOptions metrics{.metrics_interval_ms = 200};
   StepOptions steps;
+  /// Called with the recording's path, once the job runs and the file has its header.
+  std::function<void(const std::string&)> on_start;
 };
 
 struct RunResult {

@@ -1,0 +1,103 @@
+#include "cli/job_endpoint.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/analysis.hpp"
+#include "cli/terminal.hpp"
+#include "recording/tail.hpp"
+#include "serve/exporter.hpp"
+#include "serve/http/listening_socket.hpp"
+#include "serve/series/job_series.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr Nanos job_window_length = 30 * second;
+constexpr std::size_t most_window_ops = 200'000;
+constexpr std::chrono::milliseconds shortest_job_refresh{1000};
+/// The pause after an analysis is this many times its length, which bounds its share of a core.
+constexpr int pause_per_analysis = 30;
+
+/// Untraced time is not silence.
+Nanos silence_at_end(const TraceWindow& window) {
+  Nanos since = window.start;
+  for (const GpuOp& op : window.tables.ops) since = std::max(since, op.end);
+  for (const Hole& hole : window.tables.holes) since = std::max(since, hole.end);
+  return std::max<Nanos>(0, window.end - since);
+}
+
+std::shared_ptr<const RecentJob> analyse_window(TraceWindow window, const RecentJob* before) {
+  RecentJob job{.worked = !window.tables.ops.empty(),
+                .window = std::max<Nanos>(0, window.end - window.start),
+                .silence = silence_at_end(window)};
+  if (job.worked) {
+    Analysis analysis;
+    analysis.add(*make_memory_source(std::move(window.tables)));
+    job.report = analysis.report();
+  } else if (before != nullptr) {
+    job.report = before->report;
+  } else {
+    return nullptr;
+  }
+  return std::make_shared<const RecentJob>(std::move(job));
+}
+
+}  // namespace
+
+struct JobEndpoint::State {
+  EndpointOptions options;
+  ListeningSocket listening{options.address, options.port};
+  SampleClock::time_point started;
+  std::optional<RecordingTail> tail;
+
+  std::mutex mutex;
+  std::shared_ptr<const RecentJob> job;
+
+  // Last, so that their threads stop before what they use is destroyed.
+  std::optional<Exporter> exporter;
+  std::optional<RepeatedTask> analyser;
+
+  std::chrono::milliseconds refresh() {
+    const SampleClock::time_point began = SampleClock::now();
+    std::unique_lock lock{mutex};
+    const std::shared_ptr<const RecentJob> before = job;
+    lock.unlock();
+    std::shared_ptr<const RecentJob> next;
+    try {
+      const Nanos now = std::chrono::nanoseconds{began - started}.count();
+      next = analyse_window(tail->recent(now, job_window_length, most_window_ops), before.get());
+    } catch (const std::exception&) {
+      // The series go absent rather than stale, and the final report names what is wrong.
+    }
+    lock.lock();
+    job = std::move(next);
+    const auto pause = (SampleClock::now() - began) * pause_per_analysis;
+    return std::clamp(std::chrono::ceil<std::chrono::milliseconds>(pause), shortest_job_refresh,
+                      15 * shortest_job_refresh);
+  }
+
+  void add_series(Page& page) {
+    const std::lock_guard lock{mutex};
+    if (job) add_job_series(page, *job);
+  }
+};
+
+JobEndpoint::JobEndpoint(const EndpointOptions& options) : state_{new State{options}} {
+  if (options.port == 0) print_message(fmt::format("serving {}/metrics", state_->listening.url));
+}
+
+JobEndpoint::~JobEndpoint() = default;
+
+void JobEndpoint::start(const std::string& recording) try {
+  State& state = *state_;
+  state.started = SampleClock::now();
+  state.exporter.emplace(
+      state.options, std::move(state.listening.socket),
+      Exporter::Setting{.add_series = [&](Page& page) { state.add_series(page); }});
+  state.tail.emplace(recording);
+  state.analyser.emplace([&](const StopSignal&) { return state.refresh(); });
+} catch (const std::exception& error) {
+  print_message(fmt::format("cannot serve the job's metrics: {}.", error.what()));
+}
+
+}  // namespace gpuwhy

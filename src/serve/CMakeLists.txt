@@ -1,0 +1,1 @@
+gpuwhy_layer(serve gpuwhy_monitor deps::event deps::nghttp2 deps::protozero)

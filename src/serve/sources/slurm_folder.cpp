@@ -1,0 +1,45 @@
+#include "serve/sources/slurm_folder.hpp"
+
+#include <filesystem>
+
+#include "gpuwhy/error.hpp"
+#include "monitor/kernel_text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::size_t most_job_file_bytes = 4096;
+constexpr std::size_t most_job_devices = 4096;
+constexpr std::size_t longest_user_name = 255;
+
+void add_job(const std::filesystem::path& file, std::vector<Allocation>& allocations) {
+  const std::string text = read_file(file, most_job_file_bytes).value_or("");
+  std::vector<std::string_view> words = fields_of(text, " \t\r\n,");
+  Workload holder{.slurm_job = printable(file.filename().string())};
+  std::erase_if(words, [&](std::string_view word) {
+    if (!word.starts_with("user=")) return false;
+    holder.user = printable(word.substr(5, longest_user_name));
+    return true;
+  });
+  for (const std::string_view device : words) allocations.push_back({std::string{device}, holder});
+  if (allocations.size() > most_job_devices) throw Error{"it lists over 4,096 devices"};
+}
+
+}  // namespace
+
+std::vector<Allocation> read_slurm_folder(const std::string& folder) {
+  std::vector<Allocation> allocations;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{folder, error}, end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code gone;
+    const bool is_hidden = entry->path().filename().string().starts_with('.');
+    if (!is_hidden && entry->is_regular_file(gone)) add_job(entry->path(), allocations);
+  }
+  if (error && error != std::errc::no_such_file_or_directory) throw Error{error.message()};
+  return allocations;
+}
+
+}  // namespace gpuwhy
