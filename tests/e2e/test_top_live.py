@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import select
+import shlex
 import signal
 import subprocess
 import tempfile
@@ -167,3 +168,21 @@ def test_draws_on_a_terminal_of_no_size_and_ends_when_it_closes():
             assert process.wait(20) == 0
         finally:
             process.kill()
+
+
+def test_gives_the_terminal_back_while_suspended():
+    variables = {"LD_LIBRARY_PATH": FAKE_DRIVER, "LC_ALL": "C.UTF-8", "PS1": "ready> "}
+    with tempfile.TemporaryDirectory() as folder:
+        terminal = Terminal(f"{folder}/socket", ["bash", "--norc", "+o", "history"], variables)
+        try:
+            terminal.wait_for("ready>")
+            terminal.press(f"{shlex.quote(str(GPUWHY))} top", "Enter")
+            terminal.wait_for("Verdict")
+            terminal.press("C-z")
+            terminal.wait_for("Stopped", gone=["Verdict"])
+            terminal.press("fg", "Enter")
+            terminal.wait_for("Verdict", gone=["Stopped"])
+            terminal.press("?")
+            terminal.wait_for("Any key returns")
+        finally:
+            terminal.close()

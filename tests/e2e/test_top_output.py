@@ -1,7 +1,8 @@
 """`gpuwhy top` into pipes and files."""
 
 import csv
-import getpass
+import os
+import pwd
 import re
 import subprocess
 import time
@@ -14,6 +15,7 @@ from top_support import replace_scenario
 
 pytest_plugins = ["top_support"]
 
+USER = pwd.getpwuid(os.getuid()).pw_name
 FAST_CSV = ("--format", "csv", "--metrics-interval-ms", "130")
 
 
@@ -38,7 +40,7 @@ def test_a_pipe_gets_one_plain_reading_with_every_column(start_job):
     assert re.search(r"\n0 +H100.* 50% +40% +30% +10% .* 1755 +power +idle 50% of the time\n", text)
     assert re.search(r"\n1 +L4 +50% +n/a +n/a +n/a ", text)
     assert "GPU 1: no SM, tensor or DRAM activity: this GPU has no GPM" in text
-    assert re.search(rf"\n0 +{job.pid} +{getpass.getuser()} .*1.00 GiB +35% +train job.py", text)
+    assert re.search(rf"\n0 +{job.pid} +{USER} .*1.00 GiB +35% +train job.py", text)
     assert "\x1b" not in text
     filtered = top(scenario, "--once", "--filter", "gpu:1", COLUMNS=40, LC_ALL="C").stdout
     assert str(other.pid) in filtered and f" {job.pid} " not in filtered
@@ -51,7 +53,7 @@ def test_json_has_the_schema_of_info(start_job):
     document = checked(top(scenario, "--once", "--format", "json").stdout)
     busy, lost = document["gpus"]
     assert busy["verdict"] == {"id": "few-sms", "text": "busy, but 1% of SMs"}
-    assert busy["processes"][0]["user"] == getpass.getuser()
+    assert busy["processes"][0]["user"] == USER
     assert (lost["status"], lost["verdict"]["id"]) == ("lost", "unavailable")
 
 
