@@ -71,6 +71,7 @@ TEST(TraceText, KeepsWhatItCanOfMalformedNames) {
   EXPECT_EQ(kernel_name_in("a\tb\nc\x1B"), "a\tb\nc\x1B");
   EXPECT_EQ(kernel_name_in(std::string_view{"a\0b", 3}), (std::string{"a\0b", 3}));
   EXPECT_EQ(kernel_name_in(R"(a "quoted" "word")"), R"(a "quoted" "word")");
+  EXPECT_EQ(kernel_name_in(R"(\"\\\/\b\f\n\r\t\u0041\u20ac)"), "\"\\/\b\f\n\r\tA€");
   EXPECT_EQ(kernel_name_in("a\xFF\xC3"), "a\uFFFD\uFFFD");
   EXPECT_EQ(kernel_name_in(R"(C:\users\x \ud83d \udc80\\)"), "C:\\users\\x \uFFFD \uFFFD\\");
   EXPECT_EQ(kernel_name_in(std::string(1 << 20, 'x') + "\\n").size(), recording::max_text_bytes);
@@ -82,6 +83,16 @@ TEST(TraceText, ReadsEscapesThatLieAcrossBlocks) {
   for (std::size_t spaces = block_end - 30; spaces < block_end + 2; ++spaces) {
     const EventTables read = read_bytes("[" + std::string(spaces, ' ') + kernel + "]");
     ASSERT_THAT(names_of(read.ops, read.catalog), ElementsAre("😀\""));
+  }
+}
+
+TEST(TraceText, ReadsKeysAndNumbersThatLieAcrossBlocks) {
+  const std::string kernel =
+      R"({"ph" : "X", cat: kernel, "name":"k","ts":12.5,"dur" :2.125,"pid":0})";
+  const EventTables expected = read_bytes("[" + kernel + "]");
+  ASSERT_EQ(expected.ops.at(0).end, 2125);
+  for (std::size_t before = 0; before <= kernel.size() + 1; ++before) {
+    expect_same(read_bytes("[" + std::string((64 << 10) - before, ' ') + kernel + "]"), expected);
   }
 }
 

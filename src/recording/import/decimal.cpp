@@ -34,9 +34,36 @@ std::optional<int> parse_exponent(std::string_view text) {
   return is_negative ? -exponent : exponent;
 }
 
+/// The usual number in a trace: bare digits, which neither overflow nor need rounding.
+std::optional<std::int64_t> parse_plain_decimal(std::string_view text, int scale) {
+  if (text.empty() || text.size() > std::numeric_limits<std::int64_t>::digits10)
+    return std::nullopt;
+  std::int64_t value = 0;
+  const auto add_digits = [&] {
+    std::size_t count = 0;
+    for (; count < text.size() && text[count] >= '0' && text[count] <= '9'; ++count) {
+      value = value * 10 + (text[count] - '0');
+    }
+    text.remove_prefix(count);
+    return static_cast<int>(count);
+  };
+  if (add_digits() == 0) return std::nullopt;
+  if (text.starts_with('.')) {
+    text.remove_prefix(1);
+    scale -= add_digits();
+  }
+  if (!text.empty() || scale < 0) return std::nullopt;
+  for (; scale > 0; --scale) {
+    if (value >= std::numeric_limits<std::int64_t>::max() / 10) return std::nullopt;
+    value *= 10;
+  }
+  return value;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> parse_decimal(std::string_view text, int scale) {
+  if (const std::optional<std::int64_t> plain = parse_plain_decimal(text, scale)) return plain;
   if (text.starts_with(' ') || text.ends_with(' ')) text = trim(text);
   const bool is_negative = take_minus(text);
   const std::string_view whole = take_digits(text);

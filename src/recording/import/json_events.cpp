@@ -1,256 +1,225 @@
 #include "recording/import/json_events.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
 
+#include <algorithm>
 #include <gpuwhy/error.hpp>
-#include <vector>
 
 #include "recording/format.hpp"
 #include "recording/import/decimal.hpp"
 #include "recording/import/json_text.hpp"
-#include "recording/import/limits.hpp"
 #include "recording/import/trace_builder.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy::recording {
 namespace {
 
+// A comparison with these literals needs no call to strlen or memcmp.
+using namespace std::string_view_literals;
+
 constexpr int microsecond_digits = 3;
 
-void set_argument(JsonArguments& arguments, std::string_view key, std::string_view value) {
-  const auto set_details = [&](OpKind kind) {
-    arguments.details = value;
-    arguments.kind_of_details = kind;
+std::optional<std::int64_t> read_number(JsonText& text, int scale = 0) {
+  const std::optional<std::string_view> value = text.value();
+  return value ? parse_decimal(*value, scale) : std::nullopt;
+}
+
+std::string_view read_text(JsonText& text) { return text.value().value_or(""sv); }
+
+/// Any other value than an object is passed over.
+template <class Take>
+void read_object(JsonText& text, const Take& take) {
+  if (text.peek() == '{') return text.members(take);
+  text.value();
+}
+
+template <class Take>
+void read_array(JsonText& text, const Take& take) {
+  if (text.peek() == '[') return text.items(take);
+  text.value();
+}
+
+template <class Count>
+void read_dimensions(JsonText& text, std::array<Count, 3>& dimensions) {
+  std::size_t next = 0;
+  read_array(text, [&] {
+    const std::optional<std::int64_t> count = read_number(text);
+    if (next < dimensions.size()) set_count(dimensions[next++], count);
+  });
+}
+
+void read_argument(JsonText& text, std::string_view key, JsonArguments& arguments) {
+  const auto read_details = [&](OpKind kind) {
+    if (const std::optional<std::string_view> details = text.value()) {
+      arguments.details = *details;
+      arguments.kind_of_details = kind;
+    }
   };
-  if (key == "correlation" || key == "correlation_id") {
-    arguments.correlation = static_cast<Correlation>(parse_decimal(value).value_or(0));
-  } else if (key == "device" || key == "Device Id") {
-    arguments.device = parse_decimal(value);
-  } else if (key == "stream") {
-    arguments.stream = parse_decimal(value);
-  } else if (key == "bytes") {
-    set_count(arguments.bytes, parse_decimal(value));
-  } else if (key == "registers per thread") {
-    set_count(arguments.shape.registers_per_thread, parse_decimal(value));
-  } else if (key == "shared memory") {
-    set_count(arguments.shape.shared_bytes, parse_decimal(value));
-  } else if (key == "graph id" || key == "graph node id" || key == "cuda_graph_id") {
-    arguments.in_graph |= parse_decimal(value).value_or(0) != 0;
-  } else if (key == "Total Reserved") {
-    arguments.reserved_bytes = parse_decimal(value);
-  } else if (key == "name") {
-    arguments.name = value;
-  } else if (key == "Call stack") {
-    arguments.call_stack = value;
-  } else if (key == "kernel_details") {
-    set_details(OpKind::kernel);
-  } else if (key == "memcpy_details") {
-    set_details(OpKind::copy);
-  } else if (key == "Memset_details" || key == "memset_details") {
-    set_details(OpKind::memset);
+  if (key == "correlation"sv || key == "correlation_id"sv) {
+    arguments.correlation = static_cast<Correlation>(read_number(text).value_or(0));
+  } else if (key == "device"sv || key == "Device Id"sv) {
+    arguments.device = read_number(text);
+  } else if (key == "stream"sv) {
+    arguments.stream = read_number(text);
+  } else if (key == "bytes"sv) {
+    set_count(arguments.bytes, read_number(text));
+  } else if (key == "grid"sv) {
+    read_dimensions(text, arguments.shape.grid);
+  } else if (key == "block"sv) {
+    read_dimensions(text, arguments.shape.block);
+  } else if (key == "registers per thread"sv) {
+    set_count(arguments.shape.registers_per_thread, read_number(text));
+  } else if (key == "shared memory"sv) {
+    set_count(arguments.shape.shared_bytes, read_number(text));
+  } else if (key == "graph id"sv || key == "graph node id"sv || key == "cuda_graph_id"sv) {
+    arguments.in_graph |= read_number(text).value_or(0) != 0;
+  } else if (key == "Total Reserved"sv) {
+    arguments.reserved_bytes = read_number(text);
+  } else if (key == "name"sv) {
+    arguments.name = read_text(text);
+  } else if (key == "Call stack"sv) {
+    arguments.call_stack = read_text(text);
+  } else if (key == "kernel_details"sv) {
+    read_details(OpKind::kernel);
+  } else if (key == "memcpy_details"sv) {
+    read_details(OpKind::copy);
+  } else if (key == "Memset_details"sv || key == "memset_details"sv) {
+    read_details(OpKind::memset);
+  } else {
+    text.value();
   }
 }
 
 /// "7", 7 and 7.0 are one process or thread.
-std::string plain_id(std::string_view value) {
+void read_id(JsonText& text, std::string& id) {
+  id = read_text(text);
   const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  if (std::all_of(value.begin(), value.end(), is_digit)) return std::string{value};
-  const std::optional<std::int64_t> number = parse_decimal(value);
-  return number ? std::to_string(*number) : std::string{value};
+  if (std::all_of(id.begin(), id.end(), is_digit)) return;
+  if (const std::optional<std::int64_t> number = parse_decimal(id)) id = std::to_string(*number);
 }
 
-void set_field(JsonEvent& event, std::string_view key, std::string_view value) {
-  if (key == "ph") {
-    event.phase = value.size() == 1 ? value.front() : '?';
-  } else if (key == "cat") {
-    event.category = lower_case(value);
-  } else if (key == "name") {
-    event.name = value;
-  } else if (key == "pid") {
-    event.pid = plain_id(value);
-  } else if (key == "tid") {
-    event.tid = plain_id(value);
-  } else if (key == "ts") {
-    event.start = parse_decimal(value, microsecond_digits);
-  } else if (key == "dur") {
-    event.duration = parse_decimal(value, microsecond_digits);
+/// Arrows between events are nearly half of a trace's events, and say nothing new.
+bool is_arrow(const JsonEvent& event) { return event.phase == 's' || event.phase == 'f'; }
+
+void read_field(JsonText& text, std::string_view key, JsonEvent& event) {
+  if (is_arrow(event)) {
+    text.value();
+  } else if (key == "ph"sv) {
+    if (const auto phase = text.value()) event.phase = phase->size() == 1 ? phase->front() : '?';
+  } else if (key == "cat"sv) {
+    event.category = lower_case(read_text(text));
+  } else if (key == "name"sv) {
+    event.name = read_text(text);
+  } else if (key == "pid"sv || key == "tid"sv) {
+    read_id(text, key.front() == 'p' ? event.pid : event.tid);
+  } else if (key == "ts"sv) {
+    event.start = read_number(text, microsecond_digits);
+  } else if (key == "dur"sv) {
+    event.duration = read_number(text, microsecond_digits);
+  } else {
+    const bool has_arguments = key == "args"sv && text.peek() == '{';
+    if (!has_arguments) return void(text.value());
+    text.members([&](std::string_view name) { read_argument(text, name, event.arguments); });
   }
 }
 
 /// One item of deviceProperties.
-struct JsonDevice {
-  void set(std::string_view key, std::string_view value) {
-    const std::optional<std::int64_t> number = parse_decimal(value);
-    if (key == "id") id = number;
-    if (key == "name") gpu.model = valid_utf8(value);
-    if (key == "totalGlobalMem") set_count(gpu.memory_total_bytes, number);
-    if (key == "numSms") set_count(gpu.sm_count, number);
-    if (key == "computeMajor") major = number;
-    if (key == "computeMinor") minor = number;
-    gpu.compute_capability = compute_capability(major, minor);
-  }
-
+void read_device(JsonText& text, std::map<std::int64_t, GpuDescription>& devices) {
+  if (text.peek() != '{') return void(text.value());
   GpuDescription gpu;
   std::optional<std::int64_t> id;
   std::optional<std::int64_t> major;
   std::optional<std::int64_t> minor;
-};
+  text.members([&](std::string_view name) {
+    const std::string key{name};
+    const std::string_view value = read_text(text);
+    if (key == "id") id = parse_decimal(value);
+    if (key == "name") gpu.model = valid_utf8(value);
+    if (key == "totalGlobalMem") set_count(gpu.memory_total_bytes, parse_decimal(value));
+    if (key == "numSms") set_count(gpu.sm_count, parse_decimal(value));
+    if (key == "computeMajor") major = parse_decimal(value);
+    if (key == "computeMinor") minor = parse_decimal(value);
+  });
+  gpu.compute_capability = compute_capability(major, minor);
+  if (devices.size() < max_gpus) devices[id.value_or(devices.size())] = gpu;
+}
 
-/// RapidJSON's SAX handler. JsonText leaves it no scalars but strings and null.
-class TraceHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TraceHandler> {
+class TraceReader {
  public:
-  explicit TraceHandler(const std::function<void(const JsonEvent&)>& take) : take_{take} {}
+  TraceReader(Input& input, const std::function<void(const JsonEvent&)>& take)
+      : input_{input}, text_{input}, take_{take}, is_bare_{text_.peek() == '['} {}
 
-  bool StartObject() { return enter(object_here()); }
-  bool StartArray() { return enter(array_here()); }
-  bool EndObject(rapidjson::SizeType) { return leave(); }
-  bool EndArray(rapidjson::SizeType) { return leave(); }
-
-  bool Key(const char* text, rapidjson::SizeType size, bool) {
-    if (places_.back() != Place::ignored) key_.assign(text, size);
-    return true;
+  JsonHeader read() {
+    const bool is_whole = read_root();
+    if (is_whole && text_.peek() != '\0') {
+      throw InputError{fmt::format("more text follows its JSON at {}. A file must hold one trace.",
+                                   text_.position())};
+    }
+    if (!has_events_ || (is_bare_ && has_items_ && !has_phase_)) {
+      throw InputError{is_whole ? "it is JSON, but has no traceEvents, so it is no trace."
+                                : "its JSON ends before any trace event."};
+    }
+    // Chrome's format allows a bare array to stay open.
+    const bool may_end_here = is_bare_ && text_.depth() == 1;
+    header_.is_cut = !is_whole && (!may_end_here || input_.is_cut() || !text_.is_used_up());
+    return std::move(header_);
   }
-
-  bool String(const char* text, rapidjson::SizeType size, bool) {
-    set({text, size});
-    return true;
-  }
-
-  bool is_trace() const { return has_events_ && (has_phase_ || !has_items_ || !is_bare_); }
-
-  /// Chrome's format allows a bare array to stay open.
-  bool may_end_here() const { return is_bare_ && places_.back() == Place::events; }
-
-  JsonHeader header;
 
  private:
-  enum class Place : std::uint8_t {
-    outside,
-    root,
-    events,
-    event,
-    arguments,
-    grid,
-    block,
-    devices,
-    device,
-    distributed,
-    ignored,
-  };
-
-  Place object_here() const {
-    const Place place = places_.back();
-    if (place == Place::events) return Place::event;
-    if (place == Place::event && key_ == "args") return Place::arguments;
-    if (place == Place::outside) return Place::root;
-    if (place == Place::devices) return Place::device;
-    if (place == Place::root && key_ == "distributedInfo") return Place::distributed;
-    return Place::ignored;
-  }
-
-  Place array_here() const {
-    const Place place = places_.back();
-    if (place == Place::arguments && key_ == "grid") return Place::grid;
-    if (place == Place::arguments && key_ == "block") return Place::block;
-    if (place == Place::outside) return Place::events;
-    if (place == Place::root && key_ == "traceEvents") return Place::events;
-    if (place == Place::root && key_ == "deviceProperties") return Place::devices;
-    return Place::ignored;
-  }
-
-  bool enter(Place place) {
-    if (places_.size() > max_json_depth) {
-      throw InputError{fmt::format("its JSON nests deeper than the limit of {}.", max_json_depth)};
+  bool read_root() try {
+    if (is_bare_) {
+      read_events();
+    } else {
+      read_object(text_, [this](std::string_view key) { read_member(std::string{key}); });
     }
-    has_items_ |= places_.back() == Place::events;
-    if (place == Place::events) {
-      has_events_ = true;
-      is_bare_ = places_.back() == Place::outside;
-    }
-    if (place == Place::event) event_ = {};
-    if (place == Place::device) device_ = {};
-    dimension_ = 0;
-    places_.push_back(place);
     return true;
+  } catch (const JsonIsCut&) {
+    return false;
   }
 
-  bool leave() {
-    if (places_.back() == Place::event && event_.phase != '\0') {
-      has_phase_ = true;
-      take_(event_);
-    } else if (places_.back() == Place::device && header.devices.size() < max_gpus) {
-      header.devices[device_.id.value_or(header.devices.size())] = device_.gpu;
-    }
-    places_.pop_back();
-    return true;
-  }
-
-  void set(std::string_view value) {
-    const std::string_view key = key_;
-    LaunchShape& shape = event_.arguments.shape;
-    switch (places_.back()) {
-      case Place::event:
-        return set_field(event_, key, value);
-      case Place::arguments:
-        return set_argument(event_.arguments, key, value);
-      case Place::grid:
-        if (dimension_ < 3) set_count(shape.grid[dimension_++], parse_decimal(value));
-        return;
-      case Place::block:
-        if (dimension_ < 3) set_count(shape.block[dimension_++], parse_decimal(value));
-        return;
-      case Place::device:
-        return device_.set(key, value);
-      case Place::distributed:
-        if (key == "rank") header.rank = parse_decimal(value);
-        if (key == "world_size") header.world_size = parse_decimal(value);
-        return;
-      case Place::root:
-        if (key == "host_name") header.hostname = valid_utf8(value);
-        if (key == "baseTimeNanoseconds") header.base_time = parse_decimal(value);
-        return;
-      default:
-        has_items_ |= places_.back() == Place::events;
+  void read_member(const std::string& key) {
+    if (key == "traceEvents" && text_.peek() == '[') {
+      read_events();
+    } else if (key == "deviceProperties") {
+      read_array(text_, [this] { read_device(text_, header_.devices); });
+    } else if (key == "distributedInfo") {
+      read_object(text_, [this](std::string_view name) {
+        if (name == "rank") return void(header_.rank = read_number(text_));
+        if (name == "world_size") return void(header_.world_size = read_number(text_));
+        text_.value();
+      });
+    } else if (const std::optional<std::string_view> value = text_.value()) {
+      if (key == "host_name") header_.hostname = valid_utf8(*value);
+      if (key == "baseTimeNanoseconds") header_.base_time = parse_decimal(*value);
     }
   }
 
+  void read_events() {
+    has_events_ = true;
+    JsonEvent event;
+    text_.items([&] {
+      has_items_ |= text_.peek() != '\0';
+      event = {};
+      read_object(text_, [&](std::string_view key) { read_field(text_, key, event); });
+      has_phase_ |= event.phase != '\0';
+      if (event.phase != '\0' && !is_arrow(event)) take_(event);
+    });
+  }
+
+  Input& input_;
+  JsonText text_;
   const std::function<void(const JsonEvent&)>& take_;
-  std::vector<Place> places_{Place::outside};
-  std::string key_;
-  JsonEvent event_;
-  JsonDevice device_;
-  std::size_t dimension_ = 0;
+  JsonHeader header_;
+  bool is_bare_;
   bool has_events_ = false;
   bool has_items_ = false;
   bool has_phase_ = false;
-  bool is_bare_ = false;
 };
 
 }  // namespace
 
 JsonHeader read_json_events(Input& input, const std::function<void(const JsonEvent&)>& take) {
-  JsonText text{input};
-  TraceHandler handler{take};
-  const rapidjson::ParseResult result =
-      rapidjson::Reader{}.Parse<rapidjson::kParseTrailingCommasFlag>(text, handler);
-  if (result.Code() == rapidjson::kParseErrorDocumentRootNotSingular) {
-    throw InputError{fmt::format("more text follows its JSON at {}. A file must hold one trace.",
-                                 text.position())};
-  }
-  if (result.IsError() && !text.at_end()) {
-    throw InputError{fmt::format("its JSON is malformed at {}. {}", text.position(),
-                                 rapidjson::GetParseError_En(result.Code()))};
-  }
-  if (!handler.is_trace()) {
-    throw InputError{result.IsError() ? "its JSON ends before any trace event."
-                                      : "it is JSON, but has no traceEvents, so it is no trace."};
-  }
-  const bool ends_in_zeros = !text.is_used_up();
-  handler.header.is_cut =
-      result.IsError() && (!handler.may_end_here() || input.is_cut() || ends_in_zeros);
-  return std::move(handler.header);
+  return TraceReader{input, take}.read();
 }
 
 }  // namespace gpuwhy::recording

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,60 +13,84 @@ namespace gpuwhy::recording {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// A RapidJSON input stream that mends what profilers write but JSON forbids: control characters,
-/// quotes and stray backslashes in strings, and bare words such as NaN and N/A. Every bare word but
-/// null arrives as a string, numbers too, so that none is rounded. Long strings are cut.
+/// The text stops in the middle of a value.
+struct JsonIsCut : std::exception {};
+
+/// Reads JSON in one pass, with what profilers write but JSON forbids: control characters, quotes
+/// and stray backslashes in strings, bare words such as NaN and N/A, and trailing commas.
+/// Throws JsonIsCut, or InputError for malformed text.
 class JsonText {
  public:
-  using Ch = char;
-
   explicit JsonText(Input& input);
 
-  char Peek() const { return *next_; }
-  char Take() {
-    const char taken = *next_;
-    if (next_ != end_ && ++next_ == end_) refill();
-    return taken;
-  }
-  std::size_t Tell() const { return passed_bytes_ + (next_ - mended_.data()); }
+  /// The next byte that is not white space. Zero at the end, where a crash can also leave zeros.
+  char peek() { return static_cast<unsigned char>(*next_) > ' ' ? *next_ : skip_space(); }
 
-  // RapidJSON names these, but only calls them when it parses in place.
-  char* PutBegin() { return nullptr; }
-  void Put(char) {}
-  std::size_t PutEnd(char*) { return 0; }
-
-  /// A zero byte outside a string counts too: a crash can leave a file's tail zeroed.
-  bool at_end() const { return Peek() == '\0'; }
+  /// Whether `peek` gave zero because no byte is left.
   bool is_used_up() const { return next_ == end_; }
+
+  /// Reads any value. Gives a string's content or a bare word, so that no number is rounded, and
+  /// nothing for null, an object or an array. Long text is cut. Valid until the next call.
+  std::optional<std::string_view> value();
+
+  /// After `peek` gave '{'. `take(key)` must read one value, which ends the key's life.
+  template <class Take>
+  void members(const Take& take) {
+    for (enter(); peek() != '}'; pass_comma('}')) take(key());
+    leave();
+  }
+
+  /// After `peek` gave '['. `take()` must read one value.
+  template <class Take>
+  void items(const Take& take) {
+    for (enter(); peek() != ']'; pass_comma(']')) take();
+    leave();
+  }
+
+  /// How many objects and arrays are open.
+  std::size_t depth() const { return depth_; }
 
   /// The current line's number and the text around here, for a message.
   std::string position() const;
 
  private:
-  enum class Within : std::uint8_t { structure, string, word };
+  void enter();
+  void leave() {
+    ++next_;
+    --depth_;
+  }
+  void pass_comma(char closer) {
+    if (peek() == ',') {
+      ++next_;
+    } else if (*next_ != closer) {
+      fail(closer == '}' ? "A comma or } must follow a member."
+                         : "A comma or ] must follow an item.");
+    }
+  }
+  [[noreturn]] void fail(std::string_view reason) const;
 
-  void refill();
+  char skip_space();
+  std::string_view key();
+  std::string_view quoted();
+  std::string_view word();
 
-  // Each of these mends the start of `text`, and returns how many bytes it used.
-  std::size_t mend_structure(std::string_view text);
-  std::size_t mend_word(std::string_view text);
-  std::size_t mend_string(std::string_view text);
-  std::size_t mend_quote(std::string_view text);
+  // For the rare text that needs mending, or that lies across two blocks.
+  std::string_view mended_string();
+  std::string_view mended_word();
   std::size_t mend_escape(std::string_view text);
+  void add_mended(std::string_view text);
 
-  void open_string(Within within);
-  void add_plain(std::string_view text);
-  void add_escape(std::string_view escape);
+  /// The unread text in memory, which is long enough to judge any escape unless the input ends.
+  std::string_view look_ahead();
 
   Input& input_;
-  std::string raw_;
-  std::string mended_;
+  std::string block_;  ///< Zeros follow `end_`, at which every scan stops.
   const char* next_ = nullptr;
   const char* end_ = nullptr;
-  std::size_t passed_bytes_ = 0;
-  std::size_t passed_lines_ = 0;
-  std::size_t room_in_string_ = 0;
-  Within within_ = Within::structure;
+  bool has_last_block_ = false;
+  std::string mended_;
+  std::size_t line_ = 1;
+  std::size_t depth_ = 0;
 };
 
 }  // namespace gpuwhy::recording
