@@ -33,9 +33,12 @@ int execute_diff(const DiffOptions& options) {
   const std::vector<std::string> after = input_files({options.after});
   check_writable(options.output, before);
   check_writable(options.output, after);
-  Report first = analyse_files(before, options.steps);
-  const Comparison runs =
-      compare(std::move(first), analyse_files(after, options.steps), options.allowed_change);
+  const Comparison runs = [&] {
+    ProgressLine line;
+    Report first = analyse_files(before, options.steps, line);
+    return compare(std::move(first), analyse_files(after, options.steps, line),
+                   options.allowed_change);
+  }();
   deliver(options.output, rendered_diff(runs, options.output));
   return runs.gate && runs.gate->failed ? exit_status::failed_gate : exit_status::success;
 }

@@ -14,6 +14,7 @@
 #include "render/report_text.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -38,6 +39,26 @@ std::vector<std::string> traces_in(const std::string& folder) {
   }
   std::sort(files.begin(), files.end());
   return files;
+}
+
+std::string state_at(const ReadPosition& position) {
+  const std::string work =
+      position.pass == 0 ? "reading" : fmt::format("analysing, pass {}", position.pass);
+  if (position.bytes == 0) return work;
+  if (position.total_bytes == 0) return fmt::format("{}, {}", work, format_bytes(position.bytes));
+  return fmt::format("{}, {}%", work,
+                     std::min<std::uint64_t>(100, 100 * position.bytes / position.total_bytes));
+}
+
+void add_file(const std::string& file, const std::string& subject, Analysis& analysis,
+              ProgressLine& line) {
+  const ReadProgress show = [&](const ReadPosition& position) {
+    line.set(subject, state_at(position));
+  };
+  show({});
+  const std::unique_ptr<EventSource> events = open_events(file, line.is_wanted() ? show : nullptr);
+  line.set(subject, "analysing");
+  analysis.add(*events);
 }
 
 }  // namespace
@@ -74,10 +95,22 @@ std::vector<std::string> input_files(const std::vector<std::string>& arguments) 
   return files;
 }
 
-Report analyse_files(const std::vector<std::string>& files, const StepOptions& steps) {
+Report analyse_files(const std::vector<std::string>& files, const StepOptions& steps,
+                     ProgressLine& line) {
   Analysis analysis{steps};
-  for (const std::string& file : files) analysis.add(*open_events(file));
+  for (std::size_t done = 0; done < files.size(); ++done) {
+    const std::string& file = files[done];
+    std::string subject =
+        file == "-" ? "standard input" : std::filesystem::path{file}.filename().string();
+    if (files.size() > 1) subject = fmt::format("[{}/{}] {}", done + 1, files.size(), subject);
+    add_file(file, subject, analysis, line);
+  }
   return analysis.report();
+}
+
+Report analyse_files(const std::vector<std::string>& files, const StepOptions& steps) {
+  ProgressLine line;
+  return analyse_files(files, steps, line);
 }
 
 void write_report(const Report& report, const OutputOptions& output) {

@@ -37,17 +37,18 @@ std::uint64_t size_of_file(int descriptor) {
 
 }  // namespace
 
-Index build_index(int descriptor) {
+Index build_index(int descriptor, const ReadProgress& progress) {
   ChunkReader file{descriptor};
   check_version(file.bytes_at(0, file_header_size));
   const std::uint64_t size = size_of_file(descriptor);
 
-  Index index;
+  Index index{.file_bytes = size};
   CatalogDecoder decoder;
   Losses losses;
   std::size_t gpus = 0;
   std::size_t processes = 0;
   for (std::uint64_t offset = file_header_size; offset + chunk_header_size <= size;) {
+    if (progress) progress({0, offset, size});
     const auto header = file.header_at(offset);
     if (!header) {
       if (file.bytes_at(offset, magic.size()) == magic) {

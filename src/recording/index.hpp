@@ -6,6 +6,7 @@
 
 #include "model/catalog.hpp"
 #include "recording/format.hpp"
+#include "recording/read_progress.hpp"
 
 namespace gpuwhy::recording {
 
@@ -20,12 +21,13 @@ struct ChunkLocation {
 /// What one pass over a recording finds.
 struct Index {
   Catalog catalog;
+  std::uint64_t file_bytes = 0;
   NameId lost_name = 0;  ///< For rows whose name was in a damaged chunk.
   std::array<std::vector<ChunkLocation>, table_count> chunks;  ///< Intact ones, in order.
   std::vector<Hole> damage;                                    ///< In order of start.
 };
 
 /// Throws InputError, which does not name the file, for a format version that it cannot read.
-Index build_index(int descriptor);
+Index build_index(int descriptor, const ReadProgress& progress);
 
 }  // namespace gpuwhy::recording

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <gpuwhy/error.hpp>
 #include <new>
+#include <optional>
 
 #include "recording/format.hpp"
 #include "recording/import/json_text.hpp"
@@ -26,9 +27,10 @@ FileDescriptor open_for_reading(const std::string& path) {
   return file;
 }
 
-bool is_regular_file(const FileDescriptor& file) {
+std::optional<std::uint64_t> size_if_regular(const FileDescriptor& file) {
   struct stat status {};
-  return ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
+  if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
 }
 
 bool looks_like_json(std::string_view head) {
@@ -77,9 +79,13 @@ std::string foreign_format(std::string_view head, const std::string& path) {
   return "it is not a gpuwhy recording, a JSON trace or an SQLite export of Nsight Systems.";
 }
 
-std::unique_ptr<EventSource> open_by_content(const std::string& path, const std::string& name) {
+std::unique_ptr<EventSource> open_by_content(const std::string& path, const std::string& name,
+                                             const ReadProgress& progress) {
   FileDescriptor file = open_for_reading(path);
-  recording::Input input{file.get()};
+  const std::optional<std::uint64_t> size = size_if_regular(file);
+  recording::Input input{file.get(), [&](std::uint64_t bytes) {
+                           if (progress) progress({0, bytes, size.value_or(0)});
+                         }};
   const std::string_view head = input.head();
   if (trim(head).empty())
     throw InputError{input.is_cut() ? "it is cut before its content." : "it is empty."};
@@ -90,10 +96,12 @@ std::unique_ptr<EventSource> open_by_content(const std::string& path, const std:
     throw InputError{foreign_format(head, path)};
   }
   const auto open_seekable = [&](const std::string& where, FileDescriptor opened) {
-    return is_recording ? recording::read_recording(std::move(opened), name)
-                        : recording::import_nsight_export(where);
+    if (is_recording) return recording::read_recording(std::move(opened), name, progress);
+    // SQLite reads in an order of its own.
+    if (progress) progress({});
+    return recording::import_nsight_export(where);
   };
-  if (path != "-" && !input.is_compressed() && is_regular_file(file)) {
+  if (path != "-" && !input.is_compressed() && size) {
     return open_seekable(path, std::move(file));
   }
   const recording::TemporaryCopy copy{input};
@@ -102,10 +110,10 @@ std::unique_ptr<EventSource> open_by_content(const std::string& path, const std:
 
 }  // namespace
 
-std::unique_ptr<EventSource> open_events(const std::string& path) {
+std::unique_ptr<EventSource> open_events(const std::string& path, const ReadProgress& progress) {
   const std::string name = path == "-" ? "standard input" : printable(path);
   try {
-    return open_by_content(path, name);
+    return open_by_content(path, name, progress);
   } catch (const InputError& error) {
     throw InputError{fmt::format("cannot read {}: {}", name, error.what())};
   } catch (const std::bad_alloc&) {

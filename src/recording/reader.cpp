@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <gpuwhy/error.hpp>
 #include <utility>
 
@@ -15,8 +16,11 @@ namespace {
 
 class Recording final : public EventSource {
  public:
-  Recording(FileDescriptor file, std::string name)
-      : file_{std::move(file)}, name_{std::move(name)}, index_{build_index(file_.get())} {}
+  Recording(FileDescriptor file, std::string name, ReadProgress progress)
+      : file_{std::move(file)},
+        name_{std::move(name)},
+        progress_{std::move(progress)},
+        index_{build_index(file_.get(), progress_)} {}
 
   const Catalog& catalog() const override { return index_.catalog; }
   Rows<GpuOp> ops() const override { return stream<GpuOp>(); }
@@ -42,9 +46,11 @@ class Recording final : public EventSource {
       const ChunkLocation location{extra.front().start, extra_rows_offset};
       chunks.insert(std::lower_bound(chunks.begin(), chunks.end(), location), location);
     }
+    const int pass = progress_ && std::is_same_v<Row, GpuOp> ? ++passes_ : 0;
     return std::make_unique<MergedRows<Row>>(
-        std::move(chunks), [this, extra, reader = std::make_shared<ChunkReader>(file_.get())](
+        std::move(chunks), [this, extra, pass, reader = std::make_shared<ChunkReader>(file_.get())](
                                std::uint64_t offset, std::vector<Row>& rows) {
+          if (pass > 0) progress_({pass, offset, index_.file_bytes});
           if (offset == extra_rows_offset) {
             rows.assign(extra.begin(), extra.end());
           } else if (!decode(*reader, offset, rows)) {
@@ -72,13 +78,16 @@ class Recording final : public EventSource {
 
   FileDescriptor file_;
   std::string name_;
+  ReadProgress progress_;
   Index index_;
+  mutable std::atomic<int> passes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<EventSource> read_recording(FileDescriptor file, std::string name) {
-  return std::make_unique<Recording>(std::move(file), std::move(name));
+std::unique_ptr<EventSource> read_recording(FileDescriptor file, std::string name,
+                                            ReadProgress progress) {
+  return std::make_unique<Recording>(std::move(file), std::move(name), std::move(progress));
 }
 
 }  // namespace gpuwhy::recording

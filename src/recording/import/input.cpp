@@ -32,7 +32,8 @@ InputError copy_failure(int error) {
 
 }  // namespace
 
-Input::Input(int descriptor) : descriptor_{descriptor} {
+Input::Input(int descriptor, std::function<void(std::uint64_t)> on_read)
+    : descriptor_{descriptor}, on_read_{std::move(on_read)} {
   read_stored();
   decompressor_ = decompressor_for(unread_);
   fill();
@@ -59,6 +60,7 @@ void Input::read_stored() {
     }
   }
   stored_bytes_ += size;
+  if (on_read_) on_read_(stored_bytes_);
   unread_ = {stored_.data(), size};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,7 +14,8 @@ namespace gpuwhy::recording {
 /// Throws InputError for a failed read, damaged compression, or content beyond the limits.
 class Input {
  public:
-  explicit Input(int descriptor);
+  /// `on_read` hears how many of the file's own bytes have been read so far.
+  explicit Input(int descriptor, std::function<void(std::uint64_t)> on_read = {});
 
   /// The first block, which holds at least 512 bytes if the content does. Only before `next`.
   std::string_view head() const { return plain_; }
@@ -32,6 +34,7 @@ class Input {
   void check_size() const;
 
   int descriptor_;
+  std::function<void(std::uint64_t)> on_read_;
   std::unique_ptr<Decompressor> decompressor_;
   std::string stored_;
   std::string_view unread_;
