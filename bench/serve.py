@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 
 from serve_client import BUILD, Exporter, gpuwhy_serve, started
 
@@ -21,8 +22,10 @@ print(flush=True)
 while True:
     a @ a
 """
+# To find its default host name, the peer would connect a socket to an outside address.
+PEER_MAIN = "from nvitop_exporter import cli; cli.get_ip_address = str; cli.main()"
 # gpuwhy's default interval. The peer's own, 1 s, would double its cost.
-PEER = [sys.executable, "-m", "nvitop_exporter", "--interval", "2"]
+PEER = [sys.executable, "-c", PEER_MAIN, "--interval", "2"]
 PEER += ["--hostname", "bench", "--bind-address", "127.0.0.1"]
 SCRAPE_INTERVAL_S = 15
 # The series, nvidia-smi's name for it, and by how much their medians may differ.
@@ -56,12 +59,21 @@ def percent_of_a_core(exporters: list[Exporter], seconds: int) -> list[float]:
     return [100 * (one.cpu_s() - start) / elapsed for one, start in zip(exporters, before)]
 
 
-def scrapes_per_s(exporter: Exporter) -> float:
+def scrapes_per_s(scrape: Callable[[], bytes]) -> float:
     began, count = time.monotonic(), 0
-    while time.monotonic() - began < 0.3:
-        exporter.scrape()
+    while time.monotonic() - began < 0.25:
+        scrape()
         count += 1
     return count / (time.monotonic() - began)
+
+
+def scrape_ratio(ours: Callable[[], bytes], peer: Callable[[], bytes], remark: str) -> float:
+    turns = [(scrapes_per_s(ours), scrapes_per_s(peer)) for _ in range(3)]
+    rate, peer_rate = (statistics.median(rates) for rates in zip(*turns))
+    print(
+        f"scrapes/s    {rate:8.0f}  peer {peer_rate:8.0f}  ratio {rate / peer_rate:.1f}, {remark}"
+    )
+    return float(rate / peer_rate)
 
 
 def agrees_with_nvidia_smi(ours: Exporter) -> bool:
@@ -82,10 +94,8 @@ def compare(ours: Exporter, peer: Exporter, seconds: int) -> bool:
     cpu, peer_cpu = percent_of_a_core([ours, peer], seconds)
     print(f"% of a core  {cpu:8.3f}  peer {peer_cpu:8.3f}  target 0.3 or less, over {seconds} s")
     agrees = agrees_with_nvidia_smi(ours)
-    turns = [(scrapes_per_s(ours), scrapes_per_s(peer)) for _ in range(3)]
-    rate, peer_rate = map(statistics.median, zip(*turns))
-    ratio = rate / peer_rate
-    print(f"scrapes/s    {rate:8.0f}  peer {peer_rate:8.0f}  ratio {ratio:.1f}, target 10 or more")
+    ratio = scrape_ratio(ours.scrapes().__next__, peer.scrapes().__next__, "target 10 or more")
+    scrape_ratio(ours.scrape, peer.scrape, "with a new connection for each")
     print(f"page, bytes  {len(ours.scrape()):8}  peer {len(peer.scrape()):8}")
     memory, peer_memory = ours.memory_mib("VmHWM"), peer.memory_mib("VmHWM")
     print(f"peak MiB     {memory:8.1f}  peer {peer_memory:8.1f}  target 32 or less")

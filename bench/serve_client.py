@@ -7,10 +7,20 @@ import re
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
+
+
+def read_answer(client: socket.socket) -> bytes:
+    answer = b""
+    while block := client.recv(1 << 16):
+        answer += block
+        head = re.match(rb"(?s).{8} 200 .*?Content-Length: (\d+).*?\r\n\r\n", answer)
+        if head and len(answer) == head.end() + int(head[1]):
+            return answer
+    raise RuntimeError(f"the scrape failed: {answer[:80]!r}")
 
 
 class Exporter:
@@ -19,13 +29,19 @@ class Exporter:
         self.port = port
 
     def scrape(self) -> bytes:
-        """Over a new connection, since the peer keeps none open."""
-        with socket.create_connection(("127.0.0.1", self.port)) as client:
-            client.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
-            answer = b"".join(iter(lambda: client.recv(1 << 18), b""))
-        if answer[8:13] != b" 200 ":
-            raise RuntimeError(f"the scrape failed: {answer[:80]!r}")
-        return answer
+        """Over a new connection."""
+        with contextlib.closing(self.scrapes()) as answers:
+            return next(answers)
+
+    def scrapes(self) -> Generator[bytes, None, None]:
+        """As Prometheus does, over one connection for as long as the server keeps it."""
+        while True:
+            with socket.socket() as client:
+                client.connect(("127.0.0.1", self.port))
+                answer = b"HTTP/1.1"
+                while answer.startswith(b"HTTP/1.1"):
+                    client.sendall(b"GET /metrics HTTP/1.1\r\nHost: bench\r\n\r\n")
+                    yield (answer := read_answer(client))
 
     def value(self, name: str) -> float:
         """Of the first such series."""
@@ -40,7 +56,9 @@ class Exporter:
 
     def memory_mib(self, key: str) -> float:
         status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.partition(f"{key}:")[2].split()[0]) / 1024
+        # gVisor keeps no peak.
+        rest = status.partition(f"{key}:")[2] or status.partition("VmRSS:")[2]
+        return int(rest.split()[0]) / 1024
 
 
 @contextlib.contextmanager
