@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "monitor/driver_turns.hpp"
 #include "monitor/gpu_reader.hpp"
 #include "monitor/sampling_thread.hpp"
 #include "support/units.hpp"
@@ -101,6 +102,7 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
   }
 
   DriverState open_session(std::shared_ptr<const NvmlSession>& session) const {
+    const Lock turn = take_turn_to_start_driver();
     try {
       session = std::make_shared<const NvmlSession>(plan.shut_down, plan.restart);
     } catch (const NvmlAbsent& absence) {
@@ -156,11 +158,13 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
       const bool on_request = request > slot.served;
       slot.busy_since = SampleClock::now();
       lock.unlock();
+      Lock turn = take_turn_at_gpu(index);
       const GpuIdentity& identity = reader.connect();
       lock.lock();
       slot.latest.identity = identity;
       lock.unlock();
       GpuSample sample = reader.read(on_request);
+      turn.unlock();
       tell(&Listener::on_sample, sample);
       lock.lock();
       // Values kept now would go stale for as long as another thread holds the restart up.

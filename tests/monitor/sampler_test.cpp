@@ -230,6 +230,21 @@ TEST(GpuSampler, StartsTheDriverAnewOnlyWhenNoGpuWorks) {
   }));
 }
 
+TEST(GpuSampler, TakesTurnsWithAnotherSamplerAtEachGpu) {
+  const FakeDriver driver{"gpus=2;gpu1.nvmlDeviceGetPowerUsage=hang"};
+  GpuSampler first{{.interval = 10ms, .patience = 200ms}};
+  GpuSampler second{{.interval = 10ms, .patience = 200ms}};
+  first.wait_for_first_samples();
+  second.wait_for_first_samples();
+  ASSERT_TRUE(eventually([&] { return driver.calls("GetPowerUsage 1") > 0; }));
+  driver.await_sample();
+  EXPECT_EQ(driver.calls("GetPowerUsage 1"), 1);
+  driver.set("gpus=2");
+  for (GpuSampler* sampler : {&first, &second}) {
+    EXPECT_TRUE(eventually([&] { return fresh_sample(*sampler, 1).status == GpuStatus::ok; }));
+  }
+}
+
 TEST(EnergyMeter, GivesNothingForATimeThatTheCounterCannotResolve) {
   const SampleClock::time_point start;
   EnergyMeter stepped;
