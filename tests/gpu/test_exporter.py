@@ -17,8 +17,11 @@ def scrape(exporter):
     if not port:
         return {}
     client = HTTPConnection("127.0.0.1", int(port[1]), timeout=10)
-    client.request("GET", "/metrics")
-    lines = client.getresponse().read().decode().splitlines()
+    try:
+        client.request("GET", "/metrics")
+        lines = client.getresponse().read().decode().splitlines()
+    except ConnectionError as error:
+        pytest.fail(f"{error}; status {exporter.finish().status}; {exporter.stderr[-2000:]}")
     client.close()
     samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
     return {series: float(number) for series, number in samples}
