@@ -69,6 +69,7 @@ struct Workload {
   std::string pod;
   std::string container;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads a defaulted comparison.
   auto operator<=>(const Workload&) const = default;
 };
 

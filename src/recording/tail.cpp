@@ -28,6 +28,8 @@ struct RecordingTail::State {
     recording::ChunkHeader header;
   };
 
+  explicit State(FileDescriptor opened) : file{std::move(opened)} {}
+
   FileDescriptor file;
   recording::ChunkReader reader{file.get()};
   std::uint64_t offset = recording::file_header_size;
@@ -86,7 +88,7 @@ RecordingTail::RecordingTail(const std::string& path) {
   }
   FileDescriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   if (!file) throw InputError{fmt::format("cannot read {}: {}", path, error_text(errno))};
-  state_.reset(new State{std::move(file)});
+  state_ = std::make_unique<State>(std::move(file));
 }
 
 RecordingTail::~RecordingTail() = default;

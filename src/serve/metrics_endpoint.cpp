@@ -8,7 +8,11 @@
 namespace gpuwhy {
 
 struct MetricsEndpoint::State {
-  std::uint16_t port;
+  State(const EndpointOptions& options, Exporter::Setting setting)
+      : listening{options.address, options.port},
+        exporter{options, std::move(listening.socket), std::move(setting)} {}
+
+  ListeningSocket listening;
   Exporter exporter;
   pid_t owner = ::getpid();
 
@@ -18,13 +22,11 @@ struct MetricsEndpoint::State {
 
 MetricsEndpoint::MetricsEndpoint(const EndpointOptions& options) {
   validate(options);
-  ListeningSocket listening{options.address, options.port};
   const auto add_count = [this](Page& page) {
     page.counter("gpuwhy_operations_total", "The work that the program has counted.", {},
                  operations_.load(std::memory_order_relaxed));
   };
-  state_.reset(
-      new State{listening.port, {options, std::move(listening.socket), {.add_series = add_count}}});
+  state_ = std::make_unique<State>(options, Exporter::Setting{.add_series = add_count});
 }
 
 MetricsEndpoint::~MetricsEndpoint() {
@@ -33,7 +35,7 @@ MetricsEndpoint::~MetricsEndpoint() {
   }
 }
 
-std::uint16_t MetricsEndpoint::port() const { return state_->port; }
+std::uint16_t MetricsEndpoint::port() const { return state_->listening.port; }
 
 std::string MetricsEndpoint::page() const {
   return state_->in_forked_child() ? "" : state_->exporter.page();

@@ -97,12 +97,13 @@ TEST(Workload, ReadsEverySpellingOfASlurmJob) {
 TEST(Workload, ReadsEverySpellingOfAPodAndAContainer) {
   const std::string slice = "pod019c1fe8_0d92_4c1a_9f5e_0123456789ab.slice";
   const Workload in_pod{.container_id = container_id, .pod_uid = pod_uid};
-  for (const std::string& path : {
-           "/kubepods.slice/kubepods-" + slice + "/cri-containerd-" + container_id + ".scope",
-           "/system.slice/kubepods-burstable-" + slice + ":cri-containerd:" + container_id,
-           "/kubepods/besteffort/pod" + pod_uid + "/" + container_id,
-           "/../../pod" + pod_uid + "/crio-" + container_id,
-       }) {
+  const std::vector<std::string> paths{
+      "/kubepods.slice/kubepods-" + slice + "/cri-containerd-" + container_id + ".scope",
+      "/system.slice/kubepods-burstable-" + slice + ":cri-containerd:" + container_id,
+      "/kubepods/besteffort/pod" + pod_uid + "/" + container_id,
+      "/../../pod" + pod_uid + "/crio-" + container_id,
+  };
+  for (const std::string& path : paths) {
     EXPECT_TRUE(workload_of_cgroups("0::" + path + "\n") == in_pod) << path;
   }
   EXPECT_TRUE(workload_of_cgroups("0::/system.slice/docker-" + container_id + ".scope") ==
