@@ -123,6 +123,7 @@ struct GpuSample {
   GpuIdentity identity;
   GpuStatus status = GpuStatus::ok;
   std::string problem;
+  bool starting = false;  ///< It is `unresponsive` only in that its first sample is on its way.
   std::optional<SampleClock::time_point> time;  ///< When the driver last answered for it.
 
   std::optional<double> utilization;

@@ -121,7 +121,8 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
     for (int index = 0; index < static_cast<int>(slots.size()); ++index) {
       slots[index] = {.latest = {.identity = {.index = index},
                                  .status = GpuStatus::unresponsive,
-                                 .problem = "the driver has not answered yet"},
+                                 .problem = "the driver has not answered yet",
+                                 .starting = true},
                       .busy_since = SampleClock::now()};
       try {
         spawn([this, session, index] { sample_gpu_or_give_up(session->api(), index); });

@@ -124,13 +124,12 @@ void MachineWatch::await_samples(std::chrono::milliseconds limit) {
 }
 
 MachineState MachineWatch::state() const {
-  GpuSnapshot devices = gpus_ ? gpus_->snapshot() : GpuSnapshot{};
   std::unique_lock lock{mutex_};
   MachineState state = state_;
   lock.unlock();
-  state.devices = std::move(devices);
-  state.devices.time = SampleClock::now();
+  if (gpus_) state.devices = gpus_->snapshot();
   recall_missing_gpus(state.devices, state.histories);
+  std::erase_if(state.devices.gpus, [](const GpuSample& gpu) { return gpu.starting; });
   return state;
 }
 

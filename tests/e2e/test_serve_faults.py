@@ -51,6 +51,14 @@ def test_a_hung_gpu_loses_its_values_while_the_other_stays_fresh(serve):
     exporter.page_with("nv_gpu_utilization", 0.5, gpu_uuid=uuid(1))
 
 
+def test_a_gpu_is_not_called_down_until_its_first_sample_is_overdue(serve):
+    exporter = serve("nvmlDeviceGetPowerUsage=hang")
+    exporter.page_with(UP, 0)
+    status, text = exporter.health()
+    assert status == 503 and "no answer from the driver" in text
+    assert "not answered yet" not in exporter.stderr
+
+
 def test_a_lost_gpu_keeps_its_number_and_is_logged_once(serve):
     exporter = serve("gpus=3")
     exporter.page_with(UP, 1, gpu=1)
