@@ -47,8 +47,10 @@ class ColumnReader {
       : next_{bytes.data()}, end_{bytes.data() + bytes.size()} {}
 
   std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
+    std::uint64_t value = byte();
+    if (value < 0x80) return value;
+    value &= 0x7F;
+    for (int shift = 7; shift < 64; shift += 7) {
       const std::uint64_t part = byte();
       value |= (part & 0x7F) << shift;
       if (part < 0x80) break;

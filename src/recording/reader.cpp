@@ -9,6 +9,7 @@
 #include "recording/chunk_reader.hpp"
 #include "recording/index.hpp"
 #include "recording/merged_rows.hpp"
+#include "recording/read_ahead.hpp"
 #include "recording/row_decoder.hpp"
 
 namespace gpuwhy::recording {
@@ -38,27 +39,53 @@ class Recording final : public EventSource {
   /// No real chunk lies there.
   static constexpr std::uint64_t extra_rows_offset = 0;
 
+  template <class Row>
+  const std::vector<ChunkLocation>& chunks_of() const {
+    return index_.chunks[static_cast<std::size_t>(Columns<Row>::table)];
+  }
+
   /// A table's rows, merged with the sorted rows `extra`.
   template <class Row>
   Rows<Row> stream(std::span<const Row> extra = {}) const {
-    auto chunks = index_.chunks[static_cast<std::size_t>(Columns<Row>::table)];
+    auto chunks = chunks_of<Row>();
     if (!extra.empty()) {
       const ChunkLocation location{extra.front().start, extra_rows_offset};
       chunks.insert(std::lower_bound(chunks.begin(), chunks.end(), location), location);
     }
     const int pass = progress_ && std::is_same_v<Row, GpuOp> ? ++passes_ : 0;
     return std::make_unique<MergedRows<Row>>(
-        std::move(chunks), [this, extra, pass, reader = std::make_shared<ChunkReader>(file_.get())](
+        std::move(chunks), [this, extra, pass, decode = quickest_decoder<Row>()](
                                std::uint64_t offset, std::vector<Row>& rows) {
           if (pass > 0) progress_({pass, offset, index_.file_bytes});
           if (offset == extra_rows_offset) {
             rows.assign(extra.begin(), extra.end());
-          } else if (!decode(*reader, offset, rows)) {
+          } else if (!decode(offset, rows)) {
             throw InputError{fmt::format(
                 "cannot read {}: the chunk at byte {} is malformed, or the file has changed.",
                 name_, offset)};
           }
         });
+  }
+
+  template <class Row>
+  auto new_decoder() const {
+    return
+        [this, reader = std::make_shared<ChunkReader>(file_.get())](
+            std::uint64_t offset, std::vector<Row>& rows) { return decode(*reader, offset, rows); };
+  }
+
+  /// Only operations and calls are many enough to be worth a thread.
+  template <class Row>
+  auto quickest_decoder() const {
+    if constexpr (std::is_same_v<Row, GpuOp> || std::is_same_v<Row, HostCall>) {
+      auto ahead =
+          std::make_shared<ReadAhead<Row>>(chunks_of<Row>(), [this] { return new_decoder<Row>(); });
+      return [ahead, decode = new_decoder<Row>()](std::uint64_t offset, std::vector<Row>& rows) {
+        return ahead->take(offset, rows) || decode(offset, rows);
+      };
+    } else {
+      return new_decoder<Row>();
+    }
   }
 
   template <class Row>
