@@ -39,6 +39,16 @@ IdleCause call_cause(CallMark call, const Gap& gap) {
   }
 }
 
+/// In place: copying a piece that has just been put together stalls the processor.
+void add_piece(std::vector<IdlePiece>& pieces, IdleCause cause, Nanos length, Scene scene) {
+  IdlePiece& piece = pieces.emplace_back();
+  piece.cause = cause;
+  piece.length = length;
+  piece.scene.time = scene.time;
+  piece.scene.thread = scene.thread;
+  piece.scene.process = scene.process;
+}
+
 bool blocks_on_gpu(IdleCause cause) {
   return cause == IdleCause::sync || cause == IdleCause::pageable_copy ||
          cause == IdleCause::allocation;
@@ -46,7 +56,7 @@ bool blocks_on_gpu(IdleCause cause) {
 
 }  // namespace
 
-GapExplanation GapExplainer::explain(const Gap& gap, std::uint64_t op_number) {
+[[gnu::flatten]] GapExplanation GapExplainer::explain(const Gap& gap, std::uint64_t op_number) {
   pieces_.clear();
   waited_in_this_gap_ = false;
   const bool within_graph = gap.after.in_graph && gap.after.process == gap.before.process &&
@@ -69,7 +79,7 @@ void GapExplainer::explain_queued(const Gap& gap) {
       gap.time.length() <= queue_latency ? IdleCause::launch : IdleCause::unknown;
   Scene scene{.process = gap.after.process};
   if (gap.launch != nullptr) scene = {gap.launch->time, gap.launch->thread, gap.after.process};
-  pieces_.push_back({cause, gap.time.length(), scene});
+  add_piece(pieces_, cause, gap.time.length(), scene);
 }
 
 void GapExplainer::walk_calls(const Gap& gap) {
@@ -79,8 +89,12 @@ void GapExplainer::walk_calls(const Gap& gap) {
   calls_.clear();
   const auto gather = [&](ThreadId thread) {
     const Track<CallMark>& track = host_.thread(gap.after.process, thread).calls;
-    for (const auto& call : track.during(host_time))
-      calls_.push_back({call.time, call.value, thread});
+    for (const auto& call : track.during(host_time)) {
+      Call& added = calls_.emplace_back();
+      added.time = call.time;
+      added.mark = call.value;
+      added.thread = thread;
+    }
     if (const auto* last = track.before(gap.time.start)) {
       free_since = std::max(free_since, last->time.end);
     }
@@ -115,10 +129,9 @@ void GapExplainer::walk_calls(const Gap& gap) {
   const Interval in_flight{done, gap.time.end};
   if (in_flight.length() > 0) {
     const bool is_prompt = in_flight.length() <= 4 * queue_latency;
-    pieces_.push_back(
-        {is_prompt ? call_cause({launch.kind, launch.correlation}, gap) : IdleCause::unknown,
-         in_flight.length(),
-         {launch.time, launch.thread, gap.after.process}});
+    add_piece(pieces_,
+              is_prompt ? call_cause({launch.kind, launch.correlation}, gap) : IdleCause::unknown,
+              in_flight.length(), {launch.time, launch.thread, gap.after.process});
   }
 }
 
@@ -131,7 +144,7 @@ void GapExplainer::add_call(const Call& call, Interval part, const Gap& gap) {
       call.time.start - last_release_->time.end < longest_reuse) {
     scene = *last_release_;
   }
-  pieces_.push_back({cause, part.length(), scene});
+  add_piece(pieces_, cause, part.length(), scene);
   if (!blocks_on_gpu(cause)) return;
 
   const Interval while_busy{std::max(call.time.start, wait_.counted_until), gap.time.start};
@@ -174,7 +187,7 @@ void GapExplainer::blame_the_wait() {
     if (moved == 0) continue;
     if (piece.cause != IdleCause::sync) wait_.lead -= std::min(moved, wait_.lead);
     piece.length -= moved;
-    pieces_.push_back({wait_.cause, moved, wait_.scene});
+    add_piece(pieces_, wait_.cause, moved, wait_.scene);
   }
 }
 

@@ -75,7 +75,7 @@ Place line_place(StackId own, const HostHistory& host) {
 
 }  // namespace
 
-void Blame::add(const Scene& scene, Nanos cost, HostHistory& host) {
+[[gnu::flatten]] void Blame::add(const Scene& scene, Nanos cost, HostHistory& host) {
   const Interval widened{scene.time.start - line_margin, scene.time.end + line_margin};
   const auto samples = host.samples_around(scene.process, scene.thread, widened);
   if (!samples.empty()) {

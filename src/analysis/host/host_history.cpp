@@ -25,16 +25,6 @@ void paint_range(Track<RangeMark>& track, const Range& range, Activity activity)
 
 }  // namespace
 
-std::span<const StackSample> ThreadHistory::samples_during(Interval time) const {
-  const auto first =
-      search_from_back(samples, [&](const StackSample& sample) { return sample.end < time.start; });
-  auto last = first;
-  while (last != samples.end() && last->end <= time.end) ++last;
-  // A sample that waited for long was held up by the very code that it then found.
-  if (last != samples.end() && time.end - last->start > (last->end - last->start) / 2) ++last;
-  return {first, last};
-}
-
 HostHistory::HostHistory(const EventSource& source, std::vector<bool> step_names)
     : catalog_{source.catalog()},
       calls_{source.calls()},
@@ -45,7 +35,7 @@ HostHistory::HostHistory(const EventSource& source, std::vector<bool> step_names
       name_activities_(catalog_.names.size()),
       processes_(catalog_.processes.size()) {}
 
-const Launch* HostHistory::launch_of(const GpuOp& op) {
+[[gnu::flatten]] const Launch* HostHistory::launch_of(const GpuOp& op) {
   while (const HostCall* call = calls_.next(op.start + clock_skew)) {
     read_context(call->start - 1);
     // A range that opens in the same tick as a call holds that call.
@@ -60,10 +50,12 @@ const Launch* HostHistory::launch_of(const GpuOp& op) {
 
 std::span<const StackSample> HostHistory::samples_around(ProcessId process, ThreadId id,
                                                          Interval time) {
-  const auto own = find_thread(process, id).samples_during(time);
+  const ThreadHistory& thread = find_thread(process, id);
+  const auto own = thread.samples.during(time);
   const Process& owner = processes_[process];
-  if (!own.empty() || !owner.timed_samples || owner.main_thread.value_or(id) == id) return own;
-  return owner.threads.at(*owner.main_thread).samples_during(time);
+  const bool may_serve_main =
+      owner.timed_samples && owner.main_thread != nullptr && owner.main_thread != &thread;
+  return own.empty() && may_serve_main ? owner.main_thread->samples.during(time) : own;
 }
 
 const Track<RangeMark>& HostHistory::ranges_around(ProcessId process, ThreadId id, Interval time) {
@@ -71,13 +63,11 @@ const Track<RangeMark>& HostHistory::ranges_around(ProcessId process, ThreadId i
   return own.empty() || own.during(time).empty() ? processes_[process].annotations : own;
 }
 
-ThreadHistory& HostHistory::find_thread(ProcessId process, ThreadId id) {
+ThreadHistory& HostHistory::look_up_thread(ProcessId process, ThreadId id) {
   Process& owner = processes_[process];
-  if (owner.recent_thread == nullptr || owner.recent_thread_id != id) {
-    owner.recent_thread = &owner.threads[id];
-    owner.recent_thread_id = id;
-  }
-  return *owner.recent_thread;
+  ThreadHistory& thread = owner.threads[id];
+  owner.recent_threads = {{{id, &thread}, owner.recent_threads[0]}};
+  return thread;
 }
 
 void HostHistory::read_context(Nanos until) {
@@ -102,18 +92,19 @@ void HostHistory::add(const HostCall& call) {
   }
   // CUPTI starts a call's clock after the callback in which its stack is taken.
   const StackSample& sample = thread.last_call_sample;
-  process.launches.insert({.time = {call.start, call.end},
-                           .correlation = call.correlation,
-                           .thread = call.thread,
-                           .range = range,
-                           .innermost = own_range != 0 ? own_range : range,
-                           .stack = sample.correlation == call.correlation ? sample.stack : 0,
-                           .step = process.steps,
-                           .kind = call.kind,
-                           .from_main_thread = sample.main_thread});
+  process.launches.slot_for(call.correlation) = {
+      .time = {call.start, call.end},
+      .correlation = call.correlation,
+      .thread = call.thread,
+      .range = range,
+      .innermost = own_range != 0 ? own_range : range,
+      .stack = sample.correlation == call.correlation ? sample.stack : 0,
+      .step = process.steps,
+      .kind = call.kind,
+      .from_main_thread = sample.main_thread};
 }
 
-void HostHistory::add(const Range& range) {
+[[gnu::flatten]] void HostHistory::add(const Range& range) {
   Process& process = processes_[range.process];
   if (!step_names_.empty() && step_names_[range.name] && range.end > process.step_end) {
     ++process.steps;
@@ -130,10 +121,10 @@ void HostHistory::add(const Range& range) {
 
 void HostHistory::add(const StackSample& sample) {
   Process& process = processes_[sample.process];
+  ThreadHistory& thread = find_thread(sample.process, sample.thread);
   if (sample.correlation == 0) {
     process.timed_samples = true;
   } else {
-    ThreadHistory& thread = find_thread(sample.process, sample.thread);
     thread.last_call_sample = sample;
     thread.calls.paint({sample.start, sample.end}, {CallKind::tracer});
     if (Launch* launch = process.launches.find(sample.correlation)) {
@@ -141,10 +132,8 @@ void HostHistory::add(const StackSample& sample) {
       launch->from_main_thread = sample.main_thread;
     }
   }
-  if (sample.main_thread) process.main_thread = sample.thread;
-  std::vector<StackSample>& samples = find_thread(sample.process, sample.thread).samples;
-  if (samples.empty() || samples.back().end <= sample.end) samples.push_back(sample);
-  forget_oldest(samples);
+  if (sample.main_thread) process.main_thread = &thread;
+  thread.samples.add(sample);
 }
 
 }  // namespace gpuwhy

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -7,6 +8,7 @@
 
 #include "analysis/host/activity.hpp"
 #include "analysis/host/launch_table.hpp"
+#include "analysis/host/sample_list.hpp"
 #include "analysis/host/track.hpp"
 #include "model/event_source.hpp"
 
@@ -28,11 +30,8 @@ struct RangeMark {
 struct ThreadHistory {
   Track<CallMark> calls;
   Track<RangeMark> ranges;
-  std::vector<StackSample> samples;
+  SampleList samples;
   StackSample last_call_sample;
-
-  /// The samples that tell where the thread was at some moment of `time`.
-  std::span<const StackSample> samples_during(Interval time) const;
 };
 
 /// What the job's threads did lately, read in step with the GPU's operations.
@@ -60,9 +59,8 @@ class HostHistory {
  private:
   struct Process {
     std::unordered_map<ThreadId, ThreadHistory> threads;
-    ThreadHistory* recent_thread = nullptr;
-    ThreadId recent_thread_id = 0;
-    std::optional<ThreadId> main_thread;
+    std::array<std::pair<ThreadId, ThreadHistory*>, 2> recent_threads;
+    const ThreadHistory* main_thread = nullptr;
     bool timed_samples = false;
     Track<RangeMark> annotations;
     LaunchTable launches;
@@ -70,11 +68,17 @@ class HostHistory {
     Nanos step_end = -EventSource::max_time;
   };
 
-  ThreadHistory& find_thread(ProcessId process, ThreadId id);
+  ThreadHistory& find_thread(ProcessId process, ThreadId id) {
+    for (const auto& recent : processes_[process].recent_threads) {
+      if (recent.first == id && recent.second != nullptr) return *recent.second;
+    }
+    return look_up_thread(process, id);
+  }
+  [[gnu::noinline]] ThreadHistory& look_up_thread(ProcessId process, ThreadId id);
   void read_context(Nanos until);
   void add(const HostCall& call);
-  void add(const Range& range);
-  void add(const StackSample& sample);
+  [[gnu::noinline]] void add(const Range& range);
+  [[gnu::noinline]] void add(const StackSample& sample);
 
   const Catalog& catalog_;
   Cursor<HostCall> calls_;

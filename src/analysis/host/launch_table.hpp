@@ -24,9 +24,10 @@ struct Launch {
 /// One process's recent launches. Correlation ids count up, so they serve as their own hash.
 class LaunchTable {
  public:
-  void insert(const Launch& launch) {
-    while (slots_.size() < max_slots && is_awaited(slot(launch.correlation), launch)) grow();
-    slot(launch.correlation) = launch;
+  /// Where the caller must put this launch.
+  Launch& slot_for(Correlation correlation) {
+    while (mask_ + 1 < max_slots && is_awaited(slot(correlation), correlation)) grow();
+    return slot(correlation);
   }
 
   Launch* find(Correlation correlation) {
@@ -38,20 +39,22 @@ class LaunchTable {
   // A stream queues about a thousand launches, each of which uses up some 25 ids.
   static constexpr std::size_t max_slots = 1 << 17;
 
-  static bool is_awaited(const Launch& old, const Launch& next) {
+  static bool is_awaited(const Launch& old, Correlation next) {
     const bool may_have_more_ops = !old.claimed || old.kind == CallKind::graph_launch;
-    return old.correlation != 0 && old.correlation != next.correlation && may_have_more_ops;
+    return old.correlation != 0 && old.correlation != next && may_have_more_ops;
   }
 
-  Launch& slot(Correlation correlation) { return slots_[correlation & (slots_.size() - 1)]; }
+  Launch& slot(Correlation correlation) { return slots_[correlation & mask_]; }
 
   void grow() {
-    for (const Launch& launch : std::exchange(slots_, std::vector<Launch>(slots_.size() * 2))) {
+    mask_ = 2 * mask_ + 1;
+    for (const Launch& launch : std::exchange(slots_, std::vector<Launch>(mask_ + 1))) {
       if (launch.correlation != 0) slot(launch.correlation) = launch;
     }
   }
 
-  std::vector<Launch> slots_{64};
+  std::size_t mask_ = 63;
+  std::vector<Launch> slots_{mask_ + 1};
 };
 
 }  // namespace gpuwhy

@@ -17,6 +17,27 @@ auto search_from_back(const std::vector<Item>& items, const IsBefore& is_before)
   return std::partition_point(first, items.end(), is_before);
 }
 
+/// The same search, for questions that each lie close to the one before.
+class NearbySearch {
+ public:
+  template <class Item, class IsBefore>
+  auto operator()(const std::vector<Item>& items, const IsBefore& is_before) {
+    constexpr std::ptrdiff_t reach = 8;
+    auto at = items.begin() + std::min(last_found_, std::ssize(items));
+    std::ptrdiff_t left = reach;
+    for (; left > 0 && at != items.end() && is_before(*at); --left) ++at;
+    if (left == reach) {
+      for (; left > 0 && at != items.begin() && !is_before(at[-1]); --left) --at;
+    }
+    if (left == 0) at = search_from_back(items, is_before);
+    last_found_ = at - items.begin();
+    return at;
+  }
+
+ private:
+  std::ptrdiff_t last_found_ = 0;
+};
+
 /// Keeps a list of the recent past from growing with the length of the run.
 template <class Item>
 void forget_oldest(std::vector<Item>& items) {
@@ -34,7 +55,7 @@ class Track {
   };
 
   /// Intervals arrive in order of their start.
-  void paint(Interval time, const Value& value) {
+  void paint(Interval time, Value value) {
     if (!segments_.empty() && segments_.back().time.end > time.start) {
       // Coarse clocks give an inner interval the same start as the one around it.
       const Segment* inner = at(time.start);
@@ -43,7 +64,11 @@ class Track {
       }
       if (time.length() > 0) make_room(time);
     }
-    if (time.length() > 0) segments_.push_back({time, value});
+    if (time.length() > 0) {
+      Segment& added = segments_.emplace_back();
+      added.time = time;
+      added.value = value;
+    }
     for (; !displaced_.empty(); displaced_.pop_back()) segments_.push_back(displaced_.back());
     forget_oldest(segments_);
   }
@@ -56,8 +81,9 @@ class Track {
     return {first, last};
   }
 
+  /// Quick near the last interval that was painted.
   const Segment* at(Nanos time) const {
-    const auto segment = ending_after(time);
+    const auto segment = search_from_back(segments_, HasEndedBy{time});
     return segment != segments_.end() && segment->time.start <= time ? &*segment : nullptr;
   }
 
@@ -70,9 +96,12 @@ class Track {
   bool empty() const { return segments_.empty(); }
 
  private:
-  auto ending_after(Nanos time) const {
-    return search_from_back(segments_, [time](const Segment& s) { return s.time.end <= time; });
-  }
+  struct HasEndedBy {
+    Nanos time;
+    bool operator()(const Segment& segment) const { return segment.time.end <= time; }
+  };
+
+  auto ending_after(Nanos time) const { return search_(segments_, HasEndedBy{time}); }
 
   void make_room(Interval time) {
     while (!segments_.empty() && segments_.back().time.end > time.start) {
@@ -87,6 +116,7 @@ class Track {
 
   std::vector<Segment> segments_;
   std::vector<Segment> displaced_;
+  mutable NearbySearch search_;
 };
 
 }  // namespace gpuwhy

@@ -49,7 +49,7 @@ Features::List Features::of(const GpuOp& op) {
   return features;
 }
 
-void AnchorSearch::Recurrence::add(Progress now) {
+void AnchorSearch::Recurrence::add(const Progress& now) {
   const Progress distance = now.since(last);
   const auto [shorter, longer] = std::minmax(distance.ops, last_distance.ops);
   const bool is_regular = count >= 2 && (longer - shorter) * 10 <= shorter;
@@ -65,11 +65,12 @@ void AnchorSearch::Recurrence::add(Progress now) {
   last_was_regular = is_regular;
 }
 
-void AnchorSearch::add(const GpuOp& op) {
+[[gnu::flatten]] void AnchorSearch::add(const GpuOp& op) {
   const Features::List features = features_.of(op);
   if (features[0] == 0) return;
   for (const std::uint64_t feature : features) {
-    if (feature != 0 && (recurrences_.size() < max_features || recurrences_.contains(feature))) {
+    if (feature != 0 &&
+        (recurrences_.all().size() < max_features || recurrences_.all().contains(feature))) {
       recurrences_[feature].add(progress_);
     }
   }
@@ -91,14 +92,14 @@ double AnchorSearch::coverage(const Recurrence& recurrence) const {
 
 std::optional<Anchor> AnchorSearch::best() const {
   double most_coverage = 0;
-  for (const auto& [feature, recurrence] : recurrences_) {
+  for (const auto& [feature, recurrence] : recurrences_.all()) {
     most_coverage = std::max(most_coverage, coverage(recurrence));
   }
   if (most_coverage < least_coverage) return std::nullopt;
 
   using Candidate = std::pair<std::uint64_t, Recurrence>;
   std::vector<Candidate> candidates;
-  for (const auto& [feature, recurrence] : recurrences_) {
+  for (const auto& [feature, recurrence] : recurrences_.all()) {
     if (coverage(recurrence) >= most_coverage * least_relative_coverage) {
       candidates.emplace_back(feature, recurrence);
     }

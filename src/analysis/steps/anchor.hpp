@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 
+#include "analysis/cached_map.hpp"
 #include "model/events.hpp"
 
 namespace gpuwhy {
@@ -69,7 +69,7 @@ class AnchorSearch {
     std::uint64_t regular_count = 0;
     Progress regular;  ///< Summed over distances that match a neighbouring one.
 
-    void add(Progress now);
+    void add(const Progress& now);
     double period() const { return static_cast<double>(regular.ops) / regular_count; }
   };
 
@@ -78,7 +78,7 @@ class AnchorSearch {
   Detail detail_;
   Features features_;
   Progress progress_;
-  std::unordered_map<std::uint64_t, Recurrence> recurrences_;
+  CachedMap<Recurrence> recurrences_;
 };
 
 }  // namespace gpuwhy
