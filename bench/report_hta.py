@@ -4,6 +4,7 @@ Prints the seconds that this took, without starting Python and importing.
 """
 
 import json
+import logging
 import sys
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ from hta.trace_analysis import TraceAnalysis
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)
     trace = Path(sys.argv[1])
     began, cpu_began = time.perf_counter(), time.process_time()
     analysis = TraceAnalysis(trace_files={0: trace.name}, trace_dir=str(trace.parent))
