@@ -42,7 +42,7 @@ std::vector<std::string> traces_in(const std::string& folder) {
 }
 
 std::string state_at(const ReadPosition& position) {
-  const std::string work =
+  std::string work =
       position.pass == 0 ? "reading" : fmt::format("analysing, pass {}", position.pass);
   if (position.bytes == 0) return work;
   if (position.total_bytes == 0) return fmt::format("{}, {}", work, format_bytes(position.bytes));
