@@ -173,6 +173,7 @@ void GapExplainer::blame_the_wait() {
     wait_.scene = longest.scene;
   }
 
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds pieces.
   for (std::size_t i = 0, count = pieces_.size(); i < count; ++i) {
     IdlePiece& piece = pieces_[i];
     const bool is_brief_work =
