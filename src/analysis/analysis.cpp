@@ -8,6 +8,7 @@
 #include "analysis/headline.hpp"
 #include "analysis/straggler.hpp"
 #include "analysis/summarise.hpp"
+#include "analysis/windows/notes.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -23,7 +24,8 @@ TraceQuality quality_of(const Summary& run) {
     quality.untraced_tail = std::max(quality.untraced_tail, gpu.untraced_tail);
   }
   quality.coverage = observed > 0 ? 1 - static_cast<double>(unobserved) / observed : 0;
-  quality.estimated = run.steady.time.untraced > 0;
+  quality.estimated = run.steady.time.untraced > 0 || run.extrapolation;
+  quality.extrapolation = run.extrapolation;
   return quality;
 }
 
@@ -45,6 +47,9 @@ void add_caveats(Report& report) {
     note("shared-gpu", fmt::format("Another process shared GPU {}. Device counters and energy "
                                    "include its work, and it may have slowed the job.",
                                    gpu.gpu.index.value_or(0)));
+  }
+  if (report.trace.extrapolation) {
+    for (const Note& each : extrapolation_notes(report.trace)) report.notes.push_back(each);
   }
   if (report.trace.lost_records > 0) {
     note("lost-records", fmt::format("The trace lacks {}. Their time counts as untraced.",

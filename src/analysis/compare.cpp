@@ -38,7 +38,9 @@ double longest_span_s(const Report& report) {
 /// 0 seconds where the report has no such time.
 MeasuredTime time_of(const Report& report, TimeBasis basis) {
   if (basis == TimeBasis::span || basis == TimeBasis::wall) {
-    if (!ran_to_its_end(report)) return {};
+    // The span of a job that was traced in windows ends with the last of them.
+    const bool is_cut = basis == TimeBasis::span && report.trace.extrapolation;
+    if (is_cut || !ran_to_its_end(report)) return {};
     return {basis == TimeBasis::span ? longest_span_s(report) : report.wall_s.value_or(0)};
   }
   if (!report.steps) return {};
@@ -69,7 +71,7 @@ std::optional<TimeChange> time_change(const Report& before, const Report& after)
 }
 
 KernelUse use_of(const KernelTotal& kernel, const Report& report, bool per_step) {
-  if (!per_step) return {to_seconds(kernel.total_ns), static_cast<double>(kernel.count)};
+  if (!per_step) return {kernel.estimated_ns() / second, kernel.estimated_count()};
   const auto steps = static_cast<double>(report.steps->timed_count);
   return {to_seconds(kernel.steady_ns) / steps, static_cast<double>(kernel.steady_count) / steps};
 }
@@ -138,6 +140,15 @@ void add_comparison_notes(Comparison& runs) {
   if (runs.time && !runs.kernels_per_step) {
     note("no-common-step",
          "Not both runs have steps, so whole runs are compared. They must do the same work.");
+  }
+  const auto slowdown = [](const Report& run) {
+    return run.trace.extrapolation ? run.trace.extrapolation->slowdown : std::nullopt;
+  };
+  if (slowdown(runs.before).has_value() != slowdown(runs.after).has_value() &&
+      std::max(slowdown(runs.before), slowdown(runs.after)) > 0.02) {
+    note("different-tracing",
+         "Only one run's times are corrected for the slowdown by tracing. For a fair comparison, "
+         "give both runs --trace full.");
   }
   if (gpu_models(runs.before) != gpu_models(runs.after)) {
     note("different-gpus", "The runs used different GPUs.");

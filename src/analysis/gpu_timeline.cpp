@@ -17,6 +17,7 @@ GpuTimeline::GpuTimeline(HostHistory& host, const GpuDescription& gpu, const Ste
       steps_{time_steps(starts, holes_)},
       steady_time_{steps_ ? steps_->steady
                           : Interval{-EventSource::max_time, EventSource::max_time + 1}},
+      steady_parts_{steps_ ? steps_->timed : IntervalSet{{steady_time_}}},
       explainer_{host},
       slow_step_idle_(steps_ ? steps_->slowest.size() : 0) {}
 
@@ -40,8 +41,9 @@ void GpuTimeline::add(const GpuOp& op, KernelClass kernel, const Launch* launch)
 }
 
 void GpuTimeline::add_steady_op(const GpuOp& op, KernelClass kernel, BusyTime::Layer layer) {
-  const Nanos exposed = steady_busy_.add(Interval{op.start, op.end}.within(steady_time_), layer);
-  if (!is_steady(op)) return;
+  const Interval part = steady_parts_.part_from(op.start);
+  const Nanos exposed = steady_busy_.add(Interval{op.start, op.end}.within(part), layer);
+  if (!part.contains(op.start)) return;
   ++steady_.ops;
   steady_.kernels += op.kind == OpKind::kernel;
   steady_.graph_ops += op.in_graph;
@@ -64,7 +66,7 @@ void GpuTimeline::add_steady_op(const GpuOp& op, KernelClass kernel, BusyTime::L
 }
 
 void GpuTimeline::add_gap(const Gap& gap) {
-  const bool is_steady = steady_time_.contains(gap.time.start);
+  const bool is_steady = steady_parts_.contains(gap.time.start);
   const bool is_startup = gap.time.start < steady_time_.start;
   IdleLedger& ledger = is_steady ? steady_idle_ : other_idle_;
   if (const Nanos untraced = holes_.overlap(gap.time); untraced > 0) {
@@ -107,7 +109,7 @@ void GpuTimeline::add_gap(const Gap& gap) {
 
 TimelineResult GpuTimeline::finish(const LaunchSites& sites) const {
   const Interval span{first_start_, last_op_.end};
-  TimelineResult result{trace_, steady_, span, steady_time_.within(span)};
+  TimelineResult result{trace_, steady_, span, steady_time_.within(span), steady_parts_};
   GpuTrace& trace = result.trace;
   SteadyState& steady = result.steady;
 
@@ -116,6 +118,7 @@ TimelineResult GpuTimeline::finish(const LaunchSites& sites) const {
   trace.comm_ns = busy_.all_communication();
   trace.overlap_ns = trace.comm_ns - trace.span.communication;
   steady.time.total = result.steady_time.length();
+  steady.time.untraced += steady.time.total - steady_parts_.overlap(result.steady_time);
   steady_busy_.fill(steady.time);
   steady.time.idle = steady_idle_.totals();
   for (const IdleCauseName& name : idle_causes) {

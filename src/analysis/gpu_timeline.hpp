@@ -15,6 +15,7 @@ struct TimelineResult {
   SteadyState steady;
   Interval span;
   Interval steady_time;
+  IntervalSet steady_parts;  ///< Whose operations count as steady.
   std::optional<Steps> steps;
 };
 
@@ -24,7 +25,7 @@ class GpuTimeline {
   GpuTimeline(HostHistory& host, const GpuDescription& gpu, const StepStarts& starts,
               IntervalSet holes);
 
-  bool is_steady(const GpuOp& op) const { return steady_time_.contains(op.start); }
+  bool is_steady(const GpuOp& op) const { return steady_parts_.contains(op.start); }
   void add(const GpuOp& op, KernelClass kernel, const Launch* launch);
   TimelineResult finish(const LaunchSites& sites) const;
 
@@ -38,6 +39,7 @@ class GpuTimeline {
   IntervalSet holes_;
   std::optional<StepTimes> steps_;
   Interval steady_time_;
+  IntervalSet steady_parts_;
   GapExplainer explainer_;
 
   std::uint64_t ops_ = 0;

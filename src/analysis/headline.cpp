@@ -60,7 +60,8 @@ Headline headline_of(const Summary& run) {
     }
   }
   headline.nvml_utilization = nvml.value();
-  headline.utilization_is_traced = traced.value().has_value();
+  const bool prefers_nvml = run.extrapolation && run.extrapolation->windows_differ && nvml.value();
+  headline.utilization_is_traced = traced.value() && !prefers_nvml;
   headline.gpu_utilization = headline.utilization_is_traced ? traced.value() : nvml.value();
   headline.activity = activity.value();
   add_throughput(run, headline);

@@ -5,8 +5,13 @@ namespace gpuwhy {
 TraceHoles find_holes(const EventSource& source, Nanos last_op_end) {
   const Catalog& catalog = source.catalog();
   TraceHoles holes{std::vector<std::vector<Interval>>(catalog.processes.size())};
+  holes.pauses.resize(catalog.processes.size());
   for (Cursor rows{source.holes()}; const Hole* hole = rows.next();) {
-    holes.by_process[hole->process].push_back({hole->start, hole->end});
+    if (hole->correlation != 0) {
+      add_pause(holes.pauses[hole->process], *hole);
+    } else {
+      holes.by_process[hole->process].push_back({hole->start, hole->end});
+    }
     holes.lost_records += hole->lost_records;
   }
   const Nanos run_end = catalog.end ? catalog.end->wall : last_op_end;
@@ -16,7 +21,16 @@ TraceHoles find_holes(const EventSource& source, Nanos last_op_end) {
       holes.by_process[id].push_back({*process.whole_until, process.ended.value_or(run_end)});
     }
   }
+  holes.windows = place_windows(source, holes.pauses);
   return holes;
+}
+
+std::vector<Interval> TraceHoles::of(Lane lane) const {
+  std::vector<Interval> all = by_process[lane.first];
+  if (const auto placed = windows.find(lane); placed != windows.end()) {
+    for (const UntracedStretch& stretch : placed->second.between) all.push_back(stretch.time);
+  }
+  return all;
 }
 
 }  // namespace gpuwhy

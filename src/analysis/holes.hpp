@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/intervals.hpp"
+#include "analysis/windows/pauses.hpp"
 #include "model/event_source.hpp"
 
 namespace gpuwhy {
@@ -11,6 +12,11 @@ namespace gpuwhy {
 struct TraceHoles {
   std::vector<std::vector<Interval>> by_process;
   std::uint64_t lost_records = 0;
+  std::vector<std::vector<Pause>> pauses;  ///< By process.
+  std::map<Lane, LaneWindows> windows;     ///< Of the processes that have pauses.
+
+  /// In the GPU's time.
+  std::vector<Interval> of(Lane lane) const;
 };
 
 /// `last_op_end` closes the holes of a file that does not say when its job ended.

@@ -54,15 +54,27 @@ class IntervalSet {
 
   Nanos overlap(Interval interval) const {
     Nanos total = 0;
-    auto part = std::partition_point(parts_.begin(), parts_.end(),
-                                     [&](Interval other) { return other.end <= interval.start; });
+    auto part = first_ending_after(interval.start);
     for (; part != parts_.end() && part->start < interval.end; ++part) {
       total += part->within(interval).length();
     }
     return total;
   }
 
+  /// The part that holds `time`, or else the next. Empty after the last.
+  Interval part_from(Nanos time) const {
+    const auto part = first_ending_after(time);
+    return part != parts_.end() ? *part : Interval{time, time};
+  }
+
+  bool contains(Nanos time) const { return part_from(time).contains(time); }
+
  private:
+  std::vector<Interval>::const_iterator first_ending_after(Nanos time) const {
+    return std::partition_point(parts_.begin(), parts_.end(),
+                                [time](Interval part) { return part.end <= time; });
+  }
+
   std::vector<Interval> parts_;
 };
 

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "analysis/sweep.hpp"
+#include "analysis/windows/extrapolation.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -31,7 +34,7 @@ void add_end(std::optional<RunEnd>& job, const std::optional<RunEnd>& rank) {
 }
 
 GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval>& holes,
-                      const Catalog& catalog) {
+                      Nanos paused_until, const Catalog& catalog) {
   GpuSummary gpu{
       .report = {.trace = timeline.trace}, .steady = timeline.steady, .steps = timeline.steps};
   // An imported trace starts when its profiler did, not when its job did.
@@ -43,7 +46,7 @@ GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval
   const IntervalSet untraced{holes};
   gpu.observed = observed.length();
   gpu.unobserved = untraced.overlap(observed);
-  gpu.untraced_tail = untraced.overlap({timeline.span.end, observed.end});
+  gpu.untraced_tail = untraced.overlap({std::max(timeline.span.end, paused_until), observed.end});
   return gpu;
 }
 
@@ -53,9 +56,13 @@ void add_gpus(const EventSource& source, const Survey& survey, const TraceHoles&
   std::vector<std::optional<Interval>> steady(catalog.gpus.size());
   for (const auto& [gpu, timeline] : sweep.gpus) steady[gpu] = timeline.steady_time;
   const std::vector<CounterSummary> counters = summarise_counters(source, steady);
-  const bool trace_is_whole =
-      !sweep.gpus.empty() && std::all_of(holes.by_process.begin(), holes.by_process.end(),
-                                         [](const auto& list) { return list.empty(); });
+  const bool trace_is_whole = !sweep.gpus.empty() && holes.windows.empty() &&
+                              std::all_of(holes.by_process.begin(), holes.by_process.end(),
+                                          [](const auto& list) { return list.empty(); });
+  Nanos paused_until = -EventSource::max_time;
+  for (const std::vector<Pause>& pauses : holes.pauses) {
+    if (!pauses.empty()) paused_until = std::max(paused_until, pauses.back().time.end);
+  }
   // A GPU that is merely in the machine is not the job's to use.
   const bool gpus_were_assigned =
       !catalog.run.visible_devices.empty() || !catalog.run.job_id.empty();
@@ -68,7 +75,8 @@ void add_gpus(const EventSource& source, const Survey& survey, const TraceHoles&
         read.held_by_job.value_or(description.visible_to_job != false && read.memory_grew);
     GpuSummary gpu;
     if (timeline != sweep.gpus.end()) {
-      gpu = traced_gpu(timeline->second, holes_of(timeline->first, survey, holes), catalog);
+      gpu = traced_gpu(timeline->second, holes_of(timeline->first, survey, holes), paused_until,
+                       catalog);
     } else if (!seems_held || (!sweep.gpus.empty() && (trace_is_whole || !read.ever_busy))) {
       const bool was_assigned = gpus_were_assigned && description.visible_to_job == true &&
                                 !read.ever_busy && read.counters.shared == false;
@@ -138,7 +146,14 @@ void summarise(const EventSource& source, const StepOptions& options, Summary& s
   }
   const TraceHoles holes = find_holes(source, last_op_end);
   summary.lost_records += holes.lost_records;
-  const Sweep sweep = sweep_operations(source, survey, holes, summary.totals);
+  for (const std::vector<Pause>& pauses : holes.pauses) {
+    if (std::none_of(pauses.begin(), pauses.end(), std::mem_fn(&Pause::was_profiled))) continue;
+    add_note(summary, {"other-profiler",
+                       "The job ran a profiler of its own, such as torch.profiler, which had the "
+                       "GPU's records meanwhile. That time is untraced here."});
+  }
+  Sweep sweep = sweep_operations(source, survey, holes, summary.totals);
+  if (!holes.windows.empty()) extrapolate(source, survey, holes, sweep, summary);
   add_gpus(source, survey, holes, sweep, summary);
   add_ranks(catalog, sweep, summary);
   std::map<GpuId, Interval> spans;

@@ -54,6 +54,7 @@ struct Summary {
   std::optional<double> busy_cores;  ///< During the steady state.
   bool runs_python = false;
   std::uint64_t lost_records = 0;
+  std::optional<Extrapolation> extrapolation;
   Totals totals;
   Settings settings;
   std::vector<Note> notes;

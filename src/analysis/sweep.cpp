@@ -10,17 +10,16 @@ struct LaneTimelines {
   std::unique_ptr<GpuTimeline> own;  ///< Only where processes share the GPU.
 };
 
-/// A GPU's steps are those of the process that gives it the most work.
-const StepStarts& leading_steps(GpuId gpu, const Survey& survey) {
+}  // namespace
+
+Lane leading_lane(GpuId gpu, const Survey& survey) {
   const auto work = [gpu](const auto& lane) {
     return lane.first.second == gpu ? lane.second.work_ns : -1;
   };
   return std::max_element(survey.lanes.begin(), survey.lanes.end(),
                           [&](const auto& a, const auto& b) { return work(a) < work(b); })
-      ->second.steps;
+      ->first;
 }
-
-}  // namespace
 
 std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes) {
   std::vector<Interval> all;
@@ -29,7 +28,8 @@ std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles
     const auto first_lane = survey.lanes.lower_bound({process, 0});
     const bool showed_work = first_lane != survey.lanes.end() && first_lane->first.first == process;
     if (!showed_work || survey.lanes.contains({process, gpu})) {
-      all.insert(all.end(), holes.by_process[id].begin(), holes.by_process[id].end());
+      const std::vector<Interval> own = holes.of({process, gpu});
+      all.insert(all.end(), own.begin(), own.end());
     }
   }
   return all;
@@ -43,7 +43,7 @@ Sweep sweep_operations(const EventSource& source, const Survey& survey, const Tr
   for (const auto& [lane, unused] : survey.lanes) ++lanes_on[lane.second];
   std::map<GpuId, GpuTimeline> gpus;
   for (const auto& [gpu, unused] : lanes_on) {
-    gpus.try_emplace(gpu, host, catalog.gpus[gpu], leading_steps(gpu, survey),
+    gpus.try_emplace(gpu, host, catalog.gpus[gpu], survey.lanes.at(leading_lane(gpu, survey)).steps,
                      IntervalSet{holes_of(gpu, survey, holes)});
   }
   StickyMap<Lane, LaneTimelines> lanes;
@@ -52,7 +52,7 @@ Sweep sweep_operations(const EventSource& source, const Survey& survey, const Tr
     lanes[lane].whole_gpu = &gpus.at(gpu);
     if (lanes_on[gpu] == 1) continue;
     lanes[lane].own = std::make_unique<GpuTimeline>(host, catalog.gpus[gpu], surveyed.steps,
-                                                    IntervalSet{holes.by_process[process]});
+                                                    IntervalSet{holes.of(lane)});
   }
 
   OpTally tally{catalog};

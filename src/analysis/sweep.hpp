@@ -13,6 +13,9 @@ struct Sweep {
   std::map<Lane, TimelineResult> lanes;
 };
 
+/// The process that gives a GPU the most work. Its steps are the GPU's.
+Lane leading_lane(GpuId gpu, const Survey& survey);
+
 /// The holes that may hide work on a GPU: those of its processes, and of any that showed no work.
 std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes);
 

@@ -7,13 +7,6 @@
 namespace gpuwhy {
 namespace {
 
-std::string_view copy_kind(const GpuOp& op) {
-  constexpr std::string_view directions[] = {"copy",           "host-to-device",
-                                             "device-to-host", "device-to-device",
-                                             "peer-to-peer",   "host-to-host"};
-  return op.kind == OpKind::memset ? "memset" : directions[static_cast<int>(op.direction)];
-}
-
 template <class Map>
 auto largest_first(const Map& totals) {
   std::vector<typename Map::mapped_type> list;
@@ -25,6 +18,13 @@ auto largest_first(const Map& totals) {
 }
 
 }  // namespace
+
+std::string_view copy_kind(const GpuOp& op) {
+  constexpr std::string_view directions[] = {"copy",           "host-to-device",
+                                             "device-to-host", "device-to-device",
+                                             "peer-to-peer",   "host-to-host"};
+  return op.kind == OpKind::memset ? "memset" : directions[static_cast<int>(op.direction)];
+}
 
 void Totals::fill(Report& report) const {
   report.kernels = largest_first(kernels);
@@ -71,8 +71,11 @@ void OpTally::add_to(Totals& totals, const EventSource& source) const {
   }
   for (const auto& [key, copy] : copies_) {
     CopyTotal& sum = totals.copies[{std::string{key.first}, key.second}];
-    sum = {std::string{key.first}, key.second, sum.count + copy.count, sum.bytes + copy.bytes,
-           sum.total_ns + copy.total_ns};
+    sum.kind = key.first;
+    sum.pageable = key.second;
+    sum.count += copy.count;
+    sum.bytes += copy.bytes;
+    sum.total_ns += copy.total_ns;
   }
 
   std::vector<RangeTotal*> range_of(names.size());

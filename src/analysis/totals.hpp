@@ -20,6 +20,8 @@ struct Totals {
   void fill(Report& report) const;
 };
 
+std::string_view copy_kind(const GpuOp& op);
+
 /// Counts one file's operations by their ids.
 class OpTally {
  public:

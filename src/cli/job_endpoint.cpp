@@ -22,15 +22,20 @@ constexpr int pause_per_analysis = 30;
 Nanos silence_at_end(const TraceWindow& window) {
   Nanos since = window.start;
   for (const GpuOp& op : window.tables.ops) since = std::max(since, op.end);
-  for (const Hole& hole : window.tables.holes) since = std::max(since, hole.end);
+  for (const Hole& hole : window.tables.holes) {
+    const bool is_quiet_pause = hole.correlation != 0 && hole.launches == 0;
+    if (!is_quiet_pause) since = std::max(since, hole.end);
+  }
   return std::max<Nanos>(0, window.end - since);
 }
 
 std::shared_ptr<const RecentJob> analyse_window(TraceWindow window, const RecentJob* before) {
-  RecentJob job{.worked = !window.tables.ops.empty(),
+  const bool was_traced = !window.tables.ops.empty();
+  const auto launched = [](const Hole& hole) { return hole.launches > 0; };
+  RecentJob job{.worked = was_traced || std::ranges::any_of(window.tables.holes, launched),
                 .window = std::max<Nanos>(0, window.end - window.start),
                 .silence = silence_at_end(window)};
-  if (job.worked) {
+  if (was_traced) {
     Analysis analysis;
     analysis.add(*make_memory_source(std::move(window.tables)));
     job.report = analysis.report();

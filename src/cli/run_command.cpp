@@ -66,6 +66,10 @@ int run_and_report(RunArguments arguments) {
   if (run.recording == "-" || arguments.report.path == "-") {
     throw InputError{"-o and --report each need a file: standard output is the job's."};
   }
+  if (!(run.overhead_percent >= 0.01 && run.overhead_percent <= 100)) {
+    throw InputError{fmt::format("--overhead is {}, but must be from 0.01 to 100 percent.",
+                                 run.overhead_percent)};
+  }
   if (arguments.trace == "full") run.trace = TraceMode::full;
   if (arguments.trace == "off") run.trace = TraceMode::off;
   run.recording = expand_file_pattern(run.recording);
@@ -101,9 +105,16 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
       ->add_option("--report", given->report.path,
                    "Also write the report to this file, in the format of its extension")
       ->type_name("FILE");
-  parser->add_option("--trace", given->trace, "With off, record device counters only")
+  parser
+      ->add_option("--trace", given->trace,
+                   "auto keeps to --overhead; off records device counters only")
       ->check(CLI::IsMember({"auto", "full", "off"}))
       ->capture_default_str();
+  const CLI::Option* overhead = parser
+                                    ->add_option("--overhead", given->run.overhead_percent,
+                                                 "How much --trace auto may slow the job")
+                                    ->type_name("PERCENT")
+                                    ->capture_default_str();
   parser->add_option("--cupti", given->run.cupti, "The libcupti.so for a job that loads none")
       ->type_name("FILE");
   add_step_flags(*parser, given->run.steps);
@@ -112,12 +123,15 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
   parser->get_option("--metrics-address")->needs(port);
   const CLI::Option* words = parser->add_option("command", given->run.command, "The job");
 
-  const auto execute = [given, parser, port, words, arguments] {
+  const auto execute = [given, overhead, parser, port, words, arguments] {
     given->serves = port->count() > 0;
     // CLI11 would split an argument such as [1,2] into two.
     const auto& order = parser->parse_order();
     const auto job = arguments.last(std::count(order.begin(), order.end(), words));
     given->run.command.assign(job.begin(), job.end());
+    if (overhead->count() > 0 && given->trace != "auto") {
+      throw InputError{fmt::format("--overhead has no meaning with --trace {}.", given->trace)};
+    }
     return run_and_report(*given);
   };
   return {parser, execute, exit_status::run_failed};

@@ -12,6 +12,10 @@ std::string_view plain_call_name(std::string_view name);
 /// What a function of CUDA's runtime or driver API does. The tracer records all but `other`.
 CallKind classify_call(std::string_view name);
 
+constexpr bool submits_work(CallKind kind) {
+  return kind >= CallKind::launch && kind <= CallKind::memset;
+}
+
 /// For a call of the kind `allocation`.
 bool releases_memory(std::string_view name);
 

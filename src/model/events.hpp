@@ -26,6 +26,11 @@ using ThreadId = std::uint32_t;
 /// Joins a call to the operations that it launched, within one process. 0 where unknown.
 using Correlation = std::uint32_t;
 
+/// Correlations count up, and wrap around within a day of a busy job.
+constexpr bool is_later(Correlation one, Correlation other) {
+  return static_cast<std::int32_t>(one - other) > 0;
+}
+
 // The enumerators' values below are stored in recordings: append, never renumber.
 
 enum class OpKind : std::uint8_t { kernel, copy, memset };
@@ -153,6 +158,9 @@ struct Hole {
   std::uint64_t lost_records = 0;
   ProcessId process = 0;
   HoleReason reason = HoleReason::dropped;
+  /// Set for a pause, whose times are the host's: the last launch that was traced before it.
+  Correlation correlation = 0;
+  std::uint64_t launches = 0;  ///< Calls that submitted work during a pause.
 
   bool operator==(const Hole&) const = default;
 };

@@ -98,6 +98,12 @@ struct KernelTotal {
   Nanos longest_ns = 0;
   std::uint64_t steady_count = 0;
   Nanos steady_ns = 0;
+  /// Estimated for the time between windows of tracing.
+  double untraced_count = 0;
+  double untraced_ns = 0;
+
+  double estimated_count() const { return static_cast<double>(count) + untraced_count; }
+  double estimated_ns() const { return static_cast<double>(total_ns) + untraced_ns; }
 };
 
 struct CopyTotal {
@@ -106,6 +112,10 @@ struct CopyTotal {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   Nanos total_ns = 0;
+  /// Estimated for the time between windows of tracing.
+  double untraced_count = 0;
+  double untraced_bytes = 0;
+  double untraced_ns = 0;
 
   std::optional<double> bytes_per_s() const {
     if (total_ns <= 0 || bytes == 0) return std::nullopt;
@@ -156,11 +166,24 @@ struct Headline {
   std::optional<double> energy_j;
 };
 
+/// What is inferred for a job that was traced in windows.
+struct Extrapolation {
+  std::uint64_t windows = 0;
+  std::optional<double> steps;  ///< In the whole run.
+  /// Half the width of the 95% interval of the estimated GPU time, as a share of it.
+  std::optional<double> margin;
+  /// Of a step in a window, against one outside. The report is corrected for it.
+  std::optional<double> slowdown;
+  /// The job launched at another rate outside the windows than tracing can explain.
+  bool windows_differ = false;
+};
+
 struct TraceQuality {
   std::optional<double> coverage;
   bool estimated = false;
   std::uint64_t lost_records = 0;
   Nanos untraced_tail = 0;  ///< Between the last whole record and the end of the job.
+  std::optional<Extrapolation> extrapolation;
 };
 
 struct Report {

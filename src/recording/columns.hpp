@@ -98,6 +98,7 @@ struct Columns<Hole> {
     column(8, row.process);
     column(9, row.reason);
     column(10, row.lost_records);
+    column(11, row.launches);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "render/report_json.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "render/activity_json.hpp"
 #include "render/settings_formats.hpp"
@@ -122,6 +123,8 @@ void write_tables(JsonWriter& json, const Report& report) {
     json.field("name", kernel.name);
     json.field("count", kernel.count);
     json.field("total_ns", kernel.total_ns);
+    json.field("estimated_count", std::llround(kernel.estimated_count()));
+    json.field("estimated_total_ns", std::llround(kernel.estimated_ns()));
     const auto dimensions = [&](std::string_view name, const auto& sizes) {
       json.key(name);
       sizes[0] == 0 ? json.null() : json.array(sizes, [&](auto size) { json.value(size); });
@@ -135,6 +138,9 @@ void write_tables(JsonWriter& json, const Report& report) {
     json.field("count", copy.count);
     json.field("bytes", copy.bytes);
     json.field("total_ns", copy.total_ns);
+    json.field("estimated_count", copy.count + std::llround(copy.untraced_count));
+    json.field("estimated_bytes", copy.bytes + std::llround(copy.untraced_bytes));
+    json.field("estimated_total_ns", copy.total_ns + std::llround(copy.untraced_ns));
     json.field("bytes_per_s", copy.bytes_per_s());
   });
   json.key("ranges").objects(report.ranges, [&](const RangeTotal& range) {
@@ -181,6 +187,12 @@ std::string report_json(const Report& report) {
       json.field("estimated", report.trace.estimated);
       json.field("lost_records", report.trace.lost_records);
       json.field("untraced_tail_s", to_seconds(report.trace.untraced_tail));
+      json.key("windows").object_or_null(report.trace.extrapolation, [&](const Extrapolation& all) {
+        json.field("count", all.windows);
+        json.field("estimated_steps", all.steps);
+        json.field("margin", all.margin);
+        json.field("slowdown", all.slowdown);
+      });
     });
     json.key("findings").objects(report.findings, [&](const Finding& finding) {
       write_finding(json, finding);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "support/kernel_title.hpp"
@@ -50,13 +51,23 @@ TableRows rank_rows(const Report& report) {
   return rows;
 }
 
+std::string estimate_mark(double untraced) { return untraced > 0 ? "~" : ""; }
+
 TableRows kernel_rows(const Report& report) {
   double all = 0;
-  for (const KernelTotal& kernel : report.kernels) all += static_cast<double>(kernel.total_ns);
+  std::vector<const KernelTotal*> kernels;
+  for (const KernelTotal& kernel : report.kernels) {
+    all += kernel.estimated_ns();
+    kernels.push_back(&kernel);
+  }
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](auto* a, auto* b) { return a->estimated_ns() > b->estimated_ns(); });
   TableRows rows{{"Top kernels", "share", "time", "calls"}};
-  for (const KernelTotal& kernel : top_rows(report.kernels, 5)) {
-    rows.push_back({kernel_title(kernel.name), format_percent(kernel.total_ns / all),
-                    duration_text(kernel.total_ns), format_whole(kernel.count)});
+  for (const KernelTotal* kernel : top_rows(kernels, 5)) {
+    const std::string mark = estimate_mark(kernel->untraced_count);
+    rows.push_back({kernel_title(kernel->name), format_percent(kernel->estimated_ns() / all),
+                    mark + format_seconds(kernel->estimated_ns() / second),
+                    mark + format_whole(std::llround(kernel->estimated_count()))});
   }
   return rows;
 }
@@ -64,15 +75,19 @@ TableRows kernel_rows(const Report& report) {
 TableRows copy_rows(const Report& report) {
   TableRows rows{{"Copies", "size", "time", "bandwidth", "calls"}};
   for (const CopyTotal& copy : top_rows(report.copies, 4)) {
-    rows.push_back({copy.kind + (copy.pageable ? ", pageable" : ""), format_bytes(copy.bytes),
-                    duration_text(copy.total_ns), format_bandwidth(copy.bytes_per_s()),
-                    format_whole(copy.count)});
+    const std::string mark = estimate_mark(copy.untraced_count);
+    rows.push_back({copy.kind + (copy.pageable ? ", pageable" : ""),
+                    mark + format_bytes(copy.bytes + copy.untraced_bytes),
+                    mark + format_seconds((copy.total_ns + copy.untraced_ns) / second),
+                    format_bandwidth(copy.bytes_per_s()),
+                    mark + format_whole(copy.count + std::llround(copy.untraced_count))});
   }
   return rows;
 }
 
 TableRows range_rows(const Report& report) {
-  TableRows rows{{"Ranges", "on the host", "on the GPU", "calls"}};
+  TableRows rows{{report.trace.extrapolation ? "Ranges, as traced" : "Ranges", "on the host",
+                  "on the GPU", "calls"}};
   for (const RangeTotal& range : top_rows(report.ranges, 4)) {
     rows.push_back({range.name, duration_text(range.total_ns), duration_text(range.gpu_ns),
                     format_whole(range.count)});

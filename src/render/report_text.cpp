@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "render/report_tables.hpp"
@@ -122,9 +123,13 @@ void print_time_split(TextPage& page, const Report& report) {
   }
 }
 
-void print_step_times(TextPage& page, const Steps& steps) {
-  std::string text = fmt::format("{}: median {}, p95 {}.", format_count(steps.count, "step"),
-                                 format_seconds(steps.median_s), format_seconds(steps.p95_s));
+void print_step_times(TextPage& page, const Steps& steps, const TraceQuality& trace) {
+  std::string count = format_count(steps.count, "step");
+  if (trace.extrapolation && trace.extrapolation->steps) {
+    count += " traced, of ~" + format_whole(std::llround(*trace.extrapolation->steps));
+  }
+  std::string text = fmt::format("{}: median {}, p95 {}.", count, format_seconds(steps.median_s),
+                                 format_seconds(steps.p95_s));
   const char* lead = " Slowest: ";
   std::string previous;
   for (const SlowStep& step : steps.slowest) {
@@ -179,7 +184,7 @@ std::string report_text(const Report& report, const TextStyle& style) {
   page.line();
   print_headline(page, report);
   print_time_split(page, report);
-  if (report.steps) print_step_times(page, *report.steps);
+  if (report.steps) print_step_times(page, *report.steps, report.trace);
   for (std::size_t i = 0; i < report.findings.size(); ++i) {
     page.line();
     print_finding(page, report.findings[i], i + 1);

@@ -45,7 +45,8 @@ JobEnvironment unchanged_environment() {
   return environment;
 }
 
-JobEnvironment traced_environment(const std::string& socket_name, const std::string& cupti) {
+JobEnvironment traced_environment(const std::string& socket_name, const std::string& cupti,
+                                  double budget) {
   std::error_code absent;
   if (!cupti.empty() && !std::filesystem::is_regular_file(cupti, absent)) {
     throw InputError{fmt::format("--cupti: {} is not a file. Name a libcupti.so.", cupti)};
@@ -68,6 +69,7 @@ JobEnvironment traced_environment(const std::string& socket_name, const std::str
   }
   set_variable(environment, "CUDA_INJECTION64_PATH", tracer);
   set_variable(environment, wire::socket_variable, socket_name);
+  set_variable(environment, wire::budget_variable, fmt::format("{:.0f}", budget * 1e6));
   if (!cupti.empty()) {
     set_variable(environment, wire::cupti_variable, std::filesystem::absolute(cupti).string());
   }

@@ -17,6 +17,7 @@ JobEnvironment unchanged_environment();
 
 /// Our environment, with what makes CUDA and NVTX load the tracer. `cupti` may be empty.
 /// Throws InputError if it names no file.
-JobEnvironment traced_environment(const std::string& socket_name, const std::string& cupti);
+JobEnvironment traced_environment(const std::string& socket_name, const std::string& cupti,
+                                  double budget);
 
 }  // namespace gpuwhy

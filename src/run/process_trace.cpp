@@ -192,9 +192,10 @@ void ProcessTrace::receive_samples(std::string_view payload) {
 
 void ProcessTrace::receive_holes(std::string_view payload) {
   for (const wire::Hole& hole : wire::records_in<wire::Hole>(payload)) {
-    require(hole.start <= hole.end, "an impossible hole");
+    require(hole.start <= hole.end && hole.reason <= HoleReason::other_profiler,
+            "an impossible hole");
     writer_.append_row(Hole{since_origin(hole.start), since_origin(hole.end), hole.lost_records,
-                            id_, HoleReason::dropped});
+                            id_, hole.reason, hole.correlation, hole.launches});
   }
 }
 

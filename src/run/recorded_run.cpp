@@ -43,8 +43,9 @@ RunInfo describe_run(const RunOptions& options) {
 RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
   std::optional<TracerSocket> socket;
   if (options.trace != TraceMode::off) socket.emplace();
+  const double budget = options.trace == TraceMode::automatic ? options.overhead_percent / 100 : 0;
   const JobEnvironment environment =
-      socket ? traced_environment(socket->name, options.cupti) : unchanged_environment();
+      socket ? traced_environment(socket->name, options.cupti, budget) : unchanged_environment();
   RecordingFile file{options.recording, options.command};
   const RunInfo run = describe_run(options);
 

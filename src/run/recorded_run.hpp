@@ -18,6 +18,7 @@ struct RunOptions {
   std::string recording;  ///< Empty for a new file named after the command.
   std::string cupti;
   TraceMode trace = TraceMode::automatic;
+  double overhead_percent = 1;  ///< The budget of `automatic`.
   MetricsOptions metrics{.metrics_interval_ms = 200};
   StepOptions steps;
   /// Called with the recording's path, once the job runs and the file has its header.

@@ -4,7 +4,7 @@
 
 /// Called by the CUDA driver, from within cuInit.
 extern "C" int InitializeInjection() {
-  gpuwhy::shielded(gpuwhy::Tracer::attach);
+  gpuwhy::shielded([] { gpuwhy::Tracer::attach(); });
   return 1;
 }
 

@@ -33,6 +33,18 @@ void Outbox::lose(const wire::Hole& hole) {
   }
 }
 
+void Outbox::add_pause(const wire::Hole& pause) {
+  wire::Hole* last = pauses_.empty() ? nullptr : &pauses_.back();
+  if (last != nullptr && last->end == pause.start && last->reason == pause.reason) {
+    last->end = pause.end;
+    last->launches += pause.launches;
+  } else if (pauses_.size() < wire::max_payload / sizeof pause) {
+    pauses_.push_back(pause);
+  } else {
+    lose({pause.start, pause.end});
+  }
+}
+
 template <class Record>
 void Outbox::send_records(wire::Type type, std::vector<Record>& records) {
   if (!records.empty() && !channel_.offer(type, bytes_of<Record>(records))) {
@@ -61,8 +73,10 @@ void Outbox::send_progress(const wire::Progress& progress) {
     if (last) channel_.send(type, payload);
     return last || channel_.offer(type, payload);
   };
-  if (!holes_.empty() && !deliver(wire::Type::holes, bytes_of<wire::Hole>(holes_))) return;
-  holes_.clear();
+  for (std::vector<wire::Hole>* holes : {&holes_, &pauses_}) {
+    if (!holes->empty() && !deliver(wire::Type::holes, bytes_of<wire::Hole>(*holes))) return;
+    holes->clear();
+  }
   deliver(wire::Type::progress, bytes_of_one(progress));
 }
 

@@ -23,6 +23,7 @@ class Outbox {
   void add(const wire::Call& call) { calls_.push_back(call); }
   void add(const wire::Memory& event) { memory_.push_back(event); }
   void lose(const wire::Hole& hole);
+  void add_pause(const wire::Hole& pause);
 
   void send_if_large();
   void send();
@@ -40,6 +41,7 @@ class Outbox {
   std::vector<wire::Call> calls_;
   std::vector<wire::Memory> memory_;
   std::vector<wire::Hole> holes_;
+  std::vector<wire::Hole> pauses_;
 };
 
 }  // namespace gpuwhy

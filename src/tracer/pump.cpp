@@ -14,17 +14,17 @@ constexpr std::chrono::seconds longest_last_flush{5};
 
 }  // namespace
 
-Pump::Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
-           const TracedCalls& driver_calls, StackSampler& stacks, SettingLog& settings,
-           Channel& channel, Nanos attached)
-    : cupti_{cupti},
+Pump::Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
+           StackSampler& stacks, SettingLog& settings, Channel& channel, Nanos attached)
+    : cupti_{kinds.cupti},
       driver_{driver},
+      records_{records},
       stacks_{stacks},
       settings_{settings},
       channel_{channel},
       clock_{attached},
       outbox_{channel},
-      translator_{cupti, runtime_calls, driver_calls, clock_, outbox_},
+      translator_{kinds.cupti, kinds.runtime_calls, kinds.driver_calls, clock_, outbox_},
       progress_{attached, wire::State::tracing},
       last_tick_{attached} {}
 
@@ -72,7 +72,7 @@ void Pump::run() {
     const bool wanted = std::exchange(tick_wanted_, false);
     lock.unlock();
     if (channel_.broken()) {
-      // Tracing cannot be switched off safely from this thread, so its records are thrown away.
+      if (progress_.state == wire::State::tracing) records_.retire();
       buffers_.harvest();
       stacks_.stop();
       due = std::chrono::steady_clock::now() + flush_period;
@@ -96,6 +96,9 @@ void Pump::tick(bool last) {
   const bool ours = !used || flush(last);
   const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
   if (devices_described_) settings_.send(channel_);
+  for (const wire::Hole& pause : records_.review(translator_.nodes_per_graph())) {
+    outbox_.add_pause(pause);
+  }
   buffers_.adapt_size(began - std::exchange(last_tick_, began));
   if (ours) {
     progress_.whole_until = std::min(began, oldest_lent.value_or(began));
@@ -103,9 +106,10 @@ void Pump::tick(bool last) {
     if (last && progress_.whole_until == began) progress_.state = wire::State::finished;
   } else {
     progress_.state = wire::State::other_profiler;
+    records_.leave_alone();
     channel_.send_texts(wire::Type::note,
                         {"other-profiler",
-                         "Another profiler in the job, such as torch.profiler, took over CUPTI's "
+                         "Another profiler in the job took over CUPTI's "
                          "records, so the time from then on is untraced. Switch it off for a whole "
                          "trace, or give its own trace to `gpuwhy report`."});
   }
@@ -114,6 +118,8 @@ void Pump::tick(bool last) {
 
 /// False if CUPTI's buffers now go to another tool, which CUPTI does not announce.
 bool Pump::flush(bool last) {
+  const auto unswitched = records_.hold();
+  if (records_.state() == RecordSwitch::State::lent) return true;
   const std::uint64_t before = buffers_.exchanges();
   const auto heard = [&] { return buffers_.exchanges() != before; };
   int version = 0;
@@ -144,10 +150,17 @@ std::optional<Nanos> Pump::pass_records_on() {
 }
 
 void Pump::sample_clock() {
+  const auto unswitched = records_.hold();
+  // The other profiler may have given CUPTI a clock of its own.
+  const bool is_lent = records_.state() == RecordSwitch::State::lent;
   std::optional<ClockPair> tightest;
   for (int attempt = 0; attempt < 4; ++attempt) {
     ClockPair pair{.before = wire::now()};
-    if (cupti_.timestamp(&pair.cupti) != CUPTI_SUCCESS) continue;
+    if (is_lent) {
+      pair.cupti = static_cast<std::uint64_t>(wire::read_clock(CLOCK_REALTIME));
+    } else if (cupti_.timestamp(&pair.cupti) != CUPTI_SUCCESS) {
+      continue;
+    }
     pair.after = wire::now();
     if (!tightest || pair.after - pair.before < tightest->after - tightest->before) tightest = pair;
   }

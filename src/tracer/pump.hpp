@@ -6,6 +6,7 @@
 #include "tracer/activity_buffers.hpp"
 #include "tracer/clock_map.hpp"
 #include "tracer/outbox.hpp"
+#include "tracer/record_switch.hpp"
 #include "tracer/setting_log.hpp"
 #include "tracer/stack_sampler.hpp"
 #include "tracer/translator.hpp"
@@ -16,12 +17,8 @@ namespace gpuwhy {
 /// The thread that flushes CUPTI and passes its records on. Once started, never destroyed.
 class Pump {
  public:
-  /// The call whose record shows that CUPTI's records still come to us.
-  static constexpr CUpti_CallbackId probe_call = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion;
-
-  Pump(const Cupti& cupti, const CudaDriver& driver, const TracedCalls& runtime_calls,
-       const TracedCalls& driver_calls, StackSampler& stacks, SettingLog& settings,
-       Channel& channel, Nanos attached);
+  Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
+       StackSampler& stacks, SettingLog& settings, Channel& channel, Nanos attached);
 
   void start();
 
@@ -45,6 +42,7 @@ class Pump {
 
   const Cupti& cupti_;
   const CudaDriver& driver_;
+  RecordSwitch& records_;
   StackSampler& stacks_;
   SettingLog& settings_;
   Channel& channel_;

@@ -126,6 +126,12 @@ int PythonSampler::hand_over_gil(void*) {
 
 void PythonSampler::stop() { announce(stopping_); }
 
+void PythonSampler::pause(bool paused) {
+  const std::lock_guard lock{mutex_};
+  paused_ = paused;
+  changed_.notify_all();
+}
+
 void PythonSampler::watch_this_thread() {
   const ThreadId thread = this_thread_id();
   const std::lock_guard lock{mutex_};
@@ -148,8 +154,12 @@ void PythonSampler::sample_call(Correlation correlation) {
 
 [[gnu::noinline]] bool PythonSampler::wait_for_turn() noexcept {
   std::unique_lock lock{mutex_};
-  changed_.wait_for(lock, std::chrono::nanoseconds{due_ - wire::now()},
-                    [this] { return stopping_ || request_; });
+  const auto is_called = [this] { return stopping_ || request_; };
+  while (!changed_.wait_for(lock, std::chrono::nanoseconds{due_ - wire::now()}, is_called) &&
+         paused_) {
+    changed_.wait(lock, [&] { return is_called() || !paused_; });
+    due_ = wire::now() + static_cast<Nanos>(random_()) % least_mean_interval;
+  }
   woke_ = wire::now();
   if (stopping_) return false;
   awaits_gil_ = true;

@@ -22,6 +22,9 @@ class PythonSampler {
   /// Holds the calling thread, briefly, while its stack is taken for this CUDA call.
   void sample_call(Correlation correlation);
 
+  /// Stops or resumes sampling by the clock.
+  void pause(bool paused);
+
   /// Ends the thread, without waiting for it.
   void stop();
 
@@ -62,6 +65,7 @@ class PythonSampler {
   bool hand_over_is_pending_ = false;
   bool registered_ = false;
   bool sampling_ = false;
+  bool paused_ = false;
   bool stopping_ = false;
   bool stopped_ = false;
 };

@@ -30,6 +30,7 @@ RangeLog& RangeLog::instance() {
 
 void RangeLog::keep_only_this_thread() {
   finished_.clear();
+  paused_since_ = INT64_MAX;
   started_.clear();
   open_count_ = 0;
   std::erase_if(stacks_, [](const auto& entry) {
@@ -58,6 +59,7 @@ bool RangeLog::may_open() {
 void RangeLog::finish(wire::Range range) {
   --open_count_;
   changed_ = true;
+  if (range.start > paused_since_) return;
   range.end = wire::now();
   if (finished_.size() < max_finished_ranges) {
     finished_.push_back(range);
@@ -101,6 +103,11 @@ std::uint64_t RangeLog::start(NameId name) {
 void RangeLog::end(std::uint64_t id) {
   const std::lock_guard lock{mutex_};
   if (const auto started = started_.extract(id)) finish(started.mapped());
+}
+
+void RangeLog::pause(bool paused) {
+  const std::lock_guard lock{mutex_};
+  paused_since_ = paused ? std::min(paused_since_, wire::now()) : INT64_MAX;
 }
 
 void RangeLog::send(Channel& channel) {

@@ -26,6 +26,9 @@ class RangeLog {
   std::uint64_t start(NameId name);
   void end(std::uint64_t id);
 
+  /// Ranges that lie wholly within a pause are not kept.
+  void pause(bool paused);
+
   /// Sends what has happened since the last call. For one thread at a time.
   void send(Channel& channel);
 
@@ -46,6 +49,7 @@ class RangeLog {
   std::vector<wire::Range> finished_;
   std::uint64_t last_id_ = 0;
   std::size_t open_count_ = 0;
+  Nanos paused_since_ = INT64_MAX;
   bool changed_ = false;
   bool lost_ = false;
   bool loss_reported_ = false;

@@ -78,16 +78,16 @@ constexpr SettingFunction all_setting_functions[] = {
     {GPUWHY_DRIVER(cuStreamSetAttribute, read_attribute, L2Target::stream)},
     {GPUWHY_DRIVER(cuStreamSetAttribute_ptsz, read_attribute, L2Target::stream)},
     {GPUWHY_DRIVER(cuGraphKernelNodeSetAttribute, read_attribute, L2Target::graph_node)},
-    {GPUWHY_DRIVER(cuLaunchKernelEx, read_launch), true},
-    {GPUWHY_DRIVER(cuLaunchKernelEx_ptsz, read_launch), true},
+    {GPUWHY_DRIVER(cuLaunchKernelEx, read_launch)},
+    {GPUWHY_DRIVER(cuLaunchKernelEx_ptsz, read_launch)},
     {GPUWHY_DRIVER(cuTexObjectCreate, read_texture)},
     // The runtime may refuse a call before the driver sees it.
     {GPUWHY_RUNTIME(cudaDeviceSetLimit_v3020, read_limit)},
     {GPUWHY_RUNTIME(cudaStreamSetAttribute_v11000, read_attribute, L2Target::stream)},
     {GPUWHY_RUNTIME(cudaStreamSetAttribute_ptsz_v11000, read_attribute, L2Target::stream)},
     {GPUWHY_RUNTIME(cudaGraphKernelNodeSetAttribute_v11000, read_attribute, L2Target::graph_node)},
-    {GPUWHY_RUNTIME(cudaLaunchKernelExC_v11060, read_launch), true},
-    {GPUWHY_RUNTIME(cudaLaunchKernelExC_ptsz_v11060, read_launch), true},
+    {GPUWHY_RUNTIME(cudaLaunchKernelExC_v11060, read_launch)},
+    {GPUWHY_RUNTIME(cudaLaunchKernelExC_ptsz_v11060, read_launch)},
     {GPUWHY_RUNTIME(cudaCreateTextureObject_v5000, read_texture)},
 };
 

@@ -22,7 +22,6 @@ struct SettingFunction {
   CUpti_CallbackDomain domain;
   CUpti_CallbackId id;
   SettingArguments (*read)(const void* parameters);
-  bool launches = false;
 };
 
 std::span<const SettingFunction> setting_functions();

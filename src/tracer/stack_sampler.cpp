@@ -7,6 +7,7 @@
 
 #include "tracer/guest.hpp"
 #include "tracer/python_sampler.hpp"
+#include "tracer/scramble.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -29,11 +30,6 @@ _Unwind_Reason_Code add_native_frame(_Unwind_Context* context, void* data) {
   return _URC_NO_REASON;
 }
 
-std::uint64_t scrambled(std::uint64_t value) {
-  value *= 0x9E3779B97F4A7C15;
-  return (value ^ value >> 32) * 0xD6E8FEB86659FD93 >> 32;
-}
-
 }  // namespace
 
 void StackSampler::start() {
@@ -45,6 +41,11 @@ void StackSampler::stop() {
   if (!stopped_.exchange(true) && python_ != nullptr) python_->stop();
 }
 
+void StackSampler::pause(bool paused) {
+  paused_ = paused;
+  if (python_ != nullptr) python_->pause(paused);
+}
+
 bool StackSampler::wants(CallKind kind) const {
   // The clock's samples find Python inside the calls that block.
   const bool blocks = kind == CallKind::sync || kind == CallKind::allocation;
@@ -54,10 +55,9 @@ bool StackSampler::wants(CallKind kind) const {
 }
 
 void StackSampler::on_call(CallKind kind, std::uintptr_t what, Correlation correlation) {
-  thread_local Correlation previous = 0;
-  if (previous == 0 && python_ != nullptr) python_->watch_this_thread();
-  // The driver's call inside a runtime call has the same id.
-  if (std::exchange(previous, correlation) == correlation) return;
+  thread_local bool is_watched = false;
+  if (python_ != nullptr && !std::exchange(is_watched, true)) python_->watch_this_thread();
+  if (paused_ || !wants(kind)) return;
   // One function serves all copies, so those need more samples.
   sample_some(what, correlation, kind == CallKind::launch && python_ != nullptr ? 2 : 16);
 }

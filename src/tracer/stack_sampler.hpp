@@ -15,9 +15,6 @@ class StackSampler {
   /// Call it once, from the thread that starts CUDA.
   void start();
 
-  /// Whether calls of this kind should be passed to `on_call`.
-  bool wants(CallKind kind) const;
-
   /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
   void on_call(CallKind kind, std::uintptr_t what, Correlation correlation);
 
@@ -25,6 +22,7 @@ class StackSampler {
   void sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate = 2);
 
   void send(Channel& channel) { log_.send(channel); }
+  void pause(bool paused);
   void stop();
 
  private:
@@ -33,6 +31,7 @@ class StackSampler {
     std::atomic<bool> sampled = false;
   };
 
+  bool wants(CallKind kind) const;
   void sample_native(Nanos began, Correlation correlation);
 
   StackLog log_;
@@ -40,6 +39,7 @@ class StackSampler {
   std::array<Tally, 4096> tallies_;
   /// Sampling has used up its share of the time until then.
   std::atomic<Nanos> paid_until_ = 0;
+  std::atomic<bool> paused_ = false;
   std::atomic<bool> stopped_ = false;
 };
 

@@ -8,9 +8,7 @@
 namespace gpuwhy {
 
 TracedCalls::TracedCalls(const Cupti& cupti, CUpti_CallbackDomain domain) {
-  // The loaded library may know more functions than the header that this was compiled with.
-  constexpr CUpti_CallbackId beyond_any_version = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
-  for (CUpti_CallbackId id = 1; id < beyond_any_version; ++id) {
+  for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
     const char* name = nullptr;
     if (cupti.callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
     calls_.resize(id + 1);

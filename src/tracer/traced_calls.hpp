@@ -11,6 +11,9 @@ namespace gpuwhy {
 /// The functions of one CUDA API that the tracer records, by the loaded CUPTI's own names.
 class TracedCalls {
  public:
+  /// The loaded library may know more functions than the header that this was compiled with.
+  static constexpr CUpti_CallbackId beyond_any_id = 2 * CUPTI_DRIVER_TRACE_CBID_SIZE;
+
   struct Call {
     CUpti_CallbackId id = 0;
     CallKind kind = CallKind::other;

@@ -3,9 +3,12 @@
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "tracer/budget_schedule.hpp"
 #include "tracer/cupti_search.hpp"
+#include "tracer/cupti_sharing.hpp"
 #include "tracer/guest.hpp"
 #include "tracer/range_log.hpp"
 #include "tracer/rank.hpp"
@@ -31,6 +34,13 @@ int major_version(const CudaDriver& driver) {
   return version / 1000;
 }
 
+std::unique_ptr<Schedule> schedule_from_environment() {
+  const char* text = std::getenv(wire::budget_variable);
+  const long millionths = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  if (millionths <= 0) return std::make_unique<Schedule>();
+  return std::make_unique<BudgetSchedule>(static_cast<double>(millionths) / 1e6, wire::now());
+}
+
 void give_up(Channel& channel, const wire::Progress& progress, std::string_view note_id,
              const std::string& reason) {
   channel.send_texts(wire::Type::note, {note_id, "Cannot trace kernels: " + reason});
@@ -39,7 +49,7 @@ void give_up(Channel& channel, const wire::Progress& progress, std::string_view 
 
 }  // namespace
 
-void Tracer::attach() {
+void Tracer::attach(std::unique_ptr<Schedule> schedule) {
   static std::atomic<bool> attempted = false;
   const char* socket_name = std::getenv(wire::socket_variable);
   if (socket_name == nullptr || attempted.exchange(true)) return;
@@ -60,7 +70,7 @@ void Tracer::attach() {
   try {
     auto* tracer = new Tracer{channel, attached};
     if (tracer->subscribe()) {
-      tracer->start();
+      tracer->start(schedule ? std::move(schedule) : schedule_from_environment());
     } else {
       delete tracer;
       give_up(channel, {attached, wire::State::other_profiler}, "other-profiler",
@@ -84,80 +94,84 @@ bool Tracer::subscribe() {
   return true;
 }
 
-void Tracer::start() {
+void Tracer::start(std::unique_ptr<Schedule> schedule) {
   runtime_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_RUNTIME_API);
   driver_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_DRIVER_API);
-  pump_.emplace(cupti_, driver_, *runtime_calls_, *driver_calls_, stacks_, settings_, channel_,
-                attached_);
+  const RecordKinds kinds{cupti_, *runtime_calls_, *driver_calls_, on_buffer_wanted,
+                          on_buffer_filled};
+  records_.emplace(kinds, stacks_, std::move(schedule));
+  pump_.emplace(kinds, driver_, *records_, stacks_, settings_, channel_, attached_);
+  shielded([this] { stacks_.start(); });
   active_tracer = this;
   try {
-    for (const auto id :
-         {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED}) {
-      check(cupti_.enable_callback(1U, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id),
-            "enabling callbacks");
-    }
-    check(cupti_.register_buffer_callbacks(on_buffer_wanted, on_buffer_filled),
-          "registering buffers");
-    check(switch_records(true), "enabling records");
+    check(enable_callbacks(), "enabling callbacks");
+    check(kinds.claim(), "enabling records");
+    check(kinds.switch_work(true), "enabling records");
     pump_->start();
   } catch (const std::exception&) {
     // Half a trace would pass what it lacks off as idle time.
-    switch_records(false);
+    kinds.switch_work(false);
+    kinds.release();
     cupti_.unsubscribe(subscriber_);
+    stacks_.stop();
     active_tracer = nullptr;
     throw;
   }
   channel_.send_texts(wire::Type::cupti, {describe_cupti()});
-  shielded([this] { sample_stacks(); });
-  for (const SettingFunction& function : setting_functions()) {
-    cupti_.enable_callback(1U, subscriber_, function.domain, function.id);
-  }
+  shielded([this] {
+    sharing::start({cupti_, subscriber_, *records_,
+                    [this](auto domain, auto id) { return needs(domain, id); }});
+  });
 }
 
-void Tracer::sample_stacks() {
-  stacks_.start();
-  const auto watch = [this](CUpti_CallbackDomain domain, const TracedCalls& calls) {
-    for (const auto& call : calls.list()) {
-      if (stacks_.wants(call.kind)) cupti_.enable_callback(1U, subscriber_, domain, call.id);
+const TracedCalls::Call* Tracer::find_call(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
+  if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) return runtime_calls_->find(id);
+  return domain == CUPTI_CB_DOMAIN_DRIVER_API ? driver_calls_->find(id) : nullptr;
+}
+
+bool Tracer::needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+    return id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED || id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
+  }
+  // Also between windows: CUPTI mixes up later calls if it sees one begin but not end.
+  if (find_call(domain, id) != nullptr) return true;
+  return std::ranges::any_of(setting_functions(), [&](const SettingFunction& function) {
+    return function.domain == domain && function.id == id;
+  });
+}
+
+CUptiResult Tracer::enable_callbacks() const {
+  for (const auto domain :
+       {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    for (CUpti_CallbackId id = 1; id < TracedCalls::beyond_any_id; ++id) {
+      if (!needs(domain, id)) continue;
+      const CUptiResult result = cupti_.enable_callback(1U, subscriber_, domain, id);
+      if (result != CUPTI_SUCCESS) return result;
     }
-  };
-  watch(CUPTI_CB_DOMAIN_RUNTIME_API, *runtime_calls_);
-  watch(CUPTI_CB_DOMAIN_DRIVER_API, *driver_calls_);
+  }
+  return CUPTI_SUCCESS;
 }
 
 void Tracer::on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                      const CUpti_CallbackData& call) {
-  settings_.on_call(domain, id, call);
-  if (call.callbackSite != CUPTI_API_ENTER) return;
-  const auto& calls = domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_calls_ : driver_calls_;
-  const TracedCalls::Call* traced = calls->find(id);
+  shielded([&] { settings_.on_call(domain, id, call); });
+  const auto* traced = find_call(domain, id);
   if (traced == nullptr) return;
+  const void* what = traced;
   // CUPTI keeps one copy of each kernel's name, and sets the field only for launches.
-  const bool is_named = traced->kind == CallKind::launch && call.symbolName != nullptr;
-  const void* what = is_named ? static_cast<const void*>(call.symbolName) : traced;
-  stacks_.on_call(traced->kind, reinterpret_cast<std::uintptr_t>(what), call.correlationId);
-}
-
-CUptiResult Tracer::switch_records(bool on) const {
-  CUptiResult failure = CUPTI_SUCCESS;
-  const auto note = [&](CUptiResult result) {
-    if (failure == CUPTI_SUCCESS) failure = result;
-  };
-  const auto switch_kinds = [&](std::initializer_list<CUpti_ActivityKind> kinds) {
-    for (const auto kind : kinds) note(on ? cupti_.enable(kind) : cupti_.disable(kind));
-  };
-  switch_kinds({CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
-                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-                CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD});
-  if (cupti_.enable_runtime_api && cupti_.enable_driver_api) {
-    note(cupti_.enable_driver_api(Pump::probe_call, on));
-    for (const auto& call : runtime_calls_->list()) note(cupti_.enable_runtime_api(call.id, on));
-    for (const auto& call : driver_calls_->list()) note(cupti_.enable_driver_api(call.id, on));
-  } else {
-    // Early releases of CUPTI 12 record every call or none; the translator drops the rest.
-    switch_kinds({CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER});
+  if (traced->kind == CallKind::launch && call.symbolName != nullptr) what = call.symbolName;
+  if (traced->kind == CallKind::graph_launch && call.functionParams != nullptr) {
+    // The runtime's parameters have the same layout.
+    what = static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph;
   }
-  return failure;
+  const auto identity = reinterpret_cast<std::uintptr_t>(what);
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    if (records_->enter()) stacks_.on_call(traced->kind, identity, call.correlationId);
+  } else {
+    const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
+    records_->leave(traced->kind, identity, call.correlationId,
+                    result == nullptr || *result == CUDA_SUCCESS);
+  }
 }
 
 void Tracer::check(CUptiResult result, const char* doing) const {
@@ -178,12 +192,16 @@ std::string Tracer::describe_cupti() const {
 
 void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                          const void* data) {
-  Tracer* tracer = active_tracer;
-  if (tracer == nullptr) return;
-  shielded([&] {
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) return tracer->pump_->cuda_is_ready();
-    tracer->on_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
-  });
+  if (Tracer* tracer = active_tracer) {
+    shielded([&] {
+      if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        tracer->pump_->cuda_is_ready();
+      } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+        tracer->on_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
+      }
+    });
+  }
+  sharing::forward(domain, id, data);
 }
 
 void Tracer::on_buffer_wanted(std::uint8_t** bytes, std::size_t* size, std::size_t* max_records) {

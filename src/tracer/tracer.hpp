@@ -14,7 +14,8 @@ namespace gpuwhy {
 class Tracer {
  public:
   /// Connects to `gpuwhy run` and starts tracing, or tells `run` why it cannot.
-  static void attach();
+  /// Without a schedule, it keeps to the budget that `run` has set.
+  static void attach(std::unique_ptr<Schedule> schedule = nullptr);
 
  private:
   Tracer(Channel& channel, Nanos attached);
@@ -28,11 +29,11 @@ class Tracer {
 
   /// False if another tool has subscribed.
   bool subscribe();
-  void start();
-  void sample_stacks();
+  void start(std::unique_ptr<Schedule> schedule);
+  const TracedCalls::Call* find_call(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
+  bool needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
+  CUptiResult enable_callbacks() const;
   void on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
-  /// Safe only while no thread is inside a CUDA call. Returns the first failure.
-  CUptiResult switch_records(bool on) const;
   void check(CUptiResult result, const char* doing) const;
   std::string describe_cupti() const;
 
@@ -45,6 +46,7 @@ class Tracer {
   std::optional<TracedCalls> driver_calls_;
   StackSampler stacks_;
   SettingLog settings_{stacks_};
+  std::optional<RecordSwitch> records_;
   std::optional<Pump> pump_;
 };
 

@@ -145,8 +145,20 @@ void Translator::add_op(const Record& record, wire::Op op) {
   op.correlation = record.correlationId;
   op.stream = record.streamId;
   op.device = static_cast<std::uint8_t>(record.deviceId);
-  if (record.graphId != 0) op.flags |= wire::Op::in_graph;
+  if (record.graphId != 0) {
+    op.flags |= wire::Op::in_graph;
+    count_graph_node(op.correlation);
+  }
   outbox_.add(op);
+}
+
+void Translator::count_graph_node(Correlation launch) {
+  if (std::exchange(last_graph_launch_, launch) != launch) {
+    constexpr double memory = 0.98;
+    graph_launches_ = graph_launches_ * memory + 1;
+    graph_nodes_ *= memory;
+  }
+  ++graph_nodes_;
 }
 
 void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
@@ -160,7 +172,8 @@ void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
 
 void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api) {
   const auto* traced = api.find(call.cbid);
-  if (traced == nullptr) return;
+  // A call that began while tracing was off has no start.
+  if (traced == nullptr || call.start == 0) return;
   if (calling_threads_.size() == max_calling_threads) calling_threads_.clear();
   calling_threads_.insert(call.threadId);
   const std::optional<Nanos> start = clock_.convert(call.start);

@@ -19,6 +19,11 @@ class Translator {
 
   void translate(const ActivityBuffer& buffer);
 
+  /// The operations of a graph's launch, on average of late.
+  double nodes_per_graph() const {
+    return graph_launches_ > 0 ? graph_nodes_ / graph_launches_ : 1;
+  }
+
  private:
   void translate(const CUpti_Activity& record);
   void add_kernel(const CUpti_ActivityKernel9& kernel);
@@ -27,6 +32,7 @@ class Translator {
   void add_memset(const CUpti_ActivityMemset4& memset);
   template <class Record>
   void add_op(const Record& record, wire::Op op);
+  void count_graph_node(Correlation launch);
   void add_memory(const CUpti_ActivityMemory3& memory);
   void add_call(const CUpti_ActivityAPI& call, const TracedCalls& api);
   void add_overhead(const CUpti_ActivityOverhead& overhead);
@@ -37,6 +43,9 @@ class Translator {
   const ClockMap& clock_;
   Outbox& outbox_;
   Nanos buffer_lent_ = 0;
+  Correlation last_graph_launch_ = 0;
+  double graph_launches_ = 0;
+  double graph_nodes_ = 0;
   std::unordered_set<ThreadId> calling_threads_;
 };
 

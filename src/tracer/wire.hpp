@@ -21,6 +21,8 @@ constexpr std::size_t max_payload = 1 << 20;
 
 constexpr const char* socket_variable = "GPUWHY_SOCKET";
 constexpr const char* cupti_variable = "GPUWHY_CUPTI";
+/// The overhead budget in parts per million. With 0, everything is traced.
+constexpr const char* budget_variable = "GPUWHY_BUDGET_PPM";
 
 enum class Type : std::uint32_t {
   hello,        ///< Hello. The first message of every connection.
@@ -128,11 +130,14 @@ struct Sample {
   std::uint32_t main_thread;
 };
 
-/// Time whose records were lost.
+/// Time whose records were lost, or a pause in tracing.
 struct Hole {
   Nanos start;
   Nanos end;
-  std::uint64_t lost_records;
+  std::uint64_t lost_records = 0;
+  std::uint64_t launches = 0;
+  Correlation correlation = 0;
+  HoleReason reason = HoleReason::dropped;
 };
 
 enum class State : std::uint8_t {
@@ -147,11 +152,13 @@ struct Progress {
   State state;
 };
 
-inline Nanos now() {
+inline Nanos read_clock(clockid_t clock) {
   timespec time{};
-  ::clock_gettime(CLOCK_MONOTONIC, &time);
+  ::clock_gettime(clock, &time);
   return time.tv_sec * second + time.tv_nsec;
 }
+
+inline Nanos now() { return read_clock(CLOCK_MONOTONIC); }
 
 /// A name in the abstract namespace, which needs no writable folder and leaves nothing behind.
 class Address {

@@ -17,6 +17,8 @@ class SimulatedJob {
   static constexpr Nanos sample_interval = 4'700 * microsecond;
 
   EventTables tables;
+  /// What each launch takes longer while it is traced.
+  Nanos tracing_cost = 0;
 
   SimulatedJob() {
     tables.catalog.gpus = {{.index = 0,
@@ -41,7 +43,7 @@ class SimulatedJob {
 
   void work(Nanos time) {
     for (host_ += time; next_sample_ <= host_; next_sample_ += sample_interval) {
-      if (stack_ == 0) continue;
+      if (stack_ == 0 || pause_) continue;
       tables.stack_samples.push_back({next_sample_, next_sample_, stack_, 0, 1, 0, true});
     }
   }
@@ -63,8 +65,16 @@ class SimulatedJob {
   void sync() { call(CallKind::sync, std::max<Nanos>(0, gpu_ - host_) + call_time); }
 
   void call(CallKind kind, Nanos time) {
-    tables.calls.push_back({host_, host_ + time, 0, ++correlation_, 1, 0, kind});
+    ++correlation_;
+    if (!pause_) tables.calls.push_back({host_, host_ + time, 0, correlation_, 1, 0, kind});
     work(time);
+  }
+
+  /// From now on, `traced` launches of every `period` are traced.
+  SimulatedJob& in_windows(std::uint64_t traced, std::uint64_t period, Correlation first = 0) {
+    window_ = {traced, period};
+    correlation_ = first;
+    return *this;
   }
 
   void range(const std::string& text, const std::function<void()>& body) {
@@ -88,6 +98,7 @@ class SimulatedJob {
 
   std::unique_ptr<EventSource> source() const {
     EventTables whole = tables;
+    if (pause_) whole.holes.emplace_back(*pause_).end = std::max(host_, gpu_);
     if (!whole.catalog.end) whole.catalog.end = RunEnd{std::max(host_, gpu_)};
     return make_memory_source(std::move(whole));
   }
@@ -111,15 +122,34 @@ class SimulatedJob {
 
   void submit(GpuOp op, Nanos time, CallKind kind) {
     op.correlation = correlation_ + 1;
-    if (stack_ != 0) {
+    if (stack_ != 0 && !pause_) {
       tables.stack_samples.push_back({host_ - 1, host_ - 1, stack_, op.correlation, 1, 0, true});
     }
-    call(kind, call_time);
+    call(kind, call_time + (pause_ ? 0 : tracing_cost));
     op.start = std::max(gpu_ + microsecond, host_);
     gpu_ = op.end = op.start + time;
-    tables.ops.push_back(op);
+    if (!pause_) tables.ops.push_back(op);
+    if (window_.second != 0) follow_windows();
   }
 
+  void follow_windows() {
+    const std::uint64_t phase = ++launches_ % window_.second;
+    if (phase == window_.first) {
+      pause_ = {.start = host_, .reason = HoleReason::switched_off, .correlation = correlation_};
+    } else if (pause_) {
+      ++pause_->launches;
+      if (phase != 0 && host_ - pause_->start < second / 10) return;
+      pause_->end = host_;
+      tables.holes.push_back(*pause_);
+      pause_->start = host_;
+      pause_->launches = 0;
+      if (phase == 0) pause_.reset();
+    }
+  }
+
+  std::pair<std::uint64_t, std::uint64_t> window_;
+  std::uint64_t launches_ = 0;
+  std::optional<Hole> pause_;
   Nanos host_ = 0;
   Nanos gpu_ = 0;
   Nanos next_sample_ = 0;

@@ -50,3 +50,25 @@ def test_the_step_is_the_one_that_the_job_timed(name):
 def test_the_text_shows_the_line_to_blame():
     text = gpuwhy("report", RECORDINGS / "torch_dataloader.gpuwhy").stdout
     assert "torch_dataloader.py:37  for images, labels in loader:" in text
+
+
+@pytest.mark.parametrize("name", ["torch_item", "torch_small_kernels", "hf_generate"])
+def test_a_trace_in_windows_tells_the_same_story(name):
+    windowed, whole = report_on(f"{name}.windows"), report_on(name)
+    assert windowed["trace"]["coverage"] < 0.7
+    for key in ("id", "where"):
+        assert windowed["findings"][0][key] == whole["findings"][0][key]
+    ours, truth = kernel_shares(windowed), kernel_shares(whole)
+    assert all(abs(ours[kernel] - truth[kernel]) < 0.03 for kernel in list(truth)[:10])
+
+
+def kernel_shares(report):
+    total = sum(kernel["estimated_total_ns"] for kernel in report["kernels"])
+    return {kernel["name"]: kernel["estimated_total_ns"] / total for kernel in report["kernels"]}
+
+
+def test_calls_that_the_real_driver_refused_get_their_rule_and_function():
+    report = report_on("refused_settings")
+    [view], [window] = report["views"], report["l2_windows"]
+    assert (view["rule"], view["where"]) == ("width", "make_view(unsigned long)")
+    assert (window["rule"], window["cuda_error"]) == ("hit-ratio", 1)

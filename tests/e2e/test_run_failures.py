@@ -92,7 +92,7 @@ def test_the_job_outlives_a_killed_run_whose_file_reads_up_to_the_cut(tmp_path):
 def test_a_stalled_run_costs_records_which_are_counted_and_never_blocks_the_job(tmp_path):
     flood = "repeat 40 [ graph node 10000 0 ]"
     script = f"init say ready await go {flood} sync sleep 300000 say done await end"
-    with running(tmp_path, script) as process:
+    with running(tmp_path, script, "--trace", "full") as process:
         process.send_signal(signal.SIGSTOP)
         (tmp_path / "go").touch()
         assert process.stdout.readline() == "done\n"

@@ -9,7 +9,7 @@ MIB = 1 << 20
 
 
 def test_kernel_counts_and_copied_bytes_are_exact(run, workload, record_property):
-    report = run(workload, "known", 20_000).report()
+    report = run(workload, "known", 20_000, flags=["--trace", "full"]).report()
     copied = Counter()
     for copy in report["copies"]:
         copied[copy["kind"], copy["pageable"]] += copy["bytes"]

@@ -72,7 +72,7 @@ def test_a_sleeping_holder_is_flagged_and_sigterm_ends_the_exporter(exporter, st
 
 def test_run_serves_the_jobs_throughput(run, workload, record_property):
     job = run(workload, "half", 500, flags=["--metrics-port=0"])
-    page = page_when(job, lambda page: value(page, "gpuwhy_job_step_seconds") > 0)
+    page = page_when(job, lambda page: value(page, "gpuwhy_job_window_seconds") > 3.5, limit_s=9)
     rate, busy = value(page, "gpuwhy_job_throughput"), value(page, "gpuwhy_job_gpu_busy")
     record_property("run --metrics-port, 50 steps/s half busy", f"{rate} steps/s, busy {busy}")
     assert rate == pytest.approx(50, rel=0.03)

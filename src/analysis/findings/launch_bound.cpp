@@ -14,7 +14,12 @@ std::optional<Finding> find_launch_bound(const Summary& run) {
   const Nanos late = steady.time.idle[IdleCause::launch] - steady.queue_latency;
   const Nanos left = graph_node_gap * static_cast<Nanos>(steady.ops - steady.graph_ops);
   const double least = 0.85 * steady.share(late - std::max<Nanos>(0, left - steady.queue_latency));
-  const double most = steady.idle_share(IdleCause::launch) + steady.idle_share(IdleCause::tracer);
+  const double launches = steady.idle_share(IdleCause::launch);
+  // A graph also takes in the bits of host work and the waits between its launches.
+  const double around =
+      steady.idle_share(IdleCause::host_work) + steady.idle_share(IdleCause::sync);
+  const double most =
+      launches + steady.idle_share(IdleCause::tracer) + std::min(launches / 10, around);
 
   const char* fix =
       "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work.";

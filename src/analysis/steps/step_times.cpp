@@ -5,6 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "analysis/ratio_estimate.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -47,8 +49,7 @@ std::size_t warm_up_steps(const std::vector<double>& seconds) {
 
 /// Neighbouring steps are alike, so the spread is taken between means of consecutive batches.
 std::optional<double> margin_of_mean(std::span<const double> seconds) {
-  constexpr double student_t[] = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};
-  const std::size_t batches = std::min(seconds.size(), std::size(student_t) + 1);
+  const std::size_t batches = std::min<std::size_t>(seconds.size(), 10);
   if (batches < 2) return std::nullopt;
   const double mean = mean_of(seconds);
   double squares = 0;
@@ -57,7 +58,7 @@ std::optional<double> margin_of_mean(std::span<const double> seconds) {
     const std::size_t last = (batch + 1) * seconds.size() / batches;
     squares += std::pow(mean_of(seconds.subspan(first, last - first)) - mean, 2);
   }
-  return student_t[batches - 2] * std::sqrt(squares / static_cast<double>(batches * (batches - 1)));
+  return student_t(batches - 1) * std::sqrt(squares / static_cast<double>(batches * (batches - 1)));
 }
 
 }  // namespace
@@ -85,6 +86,9 @@ std::optional<StepTimes> time_steps(const StepStarts& starts, const IntervalSet&
                              .margin_s = margin_of_mean(seconds),
                              .source = starts.source},
                    .steady = {timed.front().time.start, timed.back().time.end}};
+  std::vector<Interval> parts(timed.size());
+  std::transform(timed.begin(), timed.end(), parts.begin(), [](auto step) { return step.time; });
+  result.timed = IntervalSet{std::move(parts)};
   if (starts.stride > 1) return result;
   std::stable_sort(timed.begin(), timed.end(), [](const TimedStep& a, const TimedStep& b) {
     return a.time.length() > b.time.length();

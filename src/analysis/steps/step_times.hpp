@@ -12,6 +12,7 @@ namespace gpuwhy {
 struct StepTimes {
   Steps steps;  ///< Its slowest steps have no causes yet.
   Interval steady;
+  IntervalSet timed;              ///< `steady` without the steps that a hole touches.
   std::vector<Interval> slowest;  ///< In the order of `steps.slowest`.
 };
 

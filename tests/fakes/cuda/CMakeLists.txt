@@ -11,6 +11,10 @@ foreach(major 12 13)
   target_link_libraries(fake_cupti_${major} PRIVATE fake_cuda_driver)
 endforeach()
 
+gpuwhy_fake_cuda_library(fake_profiler libprofiler.so profiler.cpp)
+target_link_libraries(fake_profiler PRIVATE fake_cupti_13)
+target_link_options(fake_profiler PRIVATE LINKER:-z,now LINKER:-z,relro)
+
 add_executable(fake_job job.cpp)
 target_link_libraries(fake_job PRIVATE gpuwhy_options deps::nvidia fake_cuda_driver ${CMAKE_DL_LIBS})
-add_dependencies(fake_job fake_cupti_12 fake_cupti_13)
+add_dependencies(fake_job fake_profiler fake_cupti_12 fake_cupti_13)

@@ -22,6 +22,8 @@ RecordBuffers& buffers = *new RecordBuffers;
 std::atomic<CUpti_CallbackFunc> subscriber = nullptr;
 void* subscriber_data = nullptr;
 std::atomic<pid_t> initialised_in = 0;
+std::atomic<int> launching = 0;
+std::atomic<CUpti_TimestampCallbackFunc> clients_clock = nullptr;
 std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> kind_enabled{};
 IdSwitches callback_enabled{};
 IdSwitches call_enabled{};
@@ -48,6 +50,12 @@ const char* runtime_name(CUpti_CallbackId id) {
 const char* driver_name(CUpti_CallbackId id) {
   switch (id) {
     NAMED(CUPTI_DRIVER, cuLaunchKernel);
+    NAMED(CUPTI_DRIVER, cuGraphLaunch);
+    NAMED(CUPTI_DRIVER, cuMemcpyAsync);
+    NAMED(CUPTI_DRIVER, cuMemsetD8_v2);
+    NAMED(CUPTI_DRIVER, cuMemAlloc_v2);
+    NAMED(CUPTI_DRIVER, cuMemFree_v2);
+    NAMED(CUPTI_DRIVER, cuCtxSynchronize);
     NAMED(CUPTI_DRIVER, cuDriverGetVersion);
     default:
       return nullptr;
@@ -75,8 +83,15 @@ void on_call(const Call& call, CUpti_ApiCallbackSite site) {
                                 .functionName = name_of(call.domain, call.id),
                                 .functionParams = call.parameters,
                                 .functionReturnValue = const_cast<CUresult*>(&call.result),
+                                .symbolName = call.symbol,
                                 .correlationId = call.correlation};
+  const bool launches =
+      call.id == (call.domain == CUPTI_CB_DOMAIN_DRIVER_API
+                      ? CUpti_CallbackId{CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel}
+                      : CUpti_CallbackId{CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000});
+  if (launches && site == CUPTI_API_EXIT) --launching;
   notify(call.domain, call.id, &data);
+  if (launches && site == CUPTI_API_ENTER) ++launching;
   if (call.nested) return;
   const auto kind = call.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME
                                                                : CUPTI_ACTIVITY_KIND_DRIVER;
@@ -171,6 +186,8 @@ CUptiResult switch_kind(CUpti_ActivityKind kind, bool on) {
   if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
   if (record_size(kind) == 0) return CUPTI_ERROR_INVALID_KIND;
   if (setting("FAKE_CUPTI_REFUSE_KIND", 0) == kind) return CUPTI_ERROR_NOT_COMPATIBLE;
+  expect(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || launching == 0,
+         "kernel records were switched during a launch");
   kind_enabled.at(kind) = on;
   return CUPTI_SUCCESS;
 }
@@ -190,7 +207,13 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
 }
 
 CUptiResult cuptiGetTimestamp(std::uint64_t* timestamp) {
-  *timestamp = now();
+  const CUpti_TimestampCallbackFunc clock = clients_clock;
+  *timestamp = clock != nullptr ? clock() : now();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
+  clients_clock = clock;
   return CUPTI_SUCCESS;
 }
 

@@ -69,10 +69,11 @@ void inject() {
 
 }  // namespace
 
-ApiCall::ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters)
+ApiCall::ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters,
+                 const char* symbol)
     : outer_{current_correlation} {
   if (outer_ == 0) current_correlation = ++last_correlation;
-  call_ = {domain, id, current_correlation, now(), outer_ != 0, parameters};
+  call_ = {domain, id, current_correlation, now(), outer_ != 0, parameters, symbol};
   if (const Observer* watching = observer) watching->call(call_, CUPTI_API_ENTER);
 }
 
@@ -152,22 +153,28 @@ void fake_cuda_set_device(int device) {
 }
 
 void fake_cuda_launch(const char* name, int microseconds) {
-  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000);
+  const ApiCall call =
+      runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, load_kernel(name));
   fake_cuda_launch_by_driver(name, microseconds);
 }
 
 void fake_cuda_launch_by_driver(const char* name, int microseconds) {
-  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel);
-  submit({.name = load_kernel(name)}, microseconds);
+  const char* loaded = load_kernel(name);
+  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, nullptr, loaded);
+  submit({.name = loaded}, microseconds);
 }
 
 void fake_cuda_launch_graph(const char* name, int kernels, int microseconds) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000);
+  const cuGraphLaunch_params parameters{
+      reinterpret_cast<CUgraphExec>(const_cast<char*>(load_kernel(name)))};
+  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters);
   for (int i = 0; i < kernels; ++i) submit({.name = load_kernel(name), .graph = 2}, microseconds);
 }
 
 void fake_cuda_copy(int cupti_direction, int bytes) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000);
+  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync);
   const auto direction = static_cast<CUpti_ActivityMemcpyKind>(cupti_direction);
   const bool peer = direction == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
   submit({peer ? CUPTI_ACTIVITY_KIND_MEMCPY2 : CUPTI_ACTIVITY_KIND_MEMCPY, nullptr,
@@ -177,6 +184,7 @@ void fake_cuda_copy(int cupti_direction, int bytes) {
 
 void fake_cuda_memset(int bytes) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemset_v3020);
+  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2);
   submit({CUPTI_ACTIVITY_KIND_MEMSET, nullptr, static_cast<std::uint64_t>(bytes)}, 5);
 }
 
@@ -184,6 +192,8 @@ void fake_cuda_allocate_and_free(int bytes) {
   for (const bool released : {false, true}) {
     const ApiCall call = runtime_call(released ? CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020
                                                : CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020);
+    const ApiCall inner = driver_call(released ? CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2
+                                               : CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
     submit({.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
             .bytes = static_cast<std::uint64_t>(bytes),
             .released = released},
@@ -193,6 +203,7 @@ void fake_cuda_allocate_and_free(int bytes) {
 
 void fake_cuda_synchronize() {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);
+  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
   std::unique_lock lock{timeline_mutex};
   const std::uint64_t idle = busy_until.at(current_device);
   lock.unlock();

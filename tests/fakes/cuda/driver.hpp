@@ -36,6 +36,7 @@ struct Call {
   std::uint64_t start;
   bool nested;  ///< CUPTI makes no record of a driver call that the runtime made.
   const void* parameters;
+  const char* symbol;
   CUresult result = CUDA_SUCCESS;
 };
 

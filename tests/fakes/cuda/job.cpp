@@ -70,7 +70,7 @@ void subscribe_first(const char* library) {
       &handle, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
 }
 
-/// As torch.profiler does. Prints a line for each buffer that it is given.
+/// Without subscribing, and unseen by the tracer. Prints a line for each buffer that it is given.
 void take_over_buffers(const char* library) {
   cupti_function<decltype(cuptiActivityRegisterCallbacks)>(library,
                                                            "cuptiActivityRegisterCallbacks")(
@@ -197,6 +197,8 @@ bool run_cuda_word(std::string_view word, Script& script) {
     expect(dlopen(script.text(), RTLD_NOW) != nullptr, "a library cannot be loaded");
   } else if (word == "subscribe") {
     subscribe_first(script.text());
+  } else if (word == "profiler") {  // start or stop
+    cupti_function<void()>("libprofiler.so", script.text())();
   } else if (word == "take-over") {
     take_over_buffers(script.text());
   } else {

@@ -108,6 +108,7 @@ void write_tables(JsonWriter& json, const EventSource& events) {
     json.field("reason",
                label(hole.reason, {"dropped", "switched_off", "other_profiler", "damaged", "cut"}));
     json.field("lost_records", hole.lost_records);
+    json.field("launches", hole.launches);
   });
 }
 

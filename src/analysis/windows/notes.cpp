@@ -1,0 +1,32 @@
+#include "analysis/windows/notes.hpp"
+
+#include <fmt/format.h>
+
+#include "support/units.hpp"
+
+namespace gpuwhy {
+
+std::vector<Note> extrapolation_notes(const TraceQuality& trace) {
+  const Extrapolation& all = *trace.extrapolation;
+  std::string text = fmt::format(
+      "{} of the job was traced, in {}. Figures marked ~ are estimates ({}). ",
+      format_percent(trace.coverage), format_count(all.windows, "window"),
+      all.margin ? "±" + format_percent(std::max(*all.margin, 0.001)) : "of unknown error");
+  if (!all.slowdown) {
+    text += "Times include any slowdown by tracing, which could not be measured.";
+  } else if (*all.slowdown >= 0.01) {
+    text += fmt::format("Times are corrected for the {} by which tracing slowed those windows.",
+                        format_percent(all.slowdown));
+  } else {
+    text += "Tracing did not slow them.";
+  }
+  std::vector<Note> notes{{"windows", text}};
+  if (all.windows_differ) {
+    notes.push_back({"windows-differ",
+                     "Between the windows the job launched work at another rate, so they may have "
+                     "missed a phase or a stall. For all of it, run with --trace full."});
+  }
+  return notes;
+}
+
+}  // namespace gpuwhy

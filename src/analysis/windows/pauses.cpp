@@ -1,0 +1,82 @@
+#include "analysis/windows/pauses.hpp"
+
+#include <algorithm>
+
+namespace gpuwhy {
+namespace {
+
+/// The operations of one lane, by the number of pauses before their launch.
+class WindowExtents {
+ public:
+  void add(const GpuOp& op, const std::vector<Pause>& pauses) {
+    // Times bound the search, since correlations wrap around.
+    const auto is_before_op = [&](const Pause& pause) {
+      return pause.time.start <= op.start + clock_slack &&
+             is_later(op.correlation, pause.last_traced);
+    };
+    while (window_ < pauses.size() && is_before_op(pauses[window_])) ++window_;
+    while (window_ > 0 && op.start - pauses[window_ - 1].time.start < longest_queue &&
+           !is_before_op(pauses[window_ - 1])) {
+      --window_;
+    }
+    Interval& extent = extents_.try_emplace(window_, Interval{op.start, op.end}).first->second;
+    extent.end = std::max(extent.end, op.end);
+  }
+
+  LaneWindows finish(const std::vector<Pause>& pauses) const {
+    LaneWindows lane;
+    for (auto window = extents_.begin(); window != extents_.end(); ++window) {
+      const auto next = std::next(window);
+      const std::size_t until = next != extents_.end() ? next->first : pauses.size();
+      if (window->first == until) break;
+      const Nanos end = window->second.end;
+      lane.ends_untraced = next == extents_.end();
+      const Nanos resumed =
+          lane.ends_untraced ? std::max(end, pauses.back().time.end) : next->second.start;
+      // The step that a window's first operation seems to begin may have begun earlier.
+      UntracedStretch stretch{
+          {std::min(end, resumed), std::max(end, resumed) + (lane.ends_untraced ? 0 : 1)}};
+      for (std::size_t pause = window->first; pause < until; ++pause) {
+        stretch.launches += pauses[pause].launches;
+        stretch.was_profiled |= pauses[pause].was_profiled;
+      }
+      lane.between.push_back(stretch);
+    }
+    return lane;
+  }
+
+ private:
+  static constexpr Nanos clock_slack = 20 * millisecond;
+  static constexpr Nanos longest_queue = 600 * second;
+
+  std::size_t window_ = 0;
+  std::map<std::size_t, Interval> extents_;
+};
+
+}  // namespace
+
+void add_pause(std::vector<Pause>& pauses, const Hole& piece) {
+  if (pauses.empty() || pauses.back().last_traced != piece.correlation) {
+    if (!pauses.empty()) std::vector<Pause::Progress>{}.swap(pauses.back().progress);
+    pauses.push_back({{piece.start, piece.end}, piece.correlation});
+  }
+  Pause& pause = pauses.back();
+  pause.time.end = std::max(pause.time.end, piece.end);
+  pause.launches += piece.launches;
+  pause.was_profiled |= piece.reason == HoleReason::other_profiler;
+  if (piece.launches > 0) pause.progress.push_back({piece.end, pause.launches});
+}
+
+std::map<Lane, LaneWindows> place_windows(const EventSource& source,
+                                          const std::vector<std::vector<Pause>>& pauses) {
+  if (std::all_of(pauses.begin(), pauses.end(), [](auto& list) { return list.empty(); })) return {};
+  StickyMap<Lane, WindowExtents> extents;
+  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+    if (!pauses[op->process].empty()) extents[lane_of(*op)].add(*op, pauses[op->process]);
+  }
+  std::map<Lane, LaneWindows> lanes;
+  for (const auto& [lane, windows] : extents) lanes[lane] = windows.finish(pauses[lane.first]);
+  return lanes;
+}
+
+}  // namespace gpuwhy

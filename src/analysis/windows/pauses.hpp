@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/intervals.hpp"
+#include "analysis/lanes.hpp"
+#include "model/event_source.hpp"
+
+namespace gpuwhy {
+
+/// The host's time between two windows of tracing.
+struct Pause {
+  struct Progress {
+    Nanos time;
+    std::uint64_t launches;  ///< Since the pause began.
+  };
+
+  Interval time;
+  Correlation last_traced = 0;
+  std::uint64_t launches = 0;
+  bool was_profiled = false;         ///< By another tool, which slows the job as well.
+  std::vector<Progress> progress{};  ///< Only of a process's last pause.
+};
+
+/// `piece` begins a pause or continues the last.
+void add_pause(std::vector<Pause>& pauses, const Hole& piece);
+
+/// The GPU's time between the operations of two windows, or after those of the last.
+struct UntracedStretch {
+  Interval time;
+  std::uint64_t launches = 0;  ///< Of the whole process.
+  bool was_profiled = false;
+};
+
+struct LaneWindows {
+  std::vector<UntracedStretch> between;
+  bool ends_untraced = false;  ///< Then the last stretch ends in the host's time.
+};
+
+/// Moves pauses into the GPU's time, which may be far behind the host's.
+std::map<Lane, LaneWindows> place_windows(const EventSource& source,
+                                          const std::vector<std::vector<Pause>>& pauses);
+
+}  // namespace gpuwhy

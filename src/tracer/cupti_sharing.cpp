@@ -1,0 +1,181 @@
+#include "tracer/cupti_sharing.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <bitset>
+
+#include "tracer/guest.hpp"
+#include "tracer/import_hooks.hpp"
+
+namespace gpuwhy::sharing {
+namespace {
+
+constexpr std::size_t callback_ids = TracedCalls::beyond_any_id;
+
+struct JobsProfiler {
+  const Host host;
+  const pid_t pid = ::getpid();
+  std::atomic<CUpti_CallbackFunc> callback = nullptr;
+  std::atomic<void*> callback_data = nullptr;
+  std::array<std::array<std::atomic<bool>, callback_ids>, 16> wants{};
+  std::atomic<CUpti_TimestampCallbackFunc> clock = nullptr;
+  std::atomic<bool> clock_was_replaced = false;
+  std::mutex mutex{};
+  std::bitset<256> kinds{};
+};
+
+/// Never destroyed, since the hooks stay.
+std::atomic<JobsProfiler*> jobs_profiler = nullptr;
+
+const Cupti& real() { return jobs_profiler.load()->host.cupti; }
+
+void lend_records() {
+  JobsProfiler& profiler = *jobs_profiler;
+  // In the child of a fork our locks may be held, and nothing of ours runs.
+  if (::getpid() != profiler.pid) return;
+  shielded([&] { profiler.host.records.lend(); });
+  if (profiler.clock_was_replaced.exchange(false)) real().register_clock(profiler.clock.load());
+}
+
+void restore_default_clock() {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (profiler.clock == nullptr) return;
+  real().register_clock(+[] { return std::uint64_t(wire::read_clock(CLOCK_REALTIME)); });
+  profiler.clock_was_replaced = true;
+}
+
+CUptiResult subscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback, void* data) {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (handle == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (profiler.callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  profiler.callback_data = data;
+  profiler.callback = callback;
+  *handle = profiler.host.subscriber;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult enable_callback(std::uint32_t enable, CUpti_SubscriberHandle handle,
+                            CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (domain >= profiler.wants.size() || id >= callback_ids) return CUPTI_ERROR_INVALID_PARAMETER;
+  profiler.wants[domain][id] = enable != 0;
+  if (profiler.host.needs(domain, id)) return CUPTI_SUCCESS;
+  return real().enable_callback(enable, handle, domain, id);
+}
+
+CUptiResult enable_domain(std::uint32_t enable, CUpti_SubscriberHandle handle,
+                          CUpti_CallbackDomain domain) {
+  // Switching the whole domain off would take our callbacks with it.
+  for (CUpti_CallbackId id = 1; id < callback_ids; ++id)
+    enable_callback(enable, handle, domain, id);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult enable_all_domains(std::uint32_t enable, CUpti_SubscriberHandle handle) {
+  for (int domain = CUPTI_CB_DOMAIN_DRIVER_API; domain < CUPTI_CB_DOMAIN_SIZE; ++domain) {
+    enable_domain(enable, handle, static_cast<CUpti_CallbackDomain>(domain));
+  }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult unsubscribe(CUpti_SubscriberHandle handle) {
+  jobs_profiler.load()->callback = nullptr;
+  return enable_all_domains(0, handle);
+}
+
+/// CUPTI must stay attached for us.
+CUptiResult finalize() { return unsubscribe(jobs_profiler.load()->host.subscriber); }
+
+CUptiResult register_clock(CUpti_TimestampCallbackFunc clock) {
+  jobs_profiler.load()->clock_was_replaced = false;
+  lend_records();
+  jobs_profiler.load()->clock = clock;
+  return real().register_clock(clock);
+}
+
+std::atomic<CUpti_BuffersCallbackRequestFunc> jobs_request = nullptr;
+std::atomic<CUpti_BuffersCallbackCompleteFunc> jobs_completion = nullptr;
+
+CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc request,
+                             CUpti_BuffersCallbackCompleteFunc complete) {
+  lend_records();
+  jobs_request = request;
+  jobs_completion = complete;
+  return real().register_buffer_callbacks(request, complete);
+}
+
+bool has_the_records() {
+  return jobs_profiler.load()->host.records.state() == RecordSwitch::State::lent;
+}
+
+CUptiResult enable_kind(CUpti_ActivityKind kind) {
+  JobsProfiler& profiler = *jobs_profiler;
+  const bool had_them = has_the_records();
+  lend_records();
+  // A profiler need not register its buffers again for a second trace.
+  if (!had_them && jobs_request != nullptr) register_buffers(jobs_request, jobs_completion);
+  const CUptiResult result = real().enable(kind);
+  const std::lock_guard lock{profiler.mutex};
+  if (result == CUPTI_SUCCESS) profiler.kinds[kind % profiler.kinds.size()] = true;
+  return result;
+}
+
+CUptiResult disable_kind(CUpti_ActivityKind kind) {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (!has_the_records()) return CUPTI_SUCCESS;
+  const std::lock_guard lock{profiler.mutex};
+  profiler.kinds[kind % profiler.kinds.size()] = false;
+  return real().disable(kind);
+}
+
+CUptiResult flush(std::uint32_t flag) {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (!has_the_records()) return CUPTI_SUCCESS;
+  const CUptiResult result = real().flush_all(flag);
+  // Only a forced flush leaves CUPTI none of the profiler's buffers.
+  const std::lock_guard lock{profiler.mutex};
+  if ((flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != 0 && profiler.kinds.none() &&
+      ::getpid() == profiler.pid) {
+    shielded([&] { profiler.host.records.reclaim(restore_default_clock); });
+  }
+  return result;
+}
+
+template <class Function>
+ImportHook hook(std::string_view symbol, std::type_identity_t<Function>* replacement) {
+  return {symbol, reinterpret_cast<void*>(replacement)};
+}
+
+}  // namespace
+
+void start(Host host) {
+  jobs_profiler = new JobsProfiler{std::move(host)};
+#define GPUWHY_HOOK(name, replacement) hook<decltype(name)>(#name, replacement)
+  const ImportHook hooks[] = {
+      GPUWHY_HOOK(cuptiSubscribe, subscribe),
+      GPUWHY_HOOK(cuptiUnsubscribe, unsubscribe),
+      GPUWHY_HOOK(cuptiEnableCallback, enable_callback),
+      GPUWHY_HOOK(cuptiEnableDomain, enable_domain),
+      GPUWHY_HOOK(cuptiEnableAllDomains, enable_all_domains),
+      GPUWHY_HOOK(cuptiFinalize, finalize),
+      GPUWHY_HOOK(cuptiActivityRegisterTimestampCallback, register_clock),
+      GPUWHY_HOOK(cuptiActivityRegisterCallbacks, register_buffers),
+      GPUWHY_HOOK(cuptiActivityEnable, enable_kind),
+      GPUWHY_HOOK(cuptiActivityDisable, disable_kind),
+      GPUWHY_HOOK(cuptiActivityFlushAll, flush),
+  };
+#undef GPUWHY_HOOK
+  hook_imports("libcupti", hooks);
+}
+
+void forward(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  const JobsProfiler* profiler = jobs_profiler;
+  const CUpti_CallbackFunc callback = profiler != nullptr ? profiler->callback.load() : nullptr;
+  if (callback != nullptr && domain < profiler->wants.size() && id < callback_ids &&
+      profiler->wants[domain][id]) {
+    callback(profiler->callback_data, domain, id, data);
+  }
+}
+
+}  // namespace gpuwhy::sharing

@@ -1,0 +1,157 @@
+#include "tracer/record_switch.hpp"
+
+#include "model/call_kind.hpp"
+#include "tracer/range_log.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// Failed attempts hold the job's threads ever longer, but for at most 0.5% of the time.
+constexpr Nanos least_patience = 250 * microsecond;
+constexpr int most_doublings = 5;
+constexpr Nanos delay_per_patience = 200;
+constexpr Nanos arming_horizon = 300 * millisecond;
+
+}  // namespace
+
+RecordSwitch::RecordSwitch(const RecordKinds& kinds, StackSampler& stacks,
+                           std::unique_ptr<Schedule> schedule)
+    : kinds_{kinds}, stacks_{stacks}, schedule_{std::move(schedule)} {
+  arm(schedule_->review(now(), work_));
+}
+
+Moment RecordSwitch::now() const {
+  return {wire::now(), wire::read_clock(CLOCK_REALTIME), rhythm_.launches()};
+}
+
+void RecordSwitch::arm(const Trigger& trigger) {
+  const Nanos time = std::max(trigger.time, retry_at_);
+  due_time_ = time;
+  // Until then, launches need not even read the clock.
+  due_launches_ = time - wire::now() < arming_horizon ? trigger.launches : Trigger::never;
+}
+
+void RecordSwitch::leave(CallKind kind, std::uintptr_t what, Correlation correlation,
+                         bool succeeded) {
+  if (!gate_.leave() || !succeeded || !submits_work(kind)) return;
+  // A runtime call that is not traced may make several of the driver's.
+  thread_local Correlation previous = 0;
+  if (std::exchange(previous, correlation) == correlation) return;
+  last_launch_.store(correlation, std::memory_order_relaxed);
+  if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
+  const bool launches = kind == CallKind::launch || kind == CallKind::graph_launch;
+  if (rhythm_.add(what) >= due_launches_ && launches && wire::now() >= due_time_) {
+    switch_if_due(correlation);
+  }
+}
+
+void RecordSwitch::switch_if_due(Correlation correlation) {
+  const std::unique_lock lock{mutex_, std::try_to_lock};
+  if (!lock || rhythm_.launches() < due_launches_ || wire::now() < due_time_) return;
+  const Nanos patience = least_patience << failed_attempts_;
+  if (!gate_.close(std::chrono::nanoseconds{patience})) {
+    failed_attempts_ = std::min(failed_attempts_ + 1, most_doublings);
+    due_time_ = retry_at_ = wire::now() + delay_per_patience * patience;
+    return;
+  }
+  failed_attempts_ = 0;
+  const bool on = state_ != State::on;
+  CUptiResult result = CUPTI_SUCCESS;
+  if (state_ == State::lent) {
+    std::exchange(prepare_reclaim_, {})();
+    result = kinds_.claim();
+  }
+  if (result == CUPTI_SUCCESS) result = kinds_.switch_work(on);
+  if (on && result != CUPTI_SUCCESS) {
+    // Half a trace would pass what it lacks off as idle time.
+    kinds_.switch_work(false);
+    schedule_ = std::make_unique<Schedule>();
+  } else {
+    change_to(on ? State::on : State::off, correlation);
+  }
+  gate_.open();
+  arm(schedule_->switched(on, now()));
+}
+
+void RecordSwitch::change_to(State next, Correlation correlation) {
+  const Moment moment = now();
+  if (state_ == State::on) {
+    // Another thread may have begun a later call, and left it before this one did.
+    const Correlation other = last_launch_;
+    last_traced_ = is_later(other, correlation) ? other : correlation;
+    paused_ = moment;
+  } else {
+    close_pause(moment);
+  }
+  state_ = next;
+  stacks_.pause(next != State::on);
+  RangeLog::instance().pause(next != State::on);
+}
+
+void RecordSwitch::close_pause(const Moment& moment) {
+  const Moment since = std::exchange(paused_, moment);
+  pauses_.push_back(
+      {.start = since.time,
+       .end = moment.time,
+       .launches = moment.launches - since.launches,
+       .correlation = last_traced_,
+       .reason = state_ == State::lent ? HoleReason::other_profiler : HoleReason::switched_off});
+}
+
+std::vector<wire::Hole> RecordSwitch::review(double nodes_per_graph) {
+  const std::uint32_t step_launches = rhythm_.step_launches();
+  const std::lock_guard lock{mutex_};
+  const Moment moment = now();
+  // A short stretch may hold any part of a step.
+  if (const std::uint64_t launches = moment.launches - reviewed_launches_;
+      launches > step_launches) {
+    const std::uint64_t graphs = graph_launches_;
+    const std::uint64_t recent = graphs - std::exchange(reviewed_graph_launches_, graphs);
+    work_.graph_launch_share = std::min(1.0, double(recent) / double(launches));
+    reviewed_launches_ = moment.launches;
+  }
+  work_.step_launches = step_launches;
+  work_.nodes_per_graph = nodes_per_graph;
+  if (state_ != State::on) close_pause(moment);
+  if (state_ != State::lent) arm(schedule_->review(moment, work_));
+  return std::exchange(pauses_, {});
+}
+
+void RecordSwitch::retire() {
+  const std::lock_guard lock{mutex_};
+  schedule_ = std::make_unique<Schedule>();
+  pauses_.clear();
+  arm({state_ == State::on ? 0 : Trigger::never});
+}
+
+void RecordSwitch::leave_alone() {
+  const std::lock_guard lock{mutex_};
+  schedule_ = std::make_unique<Schedule>();
+  arm({});
+}
+
+void RecordSwitch::lend() {
+  const std::lock_guard lock{mutex_};
+  arm({});
+  if (state_ == State::lent) return;
+  // The other profiler is about to switch records too, so a thread that stays is no reason to stop.
+  gate_.close(std::chrono::milliseconds{100});
+  if (state_ == State::on) {
+    kinds_.switch_work(false);
+    schedule_->switched(false, now());
+  }
+  kinds_.release();
+  change_to(State::lent, last_launch_);
+  gate_.open();
+  // It would be given any buffer of ours that came back later.
+  kinds_.cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+void RecordSwitch::reclaim(std::function<void()> prepare) {
+  const std::lock_guard lock{mutex_};
+  if (state_ != State::lent) return;
+  prepare_reclaim_ = std::move(prepare);
+  arm({0});
+}
+
+}  // namespace gpuwhy

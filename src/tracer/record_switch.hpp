@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "tracer/call_gate.hpp"
+#include "tracer/launch_rhythm.hpp"
+#include "tracer/record_kinds.hpp"
+#include "tracer/schedule.hpp"
+#include "tracer/stack_sampler.hpp"
+#include "tracer/wire.hpp"
+
+namespace gpuwhy {
+
+/// Switches tracing off and on as a Schedule or another profiler asks, at the only safe moment: as
+/// a thread of the job leaves a launch, with no other inside a traced call. Thread-safe.
+class RecordSwitch {
+ public:
+  enum class State { on, off, lent };
+
+  RecordSwitch(const RecordKinds& kinds, StackSampler& stacks, std::unique_ptr<Schedule> schedule);
+
+  /// The calling thread enters or leaves a traced call. True for its outermost.
+  bool enter() { return gate_.enter(); }
+  void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
+
+  State state() const { return state_; }
+
+  /// No switch happens while this is held.
+  std::unique_lock<std::mutex> hold() { return std::unique_lock{mutex_}; }
+
+  /// Consults the schedule, and returns the time without tracing since the last call.
+  std::vector<wire::Hole> review(double nodes_per_graph);
+
+  /// Switches off at the next chance, for good.
+  void retire();
+
+  /// Never switches again, since the records are another tool's.
+  void leave_alone();
+
+  /// Stops all records and collects them, so that another profiler can have CUPTI's.
+  void lend();
+
+  /// That profiler is done. `prepare` runs just before records are claimed again.
+  void reclaim(std::function<void()> prepare);
+
+ private:
+  Moment now() const;
+  void switch_if_due(Correlation correlation);
+  void change_to(State next, Correlation correlation);
+  void close_pause(const Moment& moment);
+  void arm(const Trigger& trigger);
+
+  const RecordKinds kinds_;
+  StackSampler& stacks_;
+  CallGate gate_;
+  LaunchRhythm rhythm_;
+  std::atomic<std::uint64_t> graph_launches_ = 0;
+  std::atomic<Correlation> last_launch_ = 0;
+  std::atomic<State> state_ = State::on;
+  std::atomic<std::uint64_t> due_launches_ = Trigger::never;
+  std::atomic<Nanos> due_time_ = 0;
+
+  std::mutex mutex_;
+  std::unique_ptr<Schedule> schedule_;
+  std::function<void()> prepare_reclaim_;
+  Workload work_;
+  std::uint64_t reviewed_launches_ = 0;
+  std::uint64_t reviewed_graph_launches_ = 0;
+  int failed_attempts_ = 0;
+  Nanos retry_at_ = 0;
+  Moment paused_;
+  Correlation last_traced_ = 0;
+  std::vector<wire::Hole> pauses_;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,106 @@
+"""Tracing in windows, and beside a profiler of the job's own."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from fake_jobs import fake_machine, job, names, record, rows_of
+from product import BUILD, GPUWHY, gpuwhy, json_of
+from schemas import valid
+
+STEP = "kernel load 1 repeat 47 [ kernel layer 1 ] upload 64 kernel update 1 sync"
+STEP_LAUNCHES = 50
+
+
+def report_in(folder):
+    return valid("report", json_of("report", folder / "job.gpuwhy"))
+
+
+def untraced_launches(run):
+    return sum(hole["launches"] for hole in run["holes"])
+
+
+def test_the_first_20000_operations_are_traced_whole(tmp_path):
+    run = record(tmp_path, f"init repeat 400 [ {STEP} ]", "--overhead", "0.01")
+    assert len(run["ops"]) == 20_000
+    assert untraced_launches(run) == 0
+
+
+def test_full_traces_everything(tmp_path):
+    run = record(tmp_path, f"init repeat 800 [ {STEP} ]", "--trace", "full")
+    assert (len(run["ops"]), run["holes"]) == (40_000, [])
+    assert report_in(tmp_path)["trace"]["windows"] is None
+
+
+def test_a_busy_job_is_traced_in_windows_and_its_totals_are_estimated(tmp_path):
+    run = record(tmp_path, f"init repeat 4000 [ push step {STEP} pop sleep 500 ]", "--overhead", 4)
+    assert len(run["ops"]) + untraced_launches(run) == 4000 * STEP_LAUNCHES
+    assert {hole["reason"] for hole in run["holes"]} == {"switched_off"}
+    assert len(run["ranges"]) < 2000
+    report = report_in(tmp_path)
+    assert report["complete"] and report["trace"]["estimated"]
+    assert report["trace"]["lost_records"] == report["trace"]["untraced_tail_s"] == 0
+    assert report["trace"]["windows"]["count"] >= 3
+    assert report["trace"]["windows"]["estimated_steps"] == pytest.approx(4000, rel=0.01)
+    layer = next(kernel for kernel in report["kernels"] if kernel["name"] == "layer")
+    assert layer["count"] == names(run["ops"])["layer"] < 2000 * 47
+    assert layer["estimated_count"] == pytest.approx(4000 * 47, rel=0.01)
+    assert re.search(r"layer .* ~18\d,\d{3}\n", run["stderr"])
+    assert "of the job was traced" in " ".join(run["stderr"].split())
+
+
+def test_graph_replay_keeps_its_kernel_table(tmp_path):
+    record(tmp_path, "init repeat 1500 [ graph node 200 5 sync ]")
+    [node] = report_in(tmp_path)["kernels"]
+    assert node["count"] < 150_000
+    assert node["estimated_count"] == pytest.approx(300_000, rel=0.01)
+
+
+def test_never_switches_under_a_launching_thread(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib" / "gpuwhy").mkdir(parents=True)
+    shutil.copy(GPUWHY, tmp_path / "bin")
+    restless = BUILD / "tests" / "tracer" / "librestless_tracer.so"
+    shutil.copy(restless, tmp_path / "lib" / "gpuwhy" / "libgpuwhy_tracer.so")
+    step = "kernel a 1 graph g 1 1 memset 8 kernel b 1 sleep 100"
+    script = f"init threads 4 [ repeat 1500 [ {step} ] ] sync"
+    command = [tmp_path / "bin" / "gpuwhy", "run", "-o", "job.gpuwhy", *job(script)]
+    result = subprocess.run(
+        command, cwd=tmp_path, env=fake_machine(), capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    assert int(re.search(r"(\d+) switches", result.stderr)[1]) > 10
+    run = rows_of(tmp_path / "job.gpuwhy")
+    assert len(run["ops"]) + untraced_launches(run) == 4 * 1500 * 4
+    report_in(tmp_path)
+
+
+@pytest.mark.parametrize("before", [10, 30_000])
+def test_the_jobs_own_profiler_gets_its_whole_trace_and_ours_resumes(tmp_path, before):
+    profile = "profiler start repeat 70 [ kernel theirs 100 sleep 3000 ] sync profiler stop"
+    ours = "repeat 20 [ kernel after 100 sleep 10000 ] sync"
+    start = f"load libprofiler.so init repeat {before} [ kernel k 1 ] sync"
+    run = record(tmp_path, f"{start} repeat 2 [ {profile} {ours} ]")
+    assert run["stdout"] == "70 kernels, 140 callbacks\n" * 2
+    assert names(run["ops"])["theirs"] == 0 and names(run["ops"])["after"] >= 36
+    assert len(run["ops"]) + untraced_launches(run) == before + 180
+    assert sum(h["launches"] for h in run["holes"] if h["reason"] == "other_profiler") >= 140
+    report = report_in(tmp_path)
+    assert report["trace"]["lost_records"] == 0
+    assert "other-profiler" in [note["id"] for note in report["notes"]]
+
+
+@pytest.mark.parametrize(
+    "flags, cause",
+    [
+        (["--overhead", "0"], "from 0.01 to 100"),
+        (["--overhead", "nan"], "from 0.01 to 100"),
+        (["--overhead", "101"], "from 0.01 to 100"),
+        (["--overhead", "2", "--trace", "full"], "no meaning with --trace full"),
+    ],
+)
+def test_a_budget_that_makes_no_sense_is_refused(tmp_path, flags, cause):
+    result = gpuwhy("run", *flags, "true", cwd=tmp_path)
+    assert result.returncode == 125 and cause in result.stderr
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,50 @@
+// A profiler that links CUPTI and makes the calls that PyTorch 2.11's does. `stop` prints what it
+// got.
+
+#include "driver.hpp"
+
+using fake_cuda::expect;
+
+namespace {
+
+int kernels = 0;
+int launch_callbacks = 0;
+
+void succeed(CUptiResult result) { expect(result == CUPTI_SUCCESS, "the profiler was refused"); }
+
+void lend(std::uint8_t** bytes, std::size_t* size, std::size_t*) {
+  *size = 1 << 20;
+  *bytes = new std::uint8_t[*size];
+}
+
+void take_back(CUcontext, std::uint32_t, std::uint8_t* bytes, std::size_t size, std::size_t used) {
+  expect(size == 1 << 20, "the profiler was given another tool's buffer");
+  for (CUpti_Activity* record = nullptr;
+       cuptiActivityGetNextRecord(bytes, used, &record) == CUPTI_SUCCESS;) {
+    kernels += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  }
+}
+
+}  // namespace
+
+extern "C" void start() {
+  static CUpti_SubscriberHandle handle = nullptr;
+  if (handle == nullptr) {
+    const auto count = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {
+      ++launch_callbacks;
+    };
+    succeed(cuptiSubscribe(&handle, count, nullptr));
+  }
+  kernels = launch_callbacks = 0;
+  succeed(cuptiEnableCallback(1, handle, CUPTI_CB_DOMAIN_RUNTIME_API,
+                              CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000));
+  succeed(cuptiActivityRegisterTimestampCallback([] { return fake_cuda::now() / 3; }));
+  succeed(cuptiActivityRegisterCallbacks(lend, take_back));
+  succeed(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+}
+
+extern "C" void stop() {
+  succeed(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+  succeed(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+  std::printf("%d kernels, %d callbacks\n", kernels, launch_callbacks);
+}

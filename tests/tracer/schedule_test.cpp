@@ -1,0 +1,99 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "tracer/budget_schedule.hpp"
+#include "tracer/launch_rhythm.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// A job that launches at a steady rate, under a schedule.
+struct ScheduledJob {
+  BudgetSchedule schedule{0.01, 0};
+  Moment now{.wall_time = 1'800'000'000 * second};
+  Trigger trigger = schedule.review(now, {});
+  bool on = true;
+  std::uint64_t traced = 0;
+  std::vector<std::uint64_t> windows{0};
+
+  void run(Nanos length, Nanos launch_time, const Workload& work) {
+    for (const Nanos end = now.time + length; now.time < end;) {
+      now = {now.time + launch_time, now.wall_time + launch_time, now.launches + 1};
+      traced += on ? 1 : 0;
+      windows.back() += on ? 1 : 0;
+      if (now.launches >= trigger.launches && now.time >= trigger.time) {
+        trigger = schedule.switched(on = !on, now);
+        if (on) windows.push_back(0);
+      }
+      if (now.time % (second / 10) < launch_time) trigger = schedule.review(now, work);
+    }
+  }
+};
+
+TEST(BudgetSchedule, TracesAJobWholeIfItsRateFits) {
+  ScheduledJob job;
+  job.run(600 * second, millisecond, {200});
+  EXPECT_EQ(job.traced, job.now.launches);
+}
+
+TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {
+  for (const std::uint32_t step : {0U, 200U, 3000U}) {
+    ScheduledJob job;
+    job.run(300 * second, 50 * microsecond, {step});
+    EXPECT_GE(job.windows.front(), 20'000);
+    EXPECT_GE(job.windows.size(), 10);
+    EXPECT_GE(*std::min_element(job.windows.begin(), job.windows.end() - 1), 6 * step);
+    EXPECT_LE(job.traced - job.windows.front(), 1.1 * 0.01 * 300 * second / (8 * microsecond));
+  }
+}
+
+TEST(BudgetSchedule, OpensAWindowAtOnceForAStepThatItHasNotMet) {
+  ScheduledJob job;
+  job.run(2 * second, 20 * microsecond, {2});
+  const std::uint64_t before = job.traced;
+  job.run(second, 20 * microsecond, {4000});
+  EXPECT_GE(job.traced - before, 6 * 4000);
+}
+
+TEST(WindowStarts, FallAnywhereInAStepAndCoincideBetweenPeriods) {
+  constexpr Nanos period = Nanos{1} << 31;
+  std::set<Nanos> starts;
+  std::set<Nanos> phases;
+  for (Nanos time = 0; starts.size() < 400;) {
+    starts.insert(time = next_window_start(time, period));
+    phases.insert(time % (period / 16) * 10 / (period / 16));
+  }
+  EXPECT_EQ(*starts.rbegin() / period, 399);
+  EXPECT_EQ(phases.size(), 10);
+  for (Nanos time = 0; (time = next_window_start(time, 8 * period)) < 400 * period;) {
+    EXPECT_TRUE(starts.contains(time));
+  }
+}
+
+void launch_step(LaunchRhythm& rhythm, int layers) {
+  rhythm.add(1);
+  for (int i = 0; i < 2 * layers; ++i) rhythm.add(2 + i % 2);
+  for (int i = 0; i < layers; ++i) rhythm.add(4);
+}
+
+TEST(LaunchRhythm, FindsTheStepAroundItsLayersAndFollowsAChange) {
+  LaunchRhythm rhythm;
+  EXPECT_EQ(rhythm.step_launches(), 0);
+  for (const int layers : {100, 10}) {
+    for (int step = 0; step < 4; ++step) launch_step(rhythm, layers);
+    EXPECT_EQ(rhythm.step_launches(), 3 * layers + 1);
+  }
+}
+
+TEST(LaunchRhythm, TakesNoEpochForAStep) {
+  LaunchRhythm rhythm;
+  for (int step = 1; step <= 4000; ++step) {
+    launch_step(rhythm, 10);
+    if (step % 1000 == 0) rhythm.add(5);
+  }
+  EXPECT_EQ(rhythm.step_launches(), 31);
+}
+
+}  // namespace
+}  // namespace gpuwhy
