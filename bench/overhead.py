@@ -1,0 +1,149 @@
+#!/usr/bin/env python3
+"""Measures what gpuwhy costs four PyTorch jobs, beside no tool, Nsight Systems and torch.profiler.
+Exits 1 unless every target that it measured is met."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import random
+import signal
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from overhead_jobs import JOBS
+from overhead_trials import JOBS_PROGRAM, TOOLS, Bench, Trial, waiting
+
+MIB = 1 << 20
+STUDENT_T = [math.inf, 12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26]
+SLOWDOWN_TARGETS = {"launch-bound": 2, "graph-replay": 2, "generation": 2, "gpu-bound": 0.5}
+Round = dict[str, Trial]
+
+
+def judge(label: str, values: list[float], unit: str, most: float | None = None) -> bool:
+    """Prints the mean with its 95% interval."""
+    mean, degrees = statistics.mean(values), len(values) - 1
+    factor = STUDENT_T[degrees] if degrees < len(STUDENT_T) else 1.96 + 2.7 / degrees
+    margin = factor * statistics.stdev(values) / math.sqrt(len(values)) if degrees else math.nan
+    verdict = "" if most is None else f"  at most {most:g}: {'met' if mean <= most else 'MISSED'}"
+    if most is not None and abs(mean - most) < margin:
+        verdict += ", within the noise"
+    print(f"  {label:<42} {mean:8.2f} ± {margin:.2f} {unit}{verdict}", flush=True)
+    return most is None or mean <= most
+
+
+def kernel_shares(report: dict[str, Any]) -> dict[str, float]:
+    total = sum(kernel["estimated_total_ns"] for kernel in report["kernels"])
+    return {k["name"]: 100 * k["estimated_total_ns"] / total for k in report["kernels"]}
+
+
+def share_error(auto: Trial, full: Trial) -> float:
+    ours, truth = kernel_shares(auto.report), kernel_shares(full.report)
+    return max(abs(ours.get(name, 0) - truth[name]) for name in list(truth)[:10])
+
+
+def first_finding(trial: Trial) -> str:
+    return next((str(finding["id"]) for finding in trial.report["findings"]), "none")
+
+
+def bytes_per_operation(trial: Trial) -> float:
+    tables = trial.report["kernels"] + trial.report["copies"]
+    return float(trial.recording_bytes / sum(row["count"] for row in tables))
+
+
+def judge_auto(rounds: list[Round]) -> list[bool]:
+    autos = [trials["auto"] for trials in rounds]
+    errors = [
+        100 * (r["none"].step_s * r["auto"].report["stats"]["throughput"] - 1) for r in rounds
+    ]
+    own = [100 * (t.step_s * t.report["stats"]["throughput"] - 1) for t in autos]
+    judge("auto: steps/s against the job's own timer", own, "%")
+    sign = math.copysign(1, sum(errors))
+    return [
+        judge("auto: steps/s off the untraced job's by", [sign * e for e in errors], "%", 2),
+        judge(
+            "auto: memory added", [(r["auto"].rss - r["none"].rss) / MIB for r in rounds], "MiB", 64
+        ),
+    ]
+
+
+def judge_job(job: str, rounds: list[Round]) -> list[bool]:
+    tools = rounds[0].keys()
+    print(f"{job}: {statistics.mean(r['none'].step_s for r in rounds) * 1e3:.2f} ms a step")
+    slower = {t: [100 * (r[t].step_s / r["none"].step_s - 1) for r in rounds] for t in tools}
+    met = [
+        judge(
+            f"{tool}: slower by",
+            slower[tool],
+            "%",
+            SLOWDOWN_TARGETS[job] if tool == "auto" else None,
+        )
+        for tool in TOOLS[1:]
+        if tool in tools
+    ]
+    if "auto" in tools:
+        met += judge_auto(rounds)
+    if "full" in tools:
+        fulls = [trials["full"] for trials in rounds]
+        met.append(judge("full: recording", [bytes_per_operation(t) for t in fulls], "B an op", 12))
+        met.append(judge("full: lost", [t.report["trace"]["lost_records"] for t in fulls], "", 0))
+    if "auto" in tools and "full" in tools:
+        errors = [share_error(r["auto"], r["full"]) for r in rounds]
+        met.append(judge("auto: top ten shares off full's by", errors, "points", 3))
+        firsts = {(first_finding(r["auto"]), first_finding(r["full"])) for r in rounds}
+        print(f"  first findings of auto and full: {sorted(firsts)}")
+        met.append(all(auto == full for auto, full in firsts))
+    if "full" in tools and "nsys" in tools and job in ("launch-bound", "generation"):
+        ratios = [added / statistics.mean(slower["nsys"]) for added in slower["full"]]
+        met.append(judge("full: share of nsys's added time", ratios, "", 0.7))
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpuwhy", default=str(Path(__file__).parents[1] / "build/bin/gpuwhy"))
+    parser.add_argument("--nsys", default="nsys")
+    parser.add_argument("--jobs", nargs="*", choices=list(JOBS), default=list(JOBS))
+    parser.add_argument("--tools", nargs="+", choices=TOOLS[1:], default=TOOLS[1:])
+    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument(
+        "--seconds", type=float, default=5, help="of steps, without a tool and in auto"
+    )
+    parser.add_argument("--warm-up", type=float, default=2, help="seconds of steps before those")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the recordings here")
+    args = parser.parse_args()
+    if args.rounds < 1 or args.seconds <= 0:
+        parser.error("--rounds and --seconds must be positive")
+
+    met = []
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(
+            args.gpuwhy, args.nsys, args.out or Path(scratch), f"{scratch}/jobs", args.warm_up
+        )
+        bench.folder.mkdir(parents=True, exist_ok=True)
+        with waiting([*JOBS_PROGRAM, "serve", bench.socket]):
+            for job in args.jobs:
+                rounds: list[Round] = [{} for _ in range(args.rounds)]
+                for number, trials in enumerate(rounds):
+                    for tool in random.sample(["none", *args.tools], len(args.tools) + 1):
+                        # A tool that traces everything needs no time to settle.
+                        seconds = args.seconds if tool in ("none", "auto") else min(args.seconds, 1)
+                        trials[tool] = bench.run(job, tool, seconds, number)
+                    times = {tool: round(1e3 * trial.step_s, 3) for tool, trial in trials.items()}
+                    print(f"{job}, ms a step: {times}", flush=True)
+                met += judge_job(job, rounds)
+        print("the smallest CUDA job:")
+        added = [bench.added_to_smallest_job(pair % 2 == 0) for pair in range(max(args.rounds, 3))]
+        met.append(judge("added to start-up and exit", added, "s", 0.3))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that the jobs end too.
+    try:
+        sys.exit(main())
+    except (OSError, RuntimeError) as error:
+        sys.exit(f"overhead.py: {error}")
