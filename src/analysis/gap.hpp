@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "analysis/host/blame.hpp"
 #include "model/idle_cause.hpp"
@@ -28,5 +29,15 @@ struct IdlePiece {
   Nanos length;
   Scene scene;
 };
+
+/// In place: copying a piece that has just been put together stalls the processor.
+inline void add_piece(std::vector<IdlePiece>& pieces, IdleCause cause, Nanos length, Scene scene) {
+  IdlePiece& piece = pieces.emplace_back();
+  piece.cause = cause;
+  piece.length = length;
+  piece.scene.time = scene.time;
+  piece.scene.thread = scene.thread;
+  piece.scene.process = scene.process;
+}
 
 }  // namespace gpuwhy

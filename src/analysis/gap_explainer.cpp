@@ -39,16 +39,6 @@ IdleCause call_cause(CallMark call, const Gap& gap) {
   }
 }
 
-/// In place: copying a piece that has just been put together stalls the processor.
-void add_piece(std::vector<IdlePiece>& pieces, IdleCause cause, Nanos length, Scene scene) {
-  IdlePiece& piece = pieces.emplace_back();
-  piece.cause = cause;
-  piece.length = length;
-  piece.scene.time = scene.time;
-  piece.scene.thread = scene.thread;
-  piece.scene.process = scene.process;
-}
-
 bool blocks_on_gpu(IdleCause cause) {
   return cause == IdleCause::sync || cause == IdleCause::pageable_copy ||
          cause == IdleCause::allocation;
@@ -56,7 +46,8 @@ bool blocks_on_gpu(IdleCause cause) {
 
 }  // namespace
 
-[[gnu::flatten]] GapExplanation GapExplainer::explain(const Gap& gap, std::uint64_t op_number) {
+[[gnu::flatten, gnu::noinline]] GapExplanation GapExplainer::explain(const Gap& gap,
+                                                                     std::uint64_t op_number) {
   pieces_.clear();
   waited_in_this_gap_ = false;
   const bool within_graph = gap.after.in_graph && gap.after.process == gap.before.process &&

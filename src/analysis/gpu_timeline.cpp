@@ -21,7 +21,7 @@ GpuTimeline::GpuTimeline(HostHistory& host, const GpuDescription& gpu, const Ste
       explainer_{host},
       slow_step_idle_(steps_ ? steps_->slowest.size() : 0) {}
 
-void GpuTimeline::add(const GpuOp& op, KernelClass kernel, const Launch* launch) {
+[[gnu::flatten]] void GpuTimeline::add(const GpuOp& op, KernelClass kernel, const Launch* launch) {
   if (ops_ == 0) {
     first_start_ = op.start;
   } else if (op.start > last_op_.end) {

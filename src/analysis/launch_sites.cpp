@@ -25,8 +25,8 @@ void LaunchSites::add(const GpuOp& op, const Launch& launch, bool is_steady) {
 
 void LaunchSites::blame(const std::unordered_map<OpSymbol, double>& costs, Blame& blame) const {
   for (const auto& [symbol, cost] : costs) {
-    const auto sites = sites_.find(symbol);
-    if (sites != sites_.end()) blame.add(sites->second.blame, cost);
+    const auto sites = sites_.all().find(symbol);
+    if (sites != sites_.all().end()) blame.add(sites->second.blame, cost);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "analysis/cached_map.hpp"
 #include "analysis/gap.hpp"
 #include "analysis/steady_state.hpp"
 
@@ -26,7 +27,7 @@ class LaunchSites {
     double launches_since_sample = 0;
   };
 
-  std::unordered_map<OpSymbol, Sites> sites_;
+  CachedMap<Sites> sites_;
 };
 
 /// Adds up the operations behind one Cost.

@@ -26,7 +26,7 @@ void StretchReader::explain(Interval stretch, const Gap& gap, std::vector<IdlePi
   const Scene scene{stretch.within(gap.time), gap.launch->thread, gap.after.process};
   if (scene.time.length() == 0) return;
   if (stretch.length() <= dispatch_time) {
-    pieces.push_back({IdleCause::launch, scene.time.length(), scene});
+    add_piece(pieces, IdleCause::launch, scene.time.length(), scene);
   } else if (host_.has_timed_samples(scene.process) &&
              host_.catalog().run.origin == Origin::recording) {
     read_samples(scene, stretch, gap, pieces);
@@ -45,7 +45,7 @@ void StretchReader::read_samples(const Scene& scene, Interval stretch, const Gap
   Scene part = scene;
   const auto close_part = [&](Nanos end) {
     part.time.end = std::clamp(end, part.time.start, scene.time.end);
-    pieces.push_back({cause_of(activity, stretch, gap), part.time.length(), part});
+    add_piece(pieces, cause_of(activity, stretch, gap), part.time.length(), part);
     part.time.start = part.time.end;
   };
   const StackSample* previous = nullptr;
@@ -85,7 +85,7 @@ void StretchReader::read_ranges(const Scene& scene, Interval stretch, const Gap&
   const auto add_until = [&](Nanos end, Activity activity) {
     part.time.end = std::clamp(end, part.time.start, scene.time.end);
     if (part.time.length() > 0) {
-      pieces.push_back({cause_of(activity, stretch, gap), part.time.length(), part});
+      add_piece(pieces, cause_of(activity, stretch, gap), part.time.length(), part);
     }
     part.time.start = part.time.end;
   };

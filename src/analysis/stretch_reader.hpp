@@ -16,10 +16,10 @@ class StretchReader {
   void explain(Interval stretch, const Gap& gap, std::vector<IdlePiece>& pieces);
 
  private:
-  void read_samples(const Scene& scene, Interval stretch, const Gap& gap,
-                    std::vector<IdlePiece>& pieces);
-  void read_ranges(const Scene& scene, Interval stretch, const Gap& gap,
-                   std::vector<IdlePiece>& pieces);
+  [[gnu::noinline]] void read_samples(const Scene& scene, Interval stretch, const Gap& gap,
+                                      std::vector<IdlePiece>& pieces);
+  [[gnu::noinline]] void read_ranges(const Scene& scene, Interval stretch, const Gap& gap,
+                                     std::vector<IdlePiece>& pieces);
   IdleCause cause_of(Activity activity, Interval stretch, const Gap& gap) const;
 
   HostHistory& host_;

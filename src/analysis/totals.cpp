@@ -36,8 +36,11 @@ void OpTally::add(const GpuOp& op, const Launch* launch, bool is_steady) {
   const Nanos duration = op.end - op.start;
   if (launch != nullptr) by_name_[launch->range].launched_inside += duration;
   if (op.kind != OpKind::kernel) {
-    CopyTotal& copy = copies_[{copy_kind(op), op.pageable}];
-    ++copy.count;
+    CopyTotal& copy = copies_[{op.kind, op.direction, op.pageable}];
+    if (copy.count++ == 0) {
+      copy.kind = copy_kind(op);
+      copy.pageable = op.pageable;
+    }
     copy.bytes += op.bytes;
     copy.total_ns += duration;
     return;
@@ -70,9 +73,9 @@ void OpTally::add_to(Totals& totals, const EventSource& source) const {
     kernel.total_ns += named.total;
   }
   for (const auto& [key, copy] : copies_) {
-    CopyTotal& sum = totals.copies[{std::string{key.first}, key.second}];
-    sum.kind = key.first;
-    sum.pageable = key.second;
+    CopyTotal& sum = totals.copies[{copy.kind, copy.pageable}];
+    sum.kind = copy.kind;
+    sum.pageable = copy.pageable;
     sum.count += copy.count;
     sum.bytes += copy.bytes;
     sum.total_ns += copy.total_ns;

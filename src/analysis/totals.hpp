@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -44,7 +45,7 @@ class OpTally {
   };
 
   std::vector<Named> by_name_;
-  std::map<std::pair<std::string_view, bool>, CopyTotal> copies_;
+  std::map<std::tuple<OpKind, CopyDirection, bool>, CopyTotal> copies_;
 };
 
 }  // namespace gpuwhy

@@ -78,19 +78,26 @@ Place line_place(StackId own, const HostHistory& host) {
 [[gnu::flatten]] void Blame::add(const Scene& scene, Nanos cost, HostHistory& host) {
   const Interval widened{scene.time.start - line_margin, scene.time.end + line_margin};
   const auto samples = host.samples_around(scene.process, scene.thread, widened);
-  if (!samples.empty()) {
-    // A short scene is rarely sampled, so its sample also stands for those that were missed.
-    const double missed = std::max(1.0, double{typical_sample_interval} / widened.length());
-    const auto covered = [&](const StackSample& sample) {
-      return static_cast<double>(Interval{sample.start, sample.end}.within(widened).length() + 1);
-    };
-    // Imported stacks are exact intervals; a recording's each stand for an equal time.
-    const bool exact = host.catalog().run.origin != Origin::recording;
-    for (const StackSample& sample : samples) {
-      const double share = exact ? covered(sample) / widened.length() : missed / samples.size();
-      add_stack(sample.stack, static_cast<double>(cost) * share);
-    }
+  if (!samples.empty()) add_samples(samples, widened, cost, host.catalog());
+  if (host.has_ranges(scene.process)) add_ranges(scene, cost, host);
+}
+
+void Blame::add_samples(std::span<const StackSample> samples, Interval time, Nanos cost,
+                        const Catalog& catalog) {
+  // A short scene is rarely sampled, so its sample also stands for those that were missed.
+  const double missed = std::max(1.0, double{typical_sample_interval} / time.length());
+  const auto covered = [&](const StackSample& sample) {
+    return static_cast<double>(Interval{sample.start, sample.end}.within(time).length() + 1);
+  };
+  // Imported stacks are exact intervals; a recording's each stand for an equal time.
+  const bool exact = catalog.run.origin != Origin::recording;
+  for (const StackSample& sample : samples) {
+    const double share = exact ? covered(sample) / time.length() : missed / samples.size();
+    add_stack(sample.stack, static_cast<double>(cost) * share);
   }
+}
+
+void Blame::add_ranges(const Scene& scene, Nanos cost, HostHistory& host) {
   const Track<RangeMark>& ranges = host.ranges_around(scene.process, scene.thread, scene.time);
   if (ranges.empty()) return;
   for (const auto& open : ranges.during(scene.time)) {

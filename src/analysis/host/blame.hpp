@@ -32,6 +32,11 @@ class Blame {
   Place place(const HostHistory& host) const;
 
  private:
+  // Most scenes have neither.
+  [[gnu::noinline]] void add_samples(std::span<const StackSample> samples, Interval time,
+                                     Nanos cost, const Catalog& catalog);
+  [[gnu::noinline]] void add_ranges(const Scene& scene, Nanos cost, HostHistory& host);
+
   std::unordered_map<StackId, double> stacks_;
   std::unordered_map<NameId, double> ranges_;
 };

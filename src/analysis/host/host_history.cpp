@@ -106,6 +106,7 @@ void HostHistory::add(const HostCall& call) {
 
 [[gnu::flatten]] void HostHistory::add(const Range& range) {
   Process& process = processes_[range.process];
+  process.has_ranges = true;
   if (!step_names_.empty() && step_names_[range.name] && range.end > process.step_end) {
     ++process.steps;
     process.step_end = range.end;

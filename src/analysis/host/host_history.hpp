@@ -53,6 +53,8 @@ class HostHistory {
   /// Whether the process's threads are sampled by the clock, as Python's are.
   bool has_timed_samples(ProcessId process) const { return processes_[process].timed_samples; }
 
+  bool has_ranges(ProcessId process) const { return processes_[process].has_ranges; }
+
   Activity activity_of(StackId stack) const { return stack_activities_[stack]; }
   const Catalog& catalog() const { return catalog_; }
 
@@ -62,6 +64,7 @@ class HostHistory {
     std::array<std::pair<ThreadId, ThreadHistory*>, 2> recent_threads;
     const ThreadHistory* main_thread = nullptr;
     bool timed_samples = false;
+    bool has_ranges = false;
     Track<RangeMark> annotations;
     LaunchTable launches;
     std::uint32_t steps = 0;
