@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from fake_jobs import fake_machine, job, names, record, rows_of
+from fake_jobs import fake_machine, job, names, record, rows_of, running
 from product import BUILD, GPUWHY, gpuwhy, json_of
 from schemas import valid
 
@@ -55,6 +55,36 @@ def test_graph_replay_keeps_its_kernel_table(tmp_path):
     [node] = report_in(tmp_path)["kernels"]
     assert node["count"] < 150_000
     assert node["estimated_count"] == pytest.approx(300_000, rel=0.01)
+
+
+BUSY = f"init repeat 1000 [ {STEP} ] sleep 300000"
+
+
+def test_an_early_cupti_12_is_switched_too(tmp_path):
+    run = record(tmp_path, BUSY, FAKE_CUDA_VERSION=12040)
+    assert "libcupti.so.12" in run["processes"][0]["cupti"]
+    assert 20_000 <= len(run["ops"]) == 50_000 - untraced_launches(run) < 50_000
+    assert run["notes"] == {}
+
+
+def test_a_job_killed_between_windows_keeps_its_count(tmp_path):
+    run = record(tmp_path, f"{BUSY} sleep 700000 raise 9", status=-9)
+    assert len(run["ops"]) + untraced_launches(run) == 50_000
+    assert report_in(tmp_path)["trace"]["windows"]["estimated_steps"] == pytest.approx(1000, abs=5)
+
+
+def test_children_made_between_windows_start_afresh(tmp_path):
+    child = "init repeat 10 [ push own kernel child 1 pop ] sync"
+    run = record(tmp_path, f"{BUSY} fork [ push a pop ] fork [ exec [ {child} ] ] wait")
+    assert (names(run["ops"])["child"], names(run["ranges"])["own"]) == (10, 10)
+
+
+def test_a_busy_job_outlives_a_killed_run(tmp_path):
+    script = f"init say ready await go {BUSY} repeat 1000 [ {STEP} ] say done"
+    with running(tmp_path, script) as run:
+        run.kill()
+        (tmp_path / "go").touch()
+        assert run.stdout.readline() == "done\n"
 
 
 def test_never_switches_under_a_launching_thread(tmp_path):
