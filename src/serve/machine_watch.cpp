@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include <cstdlib>
+#include <tuple>
 
 #include "monitor/host_reader.hpp"
 #include "serve/sources/kubelet.hpp"
@@ -112,6 +113,10 @@ void MachineWatch::set_allocations(const std::string& source, std::vector<Alloca
 void MachineWatch::add(const GpuSample& sample) {
   const std::string& uuid = sample.identity.uuid;
   const std::lock_guard lock{mutex_};
+  troubles_.erase(sample.identity.index);
+  if (sample.status != GpuStatus::ok) {
+    troubles_[sample.identity.index] = {sample.status, sample.problem};
+  }
   GpuHistories& histories = state_.histories;
   if (uuid.empty() || (histories.size() >= most_remembered_gpus && !histories.contains(uuid))) {
     return;
@@ -126,8 +131,16 @@ void MachineWatch::await_samples(std::chrono::milliseconds limit) {
 MachineState MachineWatch::state() const {
   std::unique_lock lock{mutex_};
   MachineState state = state_;
+  const auto troubles = troubles_;
   lock.unlock();
   if (gpus_) state.devices = gpus_->snapshot();
+  for (GpuSample& gpu : state.devices.gpus) {
+    // That the driver was loaded anew is no sign that a GPU is back.
+    const auto trouble = troubles.find(gpu.identity.index);
+    if (!gpu.starting || trouble == troubles.end()) continue;
+    std::tie(gpu.status, gpu.problem) = trouble->second;
+    gpu.starting = false;
+  }
   recall_missing_gpus(state.devices, state.histories);
   std::erase_if(state.devices.gpus, [](const GpuSample& gpu) { return gpu.starting; });
   return state;

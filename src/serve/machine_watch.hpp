@@ -37,6 +37,8 @@ class MachineWatch {
   mutable std::mutex mutex_;
   MachineState state_;  ///< Without its devices.
   std::map<std::string, std::vector<Allocation>> allocations_by_source_;
+  /// By index, for the GPUs whose last sample failed: how, and why.
+  std::map<int, std::pair<GpuStatus, std::string>> troubles_;
 
   // Last, so that their threads stop before what they use is destroyed.
   std::optional<GpuSampler> gpus_;

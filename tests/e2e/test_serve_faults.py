@@ -92,6 +92,20 @@ def test_it_outlasts_a_reload_of_the_driver(serve):
     assert page.value(UP, uuid=uuid(1)) == 0, "a GPU that did not come back must not just vanish"
 
 
+@pytest.mark.parametrize("at_first", ["", "gpu0.all=15"])
+def test_a_lost_gpu_stays_down_until_it_answers_in_a_new_session(serve, at_first):
+    exporter = serve(at_first)
+    exporter.page_with(UP, 0 if at_first else 1)
+    exporter.set("all=15;nvmlInit_v2=18")
+    exporter.page_with("gpuwhy_driver_up", 0)
+    exporter.set("nvmlDeviceGetHandleByIndex_v2=hang")
+    page = exporter.page_with("gpuwhy_driver_up", 1)
+    assert page.value(UP, gpu=0) == 0
+    assert exporter.health()[0] == 503
+    exporter.set("")
+    exporter.page_with(UP, 1, uuid=uuid(0))
+
+
 def test_a_container_that_lost_its_gpus_is_told_to_restart(serve):
     exporter = serve("nvmlInit_v2=999")
     eventually(lambda: "restart the container" in exporter.stderr)
