@@ -133,3 +133,12 @@ def test_slurms_prolog_shows_a_job_that_runs_nothing(serve, tmp_path):
     assert page.labels("DCGM_FI_DEV_GPU_UTIL", gpu=2)["hpc_job"] == "7"
     run_script("epilog_slurmd")
     exporter.page_with("gpuwhy_gpu_held", 0, gpu=2)
+
+
+def test_a_jobs_file_that_cannot_be_read_is_not_taken_for_no_job(serve, tmp_path):
+    (tmp_path / "jobs").mkdir()
+    # Permissions would not stop root, but a process's own memory has no byte 0 for anyone.
+    (tmp_path / "jobs/7").symlink_to("/proc/self/mem")
+    exporter = serve("", "--slurm-allocations", tmp_path / "jobs")
+    assert exporter.page_with(SOURCE_UP).value(SOURCE_UP) == 0
+    assert "its file 7 cannot be read" in exporter.health()[1]

@@ -15,9 +15,14 @@ constexpr std::size_t most_job_devices = 4096;
 constexpr std::size_t longest_user_name = 255;
 
 void add_job(const std::filesystem::path& file, std::vector<Allocation>& allocations) {
-  const std::string text = read_file(file, most_job_file_bytes).value_or("");
-  std::vector<std::string_view> words = fields_of(text, " \t\r\n,");
   Workload holder{.slurm_job = printable(file.filename().string())};
+  const std::optional<std::string> text = read_file(file, most_job_file_bytes);
+  if (!text) {
+    // The epilog may just have removed it.
+    if (std::error_code gone; !std::filesystem::exists(file, gone)) return;
+    throw Error{"its file " + holder.slurm_job + " cannot be read"};
+  }
+  std::vector<std::string_view> words = fields_of(*text, " \t\r\n,");
   std::erase_if(words, [&](std::string_view word) {
     if (!word.starts_with("user=")) return false;
     holder.user = printable(word.substr(5, longest_user_name));
