@@ -40,12 +40,14 @@ spec:
           ports:
             - name: metrics
               containerPort: 9400
+          # A restart gives a container its GPUs back after systemd has taken them. It comes after
+          # the GpuDriverDown alert, and too seldom for kubelet to back off.
           livenessProbe:
             httpGet:
               path: /health
               port: metrics
             periodSeconds: 30
-            failureThreshold: 10
+            failureThreshold: 30
           # Not /health: a node whose driver fails must still be scraped.
           readinessProbe:
             tcpSocket:

@@ -142,3 +142,13 @@ def test_cluster_files_use_real_flags_and_dcgm_exporters_port(name):
     assert re.search(r'--metrics-port[", ]+9400', command)
     known = gpuwhy("serve", "--help").stdout.split()
     assert set(re.findall(r"--[\w-]+", command)) <= set(known)
+
+
+def test_kubernetes_restarts_a_failing_exporter_only_after_its_alert():
+    probe = (DEPLOY / "daemonset.yaml").read_text()
+    period_s, failures = re.search(
+        r"periodSeconds: (\d+)\s+failureThreshold: (\d+)", probe
+    ).groups()
+    alert = re.search(r"GpuDriverDown\n.*\n\s+for: (\d+)m", (DEPLOY / "alerts.yml").read_text())
+    # Kubelet waits ever longer before it restarts a container that ran for under ten minutes.
+    assert int(period_s) * (int(failures) - 1) > 60 * max(int(alert[1]), 10)
