@@ -6,10 +6,10 @@ import pytest
 from product import PUBLIC_TRACES, json_of
 from schemas import valid
 
-if not PUBLIC_TRACES.is_dir():
-    pytest.skip("GPUWHY_PUBLIC_TRACES names no folder of traces", allow_module_level=True)
-
-EXPECTED = json.loads((PUBLIC_TRACES / "expected.json").read_text())
+TOTALS = PUBLIC_TRACES / "expected.json"
+EXPECTED = json.loads(TOTALS.read_text()) if TOTALS.exists() else {}
+# Skipping the whole module would make pytest exit with a failure.
+pytestmark = pytest.mark.skipif(not EXPECTED, reason="GPUWHY_PUBLIC_TRACES names no traces")
 
 
 def report_on(*names):
