@@ -17,7 +17,7 @@ GpuTimeline::GpuTimeline(HostHistory& host, const GpuDescription& gpu, const Ste
       steps_{time_steps(starts, holes_)},
       steady_time_{steps_ ? steps_->steady
                           : Interval{-EventSource::max_time, EventSource::max_time + 1}},
-      steady_parts_{steps_ ? steps_->timed : IntervalSet{{steady_time_}}},
+      steady_parts_{steps_ ? steps_->timed : holes_.complement(steady_time_)},
       explainer_{host},
       slow_step_idle_(steps_ ? steps_->slowest.size() : 0) {}
 
@@ -43,6 +43,11 @@ GpuTimeline::GpuTimeline(HostHistory& host, const GpuDescription& gpu, const Ste
 void GpuTimeline::add_steady_op(const GpuOp& op, KernelClass kernel, BusyTime::Layer layer) {
   const Interval part = steady_parts_.part_from(op.start);
   const Nanos exposed = steady_busy_.add(Interval{op.start, op.end}.within(part), layer);
+  // A long operation may outlast a hole.
+  for (Interval later = part; later.length() > 0 && later.end < op.end;) {
+    later = steady_parts_.part_from(later.end);
+    steady_busy_.add(Interval{op.start, op.end}.within(later), layer);
+  }
   if (!part.contains(op.start)) return;
   ++steady_.ops;
   steady_.kernels += op.kind == OpKind::kernel;
@@ -71,9 +76,10 @@ void GpuTimeline::add_gap(const Gap& gap) {
   IdleLedger& ledger = is_steady ? steady_idle_ : other_idle_;
   if (const Nanos untraced = holes_.overlap(gap.time); untraced > 0) {
     trace_.span.untraced += untraced;
-    if (is_steady) steady_.time.untraced += untraced;
     // Whatever ended the rest of this gap may be among the missing records.
-    ledger.add_without_place(IdleCause::unknown, gap.time.length() - untraced);
+    const Nanos in_steady = steady_parts_.overlap(gap.time);
+    steady_idle_.add_without_place(IdleCause::unknown, in_steady);
+    other_idle_.add_without_place(IdleCause::unknown, gap.time.length() - untraced - in_steady);
     return;
   }
 
@@ -132,6 +138,10 @@ TimelineResult GpuTimeline::finish(const LaunchSites& sites) const {
   }
   trace.steady = steady.time;
 
+  const bool holes_hide_all = steady.kernels == 0 && trace.kernel_count > 0;
+  if (steady.time.traced() > 0 && !holes_hide_all) {
+    result.kernels_per_s = static_cast<double>(steady.kernels) / to_seconds(steady.time.traced());
+  }
   steady.all_communication = steady_busy_.all_communication();
   const auto finish_layer = [&](const CostTally& tally, BusyTime::Layer layer) {
     Cost cost = tally.finish(sites, host_);

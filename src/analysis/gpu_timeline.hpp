@@ -17,6 +17,8 @@ struct TimelineResult {
   Interval steady_time;
   IntervalSet steady_parts;  ///< Whose operations count as steady.
   std::optional<Steps> steps;
+  /// In the steady state. Where there are windows, of the time between them too.
+  std::optional<double> kernels_per_s;
 };
 
 /// Sweeps over the operations of one GPU, or of one process on it.

@@ -21,10 +21,8 @@ void add_throughput(const Summary& run, Headline& headline) {
   }
   headline.throughput_unit = "kernels/s";
   for (const GpuSummary& gpu : run.gpus) {
-    if (gpu.steady.time.traced() <= 0) continue;
-    headline.throughput =
-        headline.throughput.value_or(0) +
-        static_cast<double>(gpu.steady.kernels) / to_seconds(gpu.steady.time.traced());
+    if (gpu.kernels_per_s)
+      headline.throughput = headline.throughput.value_or(0) + *gpu.kernels_per_s;
   }
 }
 

@@ -33,4 +33,17 @@ std::vector<Interval> TraceHoles::of(Lane lane) const {
   return all;
 }
 
+std::vector<Interval> TraceHoles::hiding_work_of(Lane lane) const {
+  std::vector<Interval> all = by_process[lane.first];
+  const auto placed = windows.find(lane);
+  if (placed == windows.end()) return all;
+  for (const UntracedStretch& stretch : placed->second.between) {
+    const Interval quiet =
+        stretch.quiet.length() > 0 ? stretch.quiet : Interval{stretch.time.end, stretch.time.end};
+    all.push_back({stretch.time.start, quiet.start});
+    if (quiet.end < stretch.time.end) all.push_back({quiet.end, stretch.time.end});
+  }
+  return all;
+}
+
 }  // namespace gpuwhy

@@ -17,6 +17,8 @@ struct TraceHoles {
 
   /// In the GPU's time.
   std::vector<Interval> of(Lane lane) const;
+  /// Those in which the lane may have run beside another process on its GPU.
+  std::vector<Interval> hiding_work_of(Lane lane) const;
 };
 
 /// `last_op_end` closes the holes of a file that does not say when its job ended.

@@ -67,6 +67,18 @@ class IntervalSet {
     return part != parts_.end() ? *part : Interval{time, time};
   }
 
+  /// The times in `bounds` that are not in the set.
+  IntervalSet complement(Interval bounds) const {
+    std::vector<Interval> rest;
+    for (const Interval part : parts_) {
+      rest.push_back(Interval{bounds.start, part.start}.within(bounds));
+      bounds.start = std::max(bounds.start, part.end);
+    }
+    rest.push_back(bounds);
+    std::erase_if(rest, [](Interval part) { return part.length() == 0; });
+    return IntervalSet{std::move(rest)};
+  }
+
   bool contains(Nanos time) const { return part_from(time).contains(time); }
 
  private:

@@ -35,8 +35,10 @@ void add_end(std::optional<RunEnd>& job, const std::optional<RunEnd>& rank) {
 
 GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval>& holes,
                       Nanos paused_until, const Catalog& catalog) {
-  GpuSummary gpu{
-      .report = {.trace = timeline.trace}, .steady = timeline.steady, .steps = timeline.steps};
+  GpuSummary gpu{.report = {.trace = timeline.trace},
+                 .steady = timeline.steady,
+                 .steps = timeline.steps,
+                 .kernels_per_s = timeline.kernels_per_s};
   // An imported trace starts when its profiler did, not when its job did.
   if (catalog.run.origin == Origin::recording) {
     gpu.startup = std::max<Nanos>(0, timeline.steady_time.start);
@@ -157,7 +159,10 @@ void summarise(const EventSource& source, const StepOptions& options, Summary& s
   add_gpus(source, survey, holes, sweep, summary);
   add_ranks(catalog, sweep, summary);
   std::map<GpuId, Interval> spans;
-  for (const auto& [gpu, timeline] : sweep.gpus) spans[gpu] = timeline.span;
+  for (const auto& [gpu, timeline] : sweep.gpus) {
+    // Work may go on after the last window.
+    spans[gpu] = {timeline.span.start, std::max(timeline.span.end, timeline.steady_time.end)};
+  }
   summary.settings.add(source, spans);
   if (summary.settings.lists_are_cut) {
     add_note(

@@ -14,6 +14,7 @@ struct GpuSummary {
   GpuReport report;
   SteadyState steady;
   std::optional<Steps> steps;
+  std::optional<double> kernels_per_s;
   Throttling throttling;
   std::optional<Nanos> startup;  ///< From the job's start to the steady state.
   /// From the first operation to the last, or to the end of a hole that follows it.

@@ -22,13 +22,15 @@ Lane leading_lane(GpuId gpu, const Survey& survey) {
 }
 
 std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes) {
+  const Lane lead = leading_lane(gpu, survey);
   std::vector<Interval> all;
   for (std::size_t id = 0; id < holes.by_process.size(); ++id) {
     const auto process = static_cast<ProcessId>(id);
     const auto first_lane = survey.lanes.lower_bound({process, 0});
     const bool showed_work = first_lane != survey.lanes.end() && first_lane->first.first == process;
     if (!showed_work || survey.lanes.contains({process, gpu})) {
-      const std::vector<Interval> own = holes.of({process, gpu});
+      const Lane lane{process, gpu};
+      const std::vector<Interval> own = lane == lead ? holes.of(lane) : holes.hiding_work_of(lane);
       all.insert(all.end(), own.begin(), own.end());
     }
   }

@@ -46,10 +46,27 @@ class SimulatedJob {
       if (stack_ == 0 || pause_) continue;
       tables.stack_samples.push_back({next_sample_, next_sample_, stack_, 0, 1, 0, true});
     }
+    while (pause_ && host_ - pause_->start > second / 10) close_piece(pause_->start + second / 10);
   }
 
   void kernel(const std::string& kernel, Nanos time, std::uint32_t blocks = 1024) {
     submit({.name = name(kernel), .shape = {{blocks, 1, 1}, {128, 1, 1}}}, time, CallKind::launch);
+  }
+
+  void graph(const std::vector<std::string>& kernels, Nanos time) {
+    call(CallKind::graph_launch, call_time);
+    for (const std::string& kernel : kernels) {
+      run({.name = name(kernel), .correlation = correlation_, .in_graph = true}, time);
+    }
+    follow_windows();
+  }
+
+  /// Later work goes to this GPU, though still after all earlier work.
+  SimulatedJob& on_gpu(GpuId gpu) {
+    std::vector<GpuDescription>& gpus = tables.catalog.gpus;
+    if (gpu == gpus.size()) gpus.push_back({.index = gpu, .uuid = "GPU-" + std::to_string(gpu)});
+    device_ = gpu;
+    return *this;
   }
 
   void upload(std::uint64_t bytes, bool pageable = false) {
@@ -77,6 +94,12 @@ class SimulatedJob {
     return *this;
   }
 
+  /// The first window has this many launches more.
+  SimulatedJob& with_credit(std::uint64_t launches) {
+    credit_ = launches;
+    return *this;
+  }
+
   void range(const std::string& text, const std::function<void()>& body) {
     const Nanos start = host_;
     body();
@@ -96,12 +119,14 @@ class SimulatedJob {
     return *this;
   }
 
-  std::unique_ptr<EventSource> source() const {
+  EventTables recorded() const {
     EventTables whole = tables;
     if (pause_) whole.holes.emplace_back(*pause_).end = std::max(host_, gpu_);
     if (!whole.catalog.end) whole.catalog.end = RunEnd{std::max(host_, gpu_)};
-    return make_memory_source(std::move(whole));
+    return whole;
   }
+
+  std::unique_ptr<EventSource> source() const { return make_memory_source(recorded()); }
 
   Report report(const StepOptions& options = {}) const {
     Analysis analysis{options};
@@ -126,29 +151,40 @@ class SimulatedJob {
       tables.stack_samples.push_back({host_ - 1, host_ - 1, stack_, op.correlation, 1, 0, true});
     }
     call(kind, call_time + (pause_ ? 0 : tracing_cost));
+    run(op, time);
+    follow_windows();
+  }
+
+  void run(GpuOp op, Nanos time) {
+    op.gpu = device_;
     op.start = std::max(gpu_ + microsecond, host_);
     gpu_ = op.end = op.start + time;
     if (!pause_) tables.ops.push_back(op);
-    if (window_.second != 0) follow_windows();
   }
 
   void follow_windows() {
-    const std::uint64_t phase = ++launches_ % window_.second;
+    if (window_.second == 0 || ++launches_ <= credit_) return;
+    const std::uint64_t phase = (launches_ - credit_) % window_.second;
     if (phase == window_.first) {
       pause_ = {.start = host_, .reason = HoleReason::switched_off, .correlation = correlation_};
     } else if (pause_) {
       ++pause_->launches;
-      if (phase != 0 && host_ - pause_->start < second / 10) return;
-      pause_->end = host_;
-      tables.holes.push_back(*pause_);
-      pause_->start = host_;
-      pause_->launches = 0;
-      if (phase == 0) pause_.reset();
+      if (phase != 0) return;
+      close_piece(host_);
+      pause_.reset();
     }
   }
 
+  void close_piece(Nanos time) {
+    tables.holes.emplace_back(*pause_).end = time;
+    pause_->start = time;
+    pause_->launches = 0;
+  }
+
   std::pair<std::uint64_t, std::uint64_t> window_;
+  std::uint64_t credit_ = 0;
   std::uint64_t launches_ = 0;
+  GpuId device_ = 0;
   std::optional<Hole> pause_;
   Nanos host_ = 0;
   Nanos gpu_ = 0;

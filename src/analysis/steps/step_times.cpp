@@ -47,6 +47,23 @@ std::size_t warm_up_steps(const std::vector<double>& seconds) {
   return count;
 }
 
+/// The first window of tracing is the longest by far, so a short warm-up may be most of the timed
+/// steps. The later windows show what is usual.
+std::size_t warm_up_in_first_window(const std::vector<TimedStep>& timed,
+                                    const std::vector<double>& seconds) {
+  constexpr std::size_t least_later_steps = 4;
+  std::size_t first = 1;
+  while (first < timed.size() && timed[first].index == timed[first - 1].index + 1) ++first;
+  if (timed.size() < first + least_later_steps) return 0;
+  const double usual =
+      quantile({seconds.begin() + static_cast<std::ptrdiff_t>(first), seconds.end()}, 0.5);
+  std::size_t count = 0;
+  while (count < first && seconds[count] > 1.5 * usual) ++count;
+  const Nanos start = timed.front().time.start;
+  const bool is_early = (timed[count].time.start - start) * 4 <= timed.back().time.end - start;
+  return is_early ? count : 0;
+}
+
 /// Neighbouring steps are alike, so the spread is taken between means of consecutive batches.
 std::optional<double> margin_of_mean(std::span<const double> seconds) {
   const std::size_t batches = std::min<std::size_t>(seconds.size(), 10);
@@ -74,7 +91,8 @@ std::optional<StepTimes> time_steps(const StepStarts& starts, const IntervalSet&
     seconds.push_back(seconds_of(time));
   }
   if (timed.empty()) return std::nullopt;
-  const auto warm_up = static_cast<std::ptrdiff_t>(warm_up_steps(seconds));
+  const auto warm_up = static_cast<std::ptrdiff_t>(
+      std::max(warm_up_steps(seconds), warm_up_in_first_window(timed, seconds)));
   timed.erase(timed.begin(), timed.begin() + warm_up);
   seconds.erase(seconds.begin(), seconds.begin() + warm_up);
 

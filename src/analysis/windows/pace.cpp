@@ -14,16 +14,46 @@ constexpr double host_noise = 0.1;
 
 /// The last pause has no window after it to show when its work ended, so the host's clock must do.
 std::optional<RatioEstimate::Sample> host_timed(const UntracedStretch& stretch, const Pause& pause,
-                                                const TracedRate& traced) {
+                                                double steps) {
+  const double step_launches = static_cast<double>(stretch.launches) / steps;
   // What follows the last whole step, such as a final read-back, is not the loop.
   const auto last = std::find_if(pause.progress.rbegin(), pause.progress.rend(), [&](auto point) {
-    return static_cast<double>(pause.launches - point.launches) >= traced.step_launches;
+    return static_cast<double>(pause.launches - point.launches) >= step_launches;
   });
   if (last == pause.progress.rend() || stretch.launches != pause.launches) return std::nullopt;
   const Nanos time = last->time - pause.time.start;
   const Nanos host_lead = stretch.time.start - pause.time.start;
-  if (host_lead * 50 > time) return std::nullopt;
-  return {{static_cast<double>(time), static_cast<double>(last->launches)}};
+  if (time <= 0 || host_lead * 50 > time) return std::nullopt;
+  return {{static_cast<double>(time), static_cast<double>(last->launches) / step_launches}};
+}
+
+/// The time and the steps of each stretch that lies within the loop.
+std::vector<RatioEstimate::Sample> timed_stretches(const LaneWindows& lane,
+                                                   const std::vector<WindowSample>& windows,
+                                                   const StandIns& stand_ins,
+                                                   const Pause& last_pause, Interval steady) {
+  std::size_t last_in_loop = windows.size() - 1;
+  while (last_in_loop > 0 && !windows[last_in_loop].is_in_loop) --last_in_loop;
+  std::vector<RatioEstimate::Sample> samples;
+  for (std::size_t i = 0; i < lane.between.size() && i <= last_in_loop; ++i) {
+    const UntracedStretch& stretch = lane.between[i];
+    const double steps = stand_ins.progress[i];
+    if (stretch.time.start < steady.start || stretch.was_profiled || stretch.launches == 0)
+      continue;
+    if (lane.ends_untraced && i + 1 == lane.between.size()) {
+      const auto sample = steps > 0 ? host_timed(stretch, last_pause, steps) : std::nullopt;
+      if (sample) samples.push_back(*sample);
+      continue;
+    }
+    // The loop may have ended in this stretch, well before the job's last few launches.
+    const bool leaves_loop = i + 1 >= last_in_loop && stretch.time.start >= steady.end &&
+                             stretch.quiet.length() * 10 > stretch.time.length();
+    const bool leads_to_other_work =
+        i == last_in_loop && i + 1 < windows.size() && !is_scrap(windows, i + 1);
+    if (leaves_loop || leads_to_other_work || stretch.time.length() == 0) continue;
+    samples.push_back({static_cast<double>(stretch.time.length()), steps});
+  }
+  return samples;
 }
 
 double weighted_median_ratio(std::vector<RatioEstimate::Sample> samples) {
@@ -59,21 +89,24 @@ Nanos take_idle(TimelineResult& timeline, std::initializer_list<IdleCause> cause
   return excess;
 }
 
+void take_communication(SteadyState& steady, Nanos excess) {
+  const Nanos taken = std::clamp<Nanos>(excess, 0, steady.time.communication);
+  for (Nanos* time : {&steady.time.communication, &steady.time.total, &steady.all_communication,
+                      &steady.communication.exposed}) {
+    *time -= taken;
+  }
+}
+
 }  // namespace
 
-std::optional<Pace> untraced_pace(const LaneWindows& lane, const Pause& last_pause,
-                                  Nanos steady_start, const TracedRate& traced) {
-  std::vector<RatioEstimate::Sample> samples;
-
-  for (const UntracedStretch& stretch : lane.between) {
-    if (stretch.time.start < steady_start || stretch.was_profiled || stretch.launches == 0)
-      continue;
-    if (!lane.ends_untraced || &stretch != &lane.between.back()) {
-      samples.push_back({double(stretch.time.length()), double(stretch.launches)});
-    } else if (const auto sample = host_timed(stretch, last_pause, traced)) {
-      samples.push_back(*sample);
-    }
-  }
+std::optional<Pace> untraced_pace(const LaneWindows& lane, const std::vector<WindowSample>& windows,
+                                  const StandIns& stand_ins, const Pause& last_pause,
+                                  const TimelineResult& lead) {
+  const auto traced_steps = double(lead.steps ? lead.steps->timed_count : lead.steady.ops);
+  if (traced_steps == 0 || lead.steady.time.traced() <= 0) return std::nullopt;
+  const double traced_step = static_cast<double>(lead.steady.time.traced()) / traced_steps;
+  std::vector<RatioEstimate::Sample> samples =
+      timed_stretches(lane, windows, stand_ins, last_pause, lead.steady_time);
   if (samples.empty()) return std::nullopt;
   const double usual = weighted_median_ratio(samples);
   // Like a slow first step, a slow first stretch is start-up.
@@ -81,18 +114,22 @@ std::optional<Pace> untraced_pace(const LaneWindows& lane, const Pause& last_pau
   RatioEstimate time;
   for (const auto& sample : samples) time.add(sample);
 
-  const double steps = time.base() / traced.step_launches;
-  Pace pace{time.ratio() / traced.launch_time, usual / traced.launch_time, time.relative_margin()};
+  const double steps = time.base();
+  Pace pace{time.ratio() / traced_step, usual / traced_step, time.relative_margin()};
   // A stretch ends anywhere in a step, and a step's launches may come in one burst.
   const double doubt = 1 / steps;
   if (steps < 3 || (doubt > 0.01 && std::abs(pace.mean - 1) < doubt)) return std::nullopt;
   if (pace.margin) pace.margin = std::hypot(*pace.margin, doubt);
+  pace.overall =
+      std::lerp(pace.mean, std::min(pace.usual, 1.0), traced_steps / (traced_steps + steps));
   return pace;
 }
 
 bool is_plausible(const Pace& pace, const SteadyState& steady) {
   const double most_cost = steady.share(most_cost_of_an_op * static_cast<Nanos>(steady.ops));
-  return pace.usual >= 1 - most_cost - host_noise && pace.mean <= 1.25;
+  // Tracing lengthens the shortest kernels too, but the GPU's work does not vanish without it.
+  const double least = std::max(1 - most_cost - host_noise, steady.share(steady.time.compute) / 2);
+  return pace.usual >= least && pace.mean <= 1.25;
 }
 
 void correct_for_tracing(TimelineResult& timeline, const Pace& pace) {
@@ -100,11 +137,15 @@ void correct_for_tracing(TimelineResult& timeline, const Pace& pace) {
   auto excess = static_cast<Nanos>((1 - usual) * timeline.steady.time.traced());
   excess = take_idle(timeline, {IdleCause::tracer}, excess);
   excess = take_idle(timeline, {IdleCause::launch, IdleCause::sync}, excess);
-  take_idle(timeline, {IdleCause::host_work, IdleCause::input, IdleCause::allocation}, excess);
+  excess =
+      take_idle(timeline, {IdleCause::host_work, IdleCause::input, IdleCause::allocation}, excess);
+  // The rest was a wait for a rank that tracing slowed more.
+  take_communication(timeline.steady, take_idle(timeline, {IdleCause::other_rank}, excess));
 
   if (!timeline.steps) return;
   Steps& steps = *timeline.steps;
   steps.mean_s *= pace.mean;
+  if (steps.margin_s) *steps.margin_s *= pace.mean;
   if (pace.margin) steps.margin_s = steps.mean_s * *pace.margin;
   steps.median_s *= usual;
   steps.p95_s *= usual;

@@ -3,26 +3,23 @@
 #include <optional>
 
 #include "analysis/gpu_timeline.hpp"
-#include "analysis/windows/pauses.hpp"
+#include "analysis/windows/stand_ins.hpp"
 
 namespace gpuwhy {
 
-/// The time that a launch took outside the windows, as a share of that inside them.
+/// The time that a step took outside the windows, as a share of that inside them. Where nothing
+/// repeats, each operation is a step.
 struct Pace {
   double mean = 1;
   double usual = 1;              ///< Without rare stalls.
   std::optional<double> margin;  ///< Half the width of the mean's 95% interval, as a share of it.
-};
-
-/// What a process did in the traced part of the steady state.
-struct TracedRate {
-  double launch_time = 0;    ///< In nanoseconds, for all its GPUs together.
-  double step_launches = 1;  ///< 1 where nothing repeats.
+  double overall = 1;  ///< Of the steps in windows and between them, without the slowdown.
 };
 
 /// Nothing where too little ran outside the windows to tell.
-std::optional<Pace> untraced_pace(const LaneWindows& lane, const Pause& last_pause,
-                                  Nanos steady_start, const TracedRate& traced);
+std::optional<Pace> untraced_pace(const LaneWindows& lane, const std::vector<WindowSample>& windows,
+                                  const StandIns& stand_ins, const Pause& last_pause,
+                                  const TimelineResult& lead);
 
 /// Whether the difference is one that tracing can cause, or that rare stalls can.
 bool is_plausible(const Pace& pace, const SteadyState& steady);

@@ -9,9 +9,10 @@ namespace {
 class WindowExtents {
  public:
   void add(const GpuOp& op, const std::vector<Pause>& pauses) {
-    // Times bound the search, since correlations wrap around.
+    // Times bound the search, since correlations wrap around, and since with several threads the
+    // last traced launch may be later than the pause says.
     const auto is_before_op = [&](const Pause& pause) {
-      return pause.time.start <= op.start + clock_slack &&
+      return pause.time.end <= op.start + clock_slack &&
              is_later(op.correlation, pause.last_traced);
     };
     while (window_ < pauses.size() && is_before_op(pauses[window_])) ++window_;
@@ -40,6 +41,16 @@ class WindowExtents {
         stretch.launches += pauses[pause].launches;
         stretch.was_profiled |= pauses[pause].was_profiled;
       }
+      const Pause& first = pauses[window->first];
+      if (until == window->first + 1) {
+        stretch.quiet = first.quiet;
+      } else {
+        stretch.quiet = {first.time.end,
+                         lane.ends_untraced ? resumed : pauses[until - 1].time.start};
+      }
+      // The GPU first works off its queue.
+      stretch.quiet.start += std::max<Nanos>(0, end - first.time.start);
+      stretch.quiet = stretch.quiet.within(stretch.time);
       lane.between.push_back(stretch);
     }
     return lane;
@@ -64,7 +75,13 @@ void add_pause(std::vector<Pause>& pauses, const Hole& piece) {
   pause.time.end = std::max(pause.time.end, piece.end);
   pause.launches += piece.launches;
   pause.was_profiled |= piece.reason == HoleReason::other_profiler;
-  if (piece.launches > 0) pause.progress.push_back({piece.end, pause.launches});
+  if (piece.launches > 0) {
+    pause.progress.push_back({piece.end, pause.launches});
+    pause.quiet_since = piece.end;
+  } else if (const Interval quiet{pause.quiet_since, piece.end};
+             quiet.length() > pause.quiet.length()) {
+    pause.quiet = quiet;
+  }
 }
 
 std::map<Lane, LaneWindows> place_windows(const EventSource& source,

@@ -19,7 +19,9 @@ struct Pause {
   Interval time;
   Correlation last_traced = 0;
   std::uint64_t launches = 0;
-  bool was_profiled = false;         ///< By another tool, which slows the job as well.
+  bool was_profiled = false;  ///< By another tool, which slows the job as well.
+  Interval quiet{};           ///< The longest time without a launch.
+  Nanos quiet_since = time.start;
   std::vector<Progress> progress{};  ///< Only of a process's last pause.
 };
 
@@ -31,6 +33,9 @@ struct UntracedStretch {
   Interval time;
   std::uint64_t launches = 0;  ///< Of the whole process.
   bool was_profiled = false;
+  /// A part in which, by all signs, nothing ran: the process launched nothing, or its windows
+  /// showed work on other GPUs only.
+  Interval quiet{};
 };
 
 struct LaneWindows {
