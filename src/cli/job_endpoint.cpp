@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "analysis/analysis.hpp"
+#include "analysis/intervals.hpp"
+#include "analysis/windows/recent.hpp"
 #include "cli/terminal.hpp"
 #include "recording/tail.hpp"
 #include "serve/exporter.hpp"
@@ -29,12 +31,34 @@ Nanos silence_at_end(const TraceWindow& window) {
   return std::max<Nanos>(0, window.end - since);
 }
 
+Nanos start_of_work(const TraceWindow& window) {
+  Nanos start = window.end;
+  for (const GpuOp& op : window.tables.ops) start = std::min(start, op.start);
+  for (const Hole& hole : window.tables.holes) {
+    if (hole.launches > 0) start = std::min(start, hole.start);
+  }
+  return std::max(start, window.start);
+}
+
+double share_outside_pauses(const TraceWindow& window) {
+  std::vector<Interval> pauses;
+  for (const Hole& hole : window.tables.holes) {
+    if (hole.launches > 0) pauses.push_back({hole.start, hole.end});
+  }
+  const Interval all{window.start, window.end};
+  if (all.length() == 0) return 0;
+  return 1 - double(IntervalSet{std::move(pauses)}.overlap(all)) / double(all.length());
+}
+
 std::shared_ptr<const RecentJob> analyse_window(TraceWindow window, const RecentJob* before) {
   const bool was_traced = !window.tables.ops.empty();
   const auto launched = [](const Hole& hole) { return hole.launches > 0; };
-  RecentJob job{.worked = was_traced || std::ranges::any_of(window.tables.holes, launched),
+  const bool has_pauses = std::ranges::any_of(window.tables.holes, launched);
+  RecentJob job{.worked = was_traced || has_pauses,
                 .window = std::max<Nanos>(0, window.end - window.start),
                 .silence = silence_at_end(window)};
+  const double coverage = share_outside_pauses(window);
+  const Nanos working = window.end - start_of_work(window) - job.silence;
   if (was_traced) {
     Analysis analysis;
     analysis.add(*make_memory_source(std::move(window.tables)));
@@ -43,6 +67,11 @@ std::shared_ptr<const RecentJob> analyse_window(TraceWindow window, const Recent
     job.report = before->report;
   } else {
     return nullptr;
+  }
+  if (has_pauses) {
+    spread_over(working, job.report);
+    // The report's own figure begins with the first operation, and knows of no pause before it.
+    job.report.trace.coverage = std::min(coverage, job.report.trace.coverage.value_or(0));
   }
   return std::make_shared<const RecentJob>(std::move(job));
 }

@@ -32,6 +32,16 @@ def test_it_serves_throughput_and_idle_causes_and_shows_a_stall(tmp_path):
     assert "Throughput:" in (tmp_path / "stderr").read_text()
 
 
+def test_a_job_traced_in_windows_is_not_taken_for_stalled_all_along(tmp_path):
+    steps = "repeat 6000 [ kernel load 2 repeat 49 [ kernel layer 2 ] sync sleep 400 ]"
+    with served_job(tmp_path, f"init {steps} await never") as endpoint:
+        page = endpoint.page_when(lambda now: now.value("gpuwhy_job_stalled_seconds"))
+    stalled = page.value("gpuwhy_job_stalled_seconds") / page.value("gpuwhy_job_window_seconds")
+    unknown = page.value("gpuwhy_job_gpu_idle_ratio", cause="unknown")
+    assert unknown == pytest.approx(stalled, abs=0.15)
+    assert page.value("gpuwhy_job_gpu_idle_ratio", cause="tracer") == 0
+
+
 def test_without_a_trace_it_serves_only_the_machine(tmp_path):
     with served_job(tmp_path, "init await never", "--trace", "off") as endpoint:
         assert not endpoint.page_with("nv_gpu_utilization").names("gpuwhy_job")
