@@ -31,11 +31,11 @@ bool CallGate::enter() {
   return true;
 }
 
-bool CallGate::leave() {
-  if (call_depth == 0 || --call_depth > 0) return false;
-  --inside_;
-  return true;
+void CallGate::leave() {
+  if (call_depth > 0 && --call_depth == 0) --inside_;
 }
+
+bool CallGate::in_outermost_call() { return call_depth == 1; }
 
 bool CallGate::close(std::chrono::nanoseconds patience) {
   closed_ = true;

@@ -12,8 +12,9 @@ class CallGate {
   /// Waits while the gate is closed. Calls may nest: true for the outermost.
   bool enter();
 
-  /// True if the thread has left its outermost call.
-  bool leave();
+  void leave();
+
+  static bool in_outermost_call();
 
   /// Keeps threads out, and waits for those inside. If they stay too long, opens again and returns
   /// false: they may be waiting for work that a thread at the gate has yet to launch.

@@ -33,19 +33,28 @@ void RecordSwitch::arm(const Trigger& trigger) {
 
 void RecordSwitch::leave(CallKind kind, std::uintptr_t what, Correlation correlation,
                          bool succeeded) {
-  if (!gate_.leave() || !succeeded || !submits_work(kind)) return;
   // A runtime call that is not traced may make several of the driver's.
   thread_local Correlation previous = 0;
-  if (std::exchange(previous, correlation) == correlation) return;
-  last_launch_.store(correlation, std::memory_order_relaxed);
-  if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
-  const bool launches = kind == CallKind::launch || kind == CallKind::graph_launch;
-  if (rhythm_.add(what) >= due_launches_ && launches && wire::now() >= due_time_) {
-    switch_if_due(correlation);
-  }
+  const bool counts = CallGate::in_outermost_call() && succeeded && submits_work(kind) &&
+                      std::exchange(previous, correlation) != correlation;
+  // Counted inside the gate, so that no switch comes between a launch and its count.
+  const std::uint64_t launches = counts ? count_launch(kind, what, correlation) : 0;
+  gate_.leave();
+  const bool may_switch = counts && (kind == CallKind::launch || kind == CallKind::graph_launch);
+  if (may_switch && launches >= due_launches_ && wire::now() >= due_time_) switch_if_due();
 }
 
-void RecordSwitch::switch_if_due(Correlation correlation) {
+std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
+                                         Correlation correlation) {
+  // Another thread may have begun a later call, and left it before this one.
+  Correlation last = last_launch_;
+  while (is_later(correlation, last) && !last_launch_.compare_exchange_weak(last, correlation)) {
+  }
+  if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
+  return rhythm_.add(what);
+}
+
+void RecordSwitch::switch_if_due() {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock || rhythm_.launches() < due_launches_ || wire::now() < due_time_) return;
   const Nanos patience = least_patience << failed_attempts_;
@@ -67,18 +76,16 @@ void RecordSwitch::switch_if_due(Correlation correlation) {
     kinds_.switch_work(false);
     schedule_ = std::make_unique<Schedule>();
   } else {
-    change_to(on ? State::on : State::off, correlation);
+    change_to(on ? State::on : State::off);
   }
   gate_.open();
   arm(schedule_->switched(on, now()));
 }
 
-void RecordSwitch::change_to(State next, Correlation correlation) {
+void RecordSwitch::change_to(State next) {
   const Moment moment = now();
   if (state_ == State::on) {
-    // Another thread may have begun a later call, and left it before this one did.
-    const Correlation other = last_launch_;
-    last_traced_ = is_later(other, correlation) ? other : correlation;
+    last_traced_ = last_launch_;
     paused_ = moment;
   } else {
     close_pause(moment);
@@ -141,7 +148,7 @@ void RecordSwitch::lend() {
     schedule_->switched(false, now());
   }
   kinds_.release();
-  change_to(State::lent, last_launch_);
+  change_to(State::lent);
   gate_.open();
   // It would be given any buffer of ours that came back later.
   kinds_.cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);

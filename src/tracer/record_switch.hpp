@@ -49,8 +49,9 @@ class RecordSwitch {
 
  private:
   Moment now() const;
-  void switch_if_due(Correlation correlation);
-  void change_to(State next, Correlation correlation);
+  std::uint64_t count_launch(CallKind kind, std::uintptr_t what, Correlation correlation);
+  void switch_if_due();
+  void change_to(State next);
   void close_pause(const Moment& moment);
   void arm(const Trigger& trigger);
 
