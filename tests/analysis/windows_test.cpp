@@ -103,6 +103,12 @@ TEST(Windows, ALaunchThatRacedTheSwitchDoesNotTurnAPauseIntoIdleTime) {
   EXPECT_EQ(job.report().gpus[0].trace->span.untraced, truth.untraced);
 }
 
+TEST(Windows, WindowsOfEqualLengthAreNotTakenForSteps) {
+  const BothWays job{[](SimulatedJob& j) { j.kernel("only", microsecond); }, 200'000};
+  job.expect_agreement();
+  EXPECT_EQ(job.windowed.stats.throughput_unit, "steps/s");
+}
+
 TEST(Windows, CorrelationsMayWrapAround) {
   BothWays(layers_of(3 * microsecond), 1000, 10'007, UINT32_MAX - 25'000).expect_agreement();
 }

@@ -44,6 +44,7 @@ class AnchorSearch {
   explicit AnchorSearch(Detail detail = Detail::names) : detail_{detail}, features_{detail} {}
 
   void add(const GpuOp& op);
+  void add_as_context(const GpuOp& op) { features_.of(op); }
   std::optional<Anchor> best() const;
 
  private:

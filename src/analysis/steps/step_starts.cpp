@@ -4,6 +4,7 @@
 
 #include "analysis/host/host_history.hpp"
 #include "analysis/steps/anchor.hpp"
+#include "analysis/steps/seams.hpp"
 #include "analysis/steps/trial_runs.hpp"
 
 namespace gpuwhy {
@@ -49,8 +50,11 @@ void refine_short_periods(const EventSource& source, const TrialRuns& trials, An
   for (const auto& lane : anchors) {
     if (is_short(lane)) searches[lane.first].emplace(Detail::context);
   }
+  Seams seams{source};
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
-    if (auto& search = searches[lane_of(*op)]; search && !trials.includes(*op)) search->add(*op);
+    std::optional<AnchorSearch>& search = searches[lane_of(*op)];
+    if (!search || trials.includes(*op)) continue;
+    seams.follows_pause(*op) ? search->add_as_context(*op) : search->add(*op);
   }
   for (auto& [lane, search] : searches) {
     const std::optional<Anchor> finer = search ? search->best() : std::nullopt;
