@@ -49,6 +49,15 @@ MeasuredTime time_of(const Report& report, TimeBasis basis) {
           steps.margin_s ? *steps.margin_s / steps.mean_s : single_time_noise};
 }
 
+/// The slowdown by tracing that one run is corrected for, while the other may still hold it.
+double one_sided_correction(const Report& before, const Report& after) {
+  const auto slowdown = [](const Report& run) {
+    return run.trace.extrapolation ? run.trace.extrapolation->slowdown : std::nullopt;
+  };
+  if (slowdown(before).has_value() == slowdown(after).has_value()) return 0;
+  return slowdown(before).value_or(0) + slowdown(after).value_or(0);
+}
+
 std::optional<TimeChange> time_change(const Report& before, const Report& after) {
   const std::string& unit = before.stats.throughput_unit;
   const bool counts_items = unit != "steps/s" && unit == after.stats.throughput_unit;
@@ -62,7 +71,8 @@ std::optional<TimeChange> time_change(const Report& before, const Report& after)
     const double host_share =
         basis == TimeBasis::wall ? 1 : std::min(idle(before.steady), idle(after.steady));
     const double between_runs = gpu_time_noise + host_time_noise * host_share;
-    const double spread = 1 + std::hypot(was.noise, is.noise, between_runs);
+    const double spread = (1 + std::hypot(was.noise, is.noise, between_runs)) *
+                          (1 + one_sided_correction(before, after));
     const double ratio = is.seconds / was.seconds;
     return TimeChange{basis,     was.seconds,        is.seconds,
                       ratio - 1, ratio / spread - 1, ratio * spread - 1};
@@ -141,11 +151,7 @@ void add_comparison_notes(Comparison& runs) {
     note("no-common-step",
          "Not both runs have steps, so whole runs are compared. They must do the same work.");
   }
-  const auto slowdown = [](const Report& run) {
-    return run.trace.extrapolation ? run.trace.extrapolation->slowdown : std::nullopt;
-  };
-  if (slowdown(runs.before).has_value() != slowdown(runs.after).has_value() &&
-      std::max(slowdown(runs.before), slowdown(runs.after)) > 0.02) {
+  if (one_sided_correction(runs.before, runs.after) > 0.02) {
     note("different-tracing",
          "Only one run's times are corrected for the slowdown by tracing. For a fair comparison, "
          "give both runs --trace full.");

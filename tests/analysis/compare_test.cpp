@@ -22,6 +22,21 @@ SimulatedJob job_with_steps(double milliseconds, double jitter = 0, int steps = 
   return job;
 }
 
+TEST(Compare, TakesNoSlowdownByTracingForOneOfTheJob) {
+  const auto launches = [](SimulatedJob& job) {
+    for (const char* name : {"a", "b", "b", "b"}) job.kernel(name, microsecond);
+  };
+  SimulatedJob windowed;
+  windowed.tracing_cost = 2 * microsecond;
+  SimulatedJob whole = windowed;
+  const Comparison runs =
+      compare(windowed.in_windows(500, 10'000).repeat(50'000, launches).report(),
+              whole.repeat(5000, launches).report(), 0.05);
+  EXPECT_NEAR(runs.time->change, 0.4, 0.01);
+  EXPECT_FALSE(runs.gate->failed);
+  EXPECT_EQ(runs.notes.at(0).id, "different-tracing");
+}
+
 TEST(Compare, FailsTheGateOnlyForASlowdownOverTheLimit) {
   const Report before = job_with_steps(10).report();
   EXPECT_TRUE(compare(before, job_with_steps(10.8).report(), 0.05).gate->failed);
