@@ -14,6 +14,9 @@ constexpr double busy_from = 0.75;
 constexpr double unit_is_busy_from = 0.5;
 
 GpuVerdict verdict_on_idle(const GpuSample& gpu) {
+  if (gpu.details.encoder_utilization > 0.0 || gpu.details.decoder_utilization > 0.0) {
+    return {"busy", "busy with video"};
+  }
   if (gpu.processes && !gpu.processes->empty()) return {"held", "held, but idle", Rating::wasteful};
   // In a container the driver may leave out the processes of others, but not their memory.
   const bool is_empty = gpu.memory.used_bytes && *gpu.memory.used_bytes < 256U << 20;

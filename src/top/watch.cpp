@@ -36,6 +36,7 @@ std::string local_clock() {
 SamplingPlan lasting_plan() {
   return {.workloads = true,
           .activity = true,
+          .details_interval = 5s,
           .patience = 3s,
           .retry_interval = 3s,
           .restart = true,

@@ -52,6 +52,9 @@ TEST(Verdict, CallsAGpuFreeOnlyWhenThatIsKnown) {
   EXPECT_EQ(verdict_on(gpu).id, "free");
   gpu.processes = {process_of(1, "a", 1)};
   EXPECT_EQ(verdict_on(gpu).id, "held");
+  gpu.details.decoder_utilization = 0.4;
+  EXPECT_EQ(verdict_on(gpu).text, "busy with video");
+  gpu.details = {};
   gpu.processes.reset();
   EXPECT_EQ(verdict_on(gpu).id, "idle");
   gpu.utilization.reset();
