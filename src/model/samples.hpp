@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <compare>
@@ -104,6 +105,8 @@ struct GpuDetails {
   std::optional<std::uint32_t> uncorrectable_remapped_rows;
   std::optional<bool> row_remap_failed;
   std::optional<bool> vgpu_licensed;
+
+  bool works_on_video() const { return encoder_utilization > 0.0 || decoder_utilization > 0.0; }
 };
 
 struct MissingReading {
@@ -149,6 +152,18 @@ struct GpuSample {
   std::vector<MissingReading> missing;
   std::uint64_t rejected_readings = 0;  ///< Impossible values, since sampling began.
 };
+
+/// The first compute instance of each GPU instance, since they share its memory and activity.
+inline std::vector<const MigInstance*> gpu_instances_of(const GpuSample& gpu) {
+  std::vector<const MigInstance*> firsts;
+  for (const MigInstance& instance : gpu.mig_instances) {
+    const auto same = [&](const MigInstance* seen) {
+      return seen->gpu_instance == instance.gpu_instance;
+    };
+    if (std::none_of(firsts.begin(), firsts.end(), same)) firsts.push_back(&instance);
+  }
+  return firsts;
+}
 
 enum class DriverStatus : std::uint8_t { off, starting, absent, failed, ok };
 

@@ -14,7 +14,7 @@ constexpr double busy_from = 0.75;
 constexpr double unit_is_busy_from = 0.5;
 
 GpuVerdict verdict_on_idle(const GpuSample& gpu) {
-  if (gpu.details.encoder_utilization > 0.0 || gpu.details.decoder_utilization > 0.0) {
+  if (gpu.details.works_on_video()) {
     return {"busy", "busy with video"};
   }
   if (gpu.processes && !gpu.processes->empty()) return {"held", "held, but idle", Rating::wasteful};
@@ -80,17 +80,6 @@ GpuSample as_gpu(const GpuSample& gpu, const MigInstance& instance) {
     });
   }
   return part;
-}
-
-std::vector<const MigInstance*> gpu_instances_of(const GpuSample& gpu) {
-  std::vector<const MigInstance*> firsts;
-  for (const MigInstance& instance : gpu.mig_instances) {
-    const auto same = [&](const MigInstance* seen) {
-      return seen->gpu_instance == instance.gpu_instance;
-    };
-    if (std::none_of(firsts.begin(), firsts.end(), same)) firsts.push_back(&instance);
-  }
-  return firsts;
 }
 
 }  // namespace gpuwhy

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "model/samples.hpp"
 
@@ -19,9 +18,6 @@ struct GpuVerdict {
 };
 
 GpuVerdict verdict_on(const GpuSample& gpu);
-
-/// The first compute instance of each GPU instance, since they share its memory and activity.
-std::vector<const MigInstance*> gpu_instances_of(const GpuSample& gpu);
 
 /// A MIG instance of `gpu` as a GPU of its own, with the processes of its GPU instance.
 GpuSample as_gpu(const GpuSample& gpu, const MigInstance& instance);

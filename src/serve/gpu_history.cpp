@@ -21,7 +21,7 @@ std::optional<bool> did_work(const GpuSample& gpu, const GpuPart& part) {
        {part.activity->engine_active, part.activity->means.dram_active, gpu.utilization}) {
     if (share) worked = worked.value_or(false) || *share >= least_activity;
   }
-  if (gpu.details.encoder_utilization > 0.0 || gpu.details.decoder_utilization > 0.0) return true;
+  if (gpu.details.works_on_video()) return true;
   return worked;
 }
 

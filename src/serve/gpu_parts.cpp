@@ -69,10 +69,8 @@ std::string GpuPart::profile() const {
 std::vector<GpuPart> parts_of(const GpuSample& gpu, const std::vector<Allocation>& allocations) {
   if (gpu.mig_instances.empty()) return {part_of(gpu, nullptr, allocations)};
   std::vector<GpuPart> parts;
-  std::set<std::uint32_t> seen;
-  for (const MigInstance& instance : gpu.mig_instances) {
-    if (!seen.insert(instance.gpu_instance).second) continue;
-    parts.push_back(part_of(gpu, &instance, allocations));
+  for (const MigInstance* instance : gpu_instances_of(gpu)) {
+    parts.push_back(part_of(gpu, instance, allocations));
   }
   return parts;
 }
