@@ -1,11 +1,10 @@
 #include "render/csv_writer.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <utility>
 
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -34,11 +33,7 @@ void CsvWriter::text(std::string_view value) {
 }
 
 void CsvWriter::number(std::optional<double> value) {
-  if (!value || !std::isfinite(*value)) return append("");
-  std::string digits = fmt::format("{:.6f}", *value);
-  digits.erase(digits.find_last_not_of('0') + 1);
-  if (digits.back() == '.') digits.pop_back();
-  append(digits);
+  append(value && std::isfinite(*value) ? plain_decimal(*value) : "");
 }
 
 void CsvWriter::count(std::optional<std::uint64_t> value) {

@@ -60,6 +60,13 @@ std::string format_percent(std::optional<double> ratio) {
   return fmt::format("{:.{}f}%", percent, percent > 0 && percent < 0.95 ? 1 : 0);
 }
 
+std::string plain_decimal(double value) {
+  std::string digits = fmt::format("{:.6f}", value);
+  digits.erase(digits.find_last_not_of('0') + 1);
+  if (digits.back() == '.') digits.pop_back();
+  return digits;
+}
+
 std::string format_whole(std::uint64_t count) { return with_commas(std::to_string(count)); }
 
 std::string format_count(std::uint64_t count, std::string_view noun) {

@@ -16,6 +16,9 @@ std::string format_energy(std::optional<double> joules);          ///< 13.9 kJ
 std::string format_percent(std::optional<double> ratio);          ///< 74%, 0.7%, <0.1%
 std::string format_number(std::optional<double> value);           ///< 0.250, 22.2, 12,345
 
+/// A finite value for programs to read: "1200.5", to six decimals and with no exponent.
+std::string plain_decimal(double value);
+
 /// "1,200".
 std::string format_whole(std::uint64_t count);
 

@@ -5,18 +5,9 @@
 #include <cmath>
 
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
-namespace {
-
-std::string plain_decimal(double value) {
-  std::string text = fmt::format("{:.6f}", value);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text == "-0" ? "0" : text;
-}
-
-}  // namespace
 
 Labels Labels::with(std::string_view name, std::string_view value) const {
   Labels more = *this;
@@ -40,7 +31,8 @@ void Page::add(std::string_view name, std::string_view type, std::string_view he
   std::string& family = families_[position->second];
   family += name;
   if (!labels.text().empty()) family.append("{").append(labels.text()).append("}");
-  family.append(" ").append(plain_decimal(*value)).append("\n");
+  const std::string digits = plain_decimal(*value);
+  family.append(" ").append(digits == "-0" ? "0" : digits).append("\n");
 }
 
 std::string Page::text() const {
