@@ -9,6 +9,7 @@
 #include "run/counter_recorder.hpp"
 #include "run/injection.hpp"
 #include "run/recording_file.hpp"
+#include "support/host.hpp"
 #include "tracer/rank.hpp"
 
 namespace gpuwhy {

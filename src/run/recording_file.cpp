@@ -6,13 +6,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
-#include <ctime>
 #include <filesystem>
 
 #include "gpuwhy/error.hpp"
 #include "support/files.hpp"
+#include "support/host.hpp"
 #include "tracer/rank.hpp"
 
 namespace gpuwhy {
@@ -20,15 +18,6 @@ namespace {
 
 constexpr int create_only = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
 constexpr std::size_t max_stem_length = 60;
-
-std::string local_timestamp() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  ::localtime_r(&now, &local);
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y%m%d-%H%M%S", &local);
-  return text.data();
-}
 
 std::string program_or_script(const std::vector<std::string>& command) {
   std::string program = std::filesystem::path{command.front()}.filename();
@@ -44,12 +33,6 @@ std::string program_or_script(const std::vector<std::string>& command) {
 }
 
 }  // namespace
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 std::string expand_file_pattern(std::string_view pattern) {
   std::string path;
@@ -88,7 +71,7 @@ std::string job_stem(const std::vector<std::string>& command) {
 RecordingFile::RecordingFile(const std::string& path, const std::vector<std::string>& command)
     : path_{path} {
   if (path.empty()) {
-    create_new(fmt::format("{}-{}", job_stem(command), local_timestamp()));
+    create_new(fmt::format("{}-{}", job_stem(command), local_time("%Y%m%d-%H%M%S")));
   } else {
     open_named();
   }

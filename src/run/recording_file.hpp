@@ -8,8 +8,6 @@
 
 namespace gpuwhy {
 
-std::string host_name();
-
 /// `pattern` with %r as the rank (0 without one), %h as the host, %p as our process id and %% as %.
 /// Throws InputError for any other letter.
 std::string expand_file_pattern(std::string_view pattern);

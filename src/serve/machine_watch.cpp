@@ -1,7 +1,6 @@
 #include "serve/machine_watch.hpp"
 
 #include <fmt/format.h>
-#include <sys/utsname.h>
 
 #include <cstdlib>
 #include <tuple>
@@ -9,6 +8,7 @@
 #include "monitor/host_reader.hpp"
 #include "serve/sources/kubelet.hpp"
 #include "serve/sources/slurm_folder.hpp"
+#include "support/host.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
@@ -42,9 +42,7 @@ SamplingPlan plan_for_serving(std::chrono::milliseconds interval, bool owns_driv
 /// A pod's own host name is the pod's.
 std::string node_name() {
   const char* node = std::getenv("NODE_NAME");
-  utsname system{};
-  ::uname(&system);
-  return printable(node != nullptr && *node != '\0' ? node : system.nodename);
+  return printable(node != nullptr && *node != '\0' ? node : host_name());
 }
 
 }  // namespace

@@ -1,12 +1,9 @@
 #include "top/watch.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <ctime>
 #include <utility>
 
 #include "monitor/sampling_thread.hpp"
+#include "support/host.hpp"
 
 namespace gpuwhy::top {
 namespace {
@@ -15,21 +12,6 @@ using namespace std::chrono_literals;
 
 /// What needs two samples is shown after this long, however long the interval is.
 constexpr std::chrono::milliseconds first_window = 250ms;
-
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-std::string local_clock() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  ::localtime_r(&now, &parts);
-  std::array<char, 16> text{};
-  std::strftime(text.data(), text.size(), "%T", &parts);
-  return text.data();
-}
 
 }  // namespace
 
@@ -44,14 +26,14 @@ SamplingPlan lasting_plan() {
 }
 
 Frame single_frame(MachineSample machine) {
-  Frame frame{.machine = std::move(machine), .host_name = own_host_name(), .clock = local_clock()};
+  Frame frame{.machine = std::move(machine), .host_name = host_name(), .clock = local_time("%T")};
   frame.commands = CommandLines{}.update(frame.machine.devices, 500ms);
   return frame;
 }
 
 Watch::Watch(const MetricsOptions& options)
     : interval_(options.metrics_interval_ms),
-      frame_{.interval = interval_, .host_name = own_host_name()},
+      frame_{.interval = interval_, .host_name = host_name()},
       host_due_{SampleClock::now() + first_window} {
   frame_.machine.devices.driver.problem = "GPU metrics are switched off.";
   if (options.samples_cpu()) frame_.machine.host = host_.emplace().read();
@@ -78,8 +60,8 @@ void Watch::note(const GpuSample& sample) {
 
 bool Watch::update() {
   const SampleClock::time_point now = SampleClock::now();
-  bool changed = frame_.clock != local_clock();
-  frame_.clock = local_clock();
+  const std::string clock = local_time("%T");
+  bool changed = std::exchange(frame_.clock, clock) != clock;
   if (host_ && now >= host_due_) {
     frame_.machine.host = host_->read();
     // The kernel counts CPU time in hundredths of a second, too coarsely for a shorter window.
