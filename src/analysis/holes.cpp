@@ -7,7 +7,7 @@ TraceHoles find_holes(const EventSource& source, Nanos last_op_end) {
   TraceHoles holes{std::vector<std::vector<Interval>>(catalog.processes.size())};
   holes.pauses.resize(catalog.processes.size());
   for (Cursor rows{source.holes()}; const Hole* hole = rows.next();) {
-    if (hole->correlation != 0) {
+    if (hole->is_pause()) {
       add_pause(holes.pauses[hole->process], *hole);
     } else {
       holes.by_process[hole->process].push_back({hole->start, hole->end});

@@ -25,7 +25,7 @@ Nanos silence_at_end(const TraceWindow& window) {
   Nanos since = window.start;
   for (const GpuOp& op : window.tables.ops) since = std::max(since, op.end);
   for (const Hole& hole : window.tables.holes) {
-    const bool is_quiet_pause = hole.correlation != 0 && hole.launches == 0;
+    const bool is_quiet_pause = hole.is_pause() && hole.launches == 0;
     if (!is_quiet_pause) since = std::max(since, hole.end);
   }
   return std::max<Nanos>(0, window.end - since);

@@ -162,6 +162,8 @@ struct Hole {
   Correlation correlation = 0;
   std::uint64_t launches = 0;  ///< Calls that submitted work during a pause.
 
+  bool is_pause() const { return correlation != 0; }
+
   bool operator==(const Hole&) const = default;
 };
 

@@ -13,7 +13,7 @@ class Seams {
  public:
   explicit Seams(const EventSource& source) {
     for (Cursor holes{source.holes()}; const Hole* hole = holes.next();) {
-      if (hole->correlation != 0) last_traced_.emplace(hole->process, hole->correlation);
+      if (hole->is_pause()) last_traced_.emplace(hole->process, hole->correlation);
     }
   }
 
