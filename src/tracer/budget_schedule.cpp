@@ -56,7 +56,7 @@ bool BudgetSchedule::meets_new_step() {
   return true;
 }
 
-Trigger BudgetSchedule::review(const Moment& now, const Workload& work) {
+Trigger BudgetSchedule::review(const Moment& now, const RecentWork& work) {
   work_ = work;
   account(now);
   if (meets_new_step()) {

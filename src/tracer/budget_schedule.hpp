@@ -12,7 +12,7 @@ class BudgetSchedule final : public Schedule {
   /// `budget` is a share of the job's time.
   BudgetSchedule(double budget, Nanos start) : budget_{budget}, last_{start} {}
 
-  Trigger review(const Moment& now, const Workload& work) override;
+  Trigger review(const Moment& now, const RecentWork& work) override;
   Trigger switched(bool on, const Moment& now) override;
 
  private:
@@ -29,7 +29,7 @@ class BudgetSchedule final : public Schedule {
   double budget_;
   double credit_ = first_credit;  ///< In nanoseconds.
   Moment last_;
-  Workload work_;
+  RecentWork work_;
   bool on_ = true;
   std::uint64_t window_end_ = 0;  ///< In launches.
   Nanos next_window_ = 0;

@@ -68,7 +68,7 @@ class RecordSwitch {
   std::mutex mutex_;
   std::unique_ptr<Schedule> schedule_;
   std::function<void()> prepare_reclaim_;
-  Workload work_;
+  RecentWork work_;
   std::uint64_t reviewed_launches_ = 0;
   std::uint64_t reviewed_graph_launches_ = 0;
   int failed_attempts_ = 0;

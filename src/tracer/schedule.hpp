@@ -14,7 +14,7 @@ struct Moment {
 };
 
 /// What is known of the job's work of late.
-struct Workload {
+struct RecentWork {
   std::uint32_t step_launches = 0;  ///< 0 where nothing repeats.
   double graph_launch_share = 0;
   double nodes_per_graph = 1;
@@ -34,7 +34,7 @@ class Schedule {
   virtual ~Schedule() = default;
 
   /// Called several times a second.
-  virtual Trigger review(const Moment&, const Workload&) { return {}; }
+  virtual Trigger review(const Moment&, const RecentWork&) { return {}; }
 
   /// Tracing has just been switched on or off.
   virtual Trigger switched(bool /*on*/, const Moment&) { return {}; }

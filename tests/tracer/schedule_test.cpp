@@ -17,7 +17,7 @@ struct ScheduledJob {
   std::uint64_t traced = 0;
   std::vector<std::uint64_t> windows{0};
 
-  void run(Nanos length, Nanos launch_time, const Workload& work) {
+  void run(Nanos length, Nanos launch_time, const RecentWork& work) {
     for (const Nanos end = now.time + length; now.time < end;) {
       now = {now.time + launch_time, now.wall_time + launch_time, now.launches + 1};
       traced += on ? 1 : 0;

@@ -15,7 +15,7 @@ std::atomic<unsigned long> switches = 0;
 
 class RestlessSchedule final : public Schedule {
  public:
-  Trigger review(const Moment&, const Workload&) override { return next_; }
+  Trigger review(const Moment&, const RecentWork&) override { return next_; }
 
   Trigger switched(bool, const Moment& now) override {
     ++switches;
