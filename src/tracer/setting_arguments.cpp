@@ -96,6 +96,11 @@ constexpr SettingFunction all_setting_functions[] = {
 
 }  // namespace
 
-std::span<const SettingFunction> setting_functions() { return all_setting_functions; }
+const SettingFunction* find_setting_function(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  for (const SettingFunction& function : all_setting_functions) {
+    if (function.id == id && function.domain == domain) return &function;
+  }
+  return nullptr;
+}
 
 }  // namespace gpuwhy

@@ -2,7 +2,6 @@
 
 #include <cupti.h>
 
-#include <span>
 #include <variant>
 
 #include "model/settings.hpp"
@@ -24,6 +23,7 @@ struct SettingFunction {
   SettingArguments (*read)(const void* parameters);
 };
 
-std::span<const SettingFunction> setting_functions();
+/// Null for any other function.
+const SettingFunction* find_setting_function(CUpti_CallbackDomain domain, CUpti_CallbackId id);
 
 }  // namespace gpuwhy

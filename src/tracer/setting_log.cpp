@@ -1,6 +1,5 @@
 #include "tracer/setting_log.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -16,11 +15,8 @@ SettingLog::SettingLog(StackSampler& stacks) : stacks_{stacks} {
 
 void SettingLog::on_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                          const CUpti_CallbackData& call) {
-  const auto functions = setting_functions();
-  const auto function = std::find_if(functions.begin(), functions.end(), [&](const auto& listed) {
-    return listed.id == id && listed.domain == domain;
-  });
-  if (function == functions.end() || !driver_ || call.functionParams == nullptr) return;
+  const SettingFunction* function = find_setting_function(domain, id);
+  if (function == nullptr || !driver_ || call.functionParams == nullptr) return;
   const SettingArguments arguments = function->read(call.functionParams);
   if (std::holds_alternative<std::monostate>(arguments)) return;
 

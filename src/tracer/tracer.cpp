@@ -3,7 +3,6 @@
 #include <link.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "tracer/budget_schedule.hpp"
@@ -135,9 +134,7 @@ bool Tracer::needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
   }
   // Also between windows: CUPTI mixes up later calls if it sees one begin but not end.
   if (find_call(domain, id) != nullptr) return true;
-  return std::ranges::any_of(setting_functions(), [&](const SettingFunction& function) {
-    return function.domain == domain && function.id == id;
-  });
+  return find_setting_function(domain, id) != nullptr;
 }
 
 CUptiResult Tracer::enable_callbacks() const {
