@@ -3,22 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "render/report_tables.hpp"
+#include "support/printed.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
 namespace {
 
 constexpr std::size_t most_setting_rows = 6;
-
-template <class Value>
-std::string printed(const Value& value) {
-  std::ostringstream stream;
-  stream << value;
-  return stream.str();
-}
 
 const char* target_name(L2Target target) {
   return target == L2Target::stream ? "stream" : target == L2Target::launch ? "launch" : "node";

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <exception>
 #include <mutex>
-#include <sstream>
 #include <thread>
 #include <vector>
 
 #include "cuda/l2/stream_cache.hpp"
 #include "gpuwhy/l2_policy.hpp"
+#include "support/printed.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -51,12 +51,6 @@ struct OpenScopes {
 OpenScopes& open_scopes() {
   static auto* const open = new OpenScopes;
   return *open;
-}
-
-std::string support_note(L2Support support) {
-  std::ostringstream text;
-  text << support;
-  return text.str();
 }
 
 }  // namespace
@@ -110,7 +104,7 @@ ScopedL2Policy::ScopedL2Policy(StreamRef stream, const L2Policy& policy) {
   const StreamCache cache{stream};
   const L2Limits limits = cache.limits();
   if (limits.max_window_bytes == 0) {
-    note_ = support_note(limits.support);
+    note_ = printed(limits.support);
     return;
   }
   const bool can_resize = limits.support == L2Support::full;
@@ -140,7 +134,7 @@ ScopedL2Policy::ScopedL2Policy(StreamRef stream, const L2Policy& policy) {
 
   if (limits.support == L2Support::no_set_aside ||
       (!can_resize && granted_.set_aside_bytes != policy.set_aside_bytes)) {
-    note_ = support_note(limits.support);
+    note_ = printed(limits.support);
   } else if (granted_.set_aside_bytes < policy.set_aside_bytes) {
     note_ = fmt::format("the driver set aside {} of the {} bytes that were asked for",
                         *granted_.set_aside_bytes, *policy.set_aside_bytes);

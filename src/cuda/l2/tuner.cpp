@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include "cuda/l2/stream_timer.hpp"
 #include "gpuwhy/error.hpp"
 #include "gpuwhy/l2_policy.hpp"
+#include "support/printed.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -52,16 +52,15 @@ L2Tuning tune_l2(StreamRef stream, const std::vector<MemoryRange>& buffers,
     if (cache.is_capturing()) throw InputError{"tune_l2 cannot time work during a stream capture"};
     check_buffers(cache, buffers);
   }
-  std::ostringstream support;
-  support << limits.support;
+  const std::string support = printed(limits.support);
   if (limits.max_window_bytes == 0) {
-    return {.outcome = L2Outcome::unsupported, .summary = "no window helps: " + support.str()};
+    return {.outcome = L2Outcome::unsupported, .summary = "no window helps: " + support};
   }
 
   const CandidateSpace space{buffers, grantable_set_asides(stream, limits), limits};
   L2Tuning tuning = search_policies(space, timer, static_cast<double>(options.budget_ms) / 1000);
   if (options.reset) options.reset();
-  if (limits.support != L2Support::full) tuning.summary += "; " + support.str();
+  if (limits.support != L2Support::full) tuning.summary += "; " + support;
   return tuning;
 }
 

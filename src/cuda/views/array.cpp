@@ -4,23 +4,17 @@
 
 #include <algorithm>
 #include <bit>
-#include <sstream>
 #include <utility>
 
 #include "cuda/context.hpp"
 #include "cuda/views/release.hpp"
 #include "gpuwhy/error.hpp"
 #include "model/array_geometry.hpp"
+#include "support/printed.hpp"
 #include "vendor/cuda_array_api.hpp"
 
 namespace gpuwhy {
 namespace {
-
-std::string shape_text(const ArrayShape& shape) {
-  std::ostringstream text;
-  text << shape;
-  return text.str();
-}
 
 std::uint32_t most_levels(const ArrayShape& shape) {
   return std::bit_width(std::max({shape.width, shape.height, shape.depth}));
@@ -146,7 +140,7 @@ void ArrayRef::upload(const void* data, std::size_t bytes, const UploadOptions& 
 
 Array::Array(const ArrayShape& shape) {
   if (const auto fault = shape_fault(shape)) {
-    throw InputError{fmt::format("cannot create {}: {}", shape_text(shape), *fault)};
+    throw InputError{fmt::format("cannot create {}: {}", printed(shape), *fault)};
   }
   ref_.context_ = ensure_context();
   ref_.shape_ = shape;
@@ -157,7 +151,7 @@ Array::Array(const ArrayShape& shape) {
   if (result == CUDA_SUCCESS) return;
   const char* hint =
       result == CUDA_ERROR_INVALID_VALUE ? ", whose size or format this GPU does not support" : "";
-  check_cuda(result, "create " + shape_text(shape) + hint);
+  check_cuda(result, "create " + printed(shape) + hint);
 }
 
 Array::Array(Array&& other) noexcept : ref_{std::exchange(other.ref_, ArrayRef{})} {}
