@@ -21,7 +21,7 @@ constexpr unsigned import_relocations[] = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT
 
 template <class Item>
 Item* at_address(Elf64_Addr address) {
-  return reinterpret_cast<Item*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<Item*>(address);
 }
 
 struct LoadedBinary {

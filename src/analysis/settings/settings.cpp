@@ -62,7 +62,7 @@ SettingUse use_with(std::uint32_t error, const std::optional<Problem>& problem) 
 }
 
 WindowUse window_use(const L2Call& call, const std::optional<L2Limits>& limits) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address is only compared and printed.
+  // The address is only compared and printed.
   AccessPolicyWindow window{reinterpret_cast<void*>(call.base), call.bytes,
                             std::bit_cast<float>(call.hit_ratio_bits), call.hit_prop,
                             call.miss_prop};
