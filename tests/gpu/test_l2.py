@@ -27,13 +27,13 @@ def latency(seen, use):
 
 def test_the_probe_tells_the_cache_from_memory(seen, record_property):
     record_property("L2 limits in bytes", seen["limits"])
-    for use in ("cached", "stream", "no window"):
-        record_property(f"cycles a load, {use}", seen[f"cycles {use}"])
+    cycles = {name[7:]: int(value) for name, value in seen.items() if name.startswith("cycles ")}
+    record_property("cycles a load", cycles)
     assert latency(seen, "cached") < 0.7
 
 
 def test_the_probe_sees_a_window_that_was_set_without_gpuwhy(seen):
-    assert latency(seen, "without gpuwhy") < 0.95
+    assert latency(seen, "without gpuwhy") < 0.85
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_the_probe_sees_a_window_that_was_set_without_gpuwhy(seen):
     ],
 )
 def test_lines_persist(seen, use):
-    assert latency(seen, use) < 0.95
+    assert latency(seen, use) < 0.85
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_lines_persist(seen, use):
     ],
 )
 def test_lines_do_not_persist(seen, use):
-    assert latency(seen, use) > 0.96
+    assert latency(seen, use) > 0.95
 
 
 def test_only_kernel_nodes_are_counted(seen):

@@ -44,7 +44,7 @@ struct Zeros {
 };
 
 struct Probe {
-  Zeros hot{2 << 20}, other{2 << 20}, flood{512 << 20}, result{4};
+  Zeros hot{2 << 20}, other{2 << 20}, flood{256 << 20}, result{4};
 
   void read(const Zeros& data, cudaStream_t stream) const {
     read_all<<<data.blocks(), Zeros::block, 0, stream>>>(data.words, result.words);
@@ -52,9 +52,10 @@ struct Probe {
 
   void touch(cudaStream_t stream) const { read(hot, stream); }
 
-  void evict() const {
+  /// One pass evicts ordinary lines. Several age out persisting ones too, if nothing reads them.
+  void evict(int passes = 1) const {
     check(cudaDeviceSynchronize());
-    for (int pass = 0; pass < 2; ++pass) read(flood, nullptr);
+    for (int pass = 0; pass < passes; ++pass) read(flood, nullptr);
     check(cudaDeviceSynchronize());
   }
 

@@ -64,7 +64,7 @@ void after_flood(const Probe& probe, const char* name,
                  const std::function<void(cudaStream_t)>& use) {
   show(std::string{"cycles "} + name, [&] {
     check(cudaCtxResetPersistingL2Cache());
-    probe.evict();
+    probe.evict(4);
     use(new_stream());
     probe.evict();
     return probe.cycles();
