@@ -33,7 +33,7 @@ SamplingPlan plan_for_serving(std::chrono::milliseconds interval, bool owns_driv
           .activity = true,
           .energy = true,
           .process_utilization = true,
-          .costly_interval = seldom(interval, 3, 6s),
+          .costly_interval = seldom(interval, 5, 10s),
           .details_interval = seldom(interval, 15, 30s),
           .retry_interval = std::clamp<std::chrono::milliseconds>(5 * interval, 200ms, 10s),
           .restart = owns_driver};
