@@ -137,7 +137,7 @@ std::string gain_text(const Finding& finding) {
 
 std::string host_use_text(const Report& report) {
   return joined({format_seconds(report.cpu_s) + " of CPU time",
-                 "peak memory " + format_bytes(report.peak_rss_bytes)});
+                 "peak RSS, summed over processes, " + format_bytes(report.peak_rss_bytes)});
 }
 
 }  // namespace gpuwhy
