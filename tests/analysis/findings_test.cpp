@@ -64,6 +64,42 @@ TEST(Findings, NamesLaunchOverhead) {
   });
 }
 
+TEST(Findings, LaunchOverheadNamesTheWaitsThatRuleOutAGraph) {
+  const auto first_finding = [](int waits) {
+    const auto step = [&](SimulatedJob& job) {
+      for (int i = 0; i < 300; ++i) {
+        job.at(20).work(60 * microsecond);
+        job.kernel(i == 0 ? "embed" : "layer", 25 * microsecond);
+      }
+      for (int i = 0; i < waits; ++i) {
+        job.at(30).work(30 * microsecond);
+        job.kernel("compare", 5 * microsecond);
+        job.sync();
+      }
+    };
+    return SimulatedJob{}.repeat(60, step).report().findings.at(0);
+  };
+  const Finding many = first_finding(24);
+  EXPECT_EQ(many.id, "launch-bound");
+  EXPECT_THAT(many.evidence, HasSubstr("Waits for results at train.py:30 add"));
+  EXPECT_THAT(many.fix, ::testing::StartsWith("First read those results"));
+  EXPECT_THAT(first_finding(1).fix, ::testing::StartsWith("Compile"));
+}
+
+TEST(Findings, BriefPausesThatNoSampleReachedGoWithThoseThatOneDid) {
+  const auto ids_within = [](const std::string& library) {
+    const auto step = [&](SimulatedJob& job) {
+      for (int i = 0; i < 200; ++i) {
+        job.at(20, library).work(300 * microsecond);
+        job.kernel("layer " + std::to_string(i), 25 * microsecond);
+      }
+    };
+    return finding_ids(SimulatedJob{}.repeat(12, step).report());
+  };
+  EXPECT_THAT(ids_within("torch/nn/functional.py"), ElementsAre("launch-bound"));
+  EXPECT_THAT(ids_within(""), ElementsAre("host-work"));
+}
+
 TEST(Findings, NamesPageableCopies) {
   expect_only_finding("pageable-copy", "train.py:11", [](SimulatedJob& job, bool faulty) {
     job.at(11).upload(32 << 20, faulty);

@@ -5,6 +5,16 @@
 #include "support/units.hpp"
 
 namespace gpuwhy {
+namespace {
+
+/// A wait or two can stay outside a graph. Many are spread through the step, and rule one out.
+bool has_waits_throughout(const SteadyState& steady) {
+  constexpr std::uint64_t many_gaps_a_step = 16;
+  return steady.steps > 0 && steady.idle_share(IdleCause::sync) >= 0.02 &&
+         steady.gap_counts[IdleCause::sync] >= many_gaps_a_step * steady.steps;
+}
+
+}  // namespace
 
 std::optional<Finding> find_launch_bound(const Summary& run) {
   const SteadyState& steady = run.steady;
@@ -21,7 +31,7 @@ std::optional<Finding> find_launch_bound(const Summary& run) {
   const double most =
       launches + steady.idle_share(IdleCause::tracer) + std::min(launches / 10, around);
 
-  const char* fix =
+  std::string fix =
       "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work.";
   if (steady.graph_ops * 2 > steady.ops) {
     fix = "Put more work into each CUDA graph, or give each kernel more work.";
@@ -30,12 +40,19 @@ std::optional<Finding> find_launch_bound(const Summary& run) {
         "Compile the step (torch.compile(mode=\"reduce-overhead\"), jax.jit), capture it in a "
         "CUDA graph, or use a larger batch.";
   }
+  std::string evidence = fmt::format("Idle {}, between {} of {} each.", time_lost(steady, late),
+                                     how_often(steady, steady.ops, "operation"),
+                                     format_seconds(to_seconds(steady.time.busy()) / steady.ops));
+  if (has_waits_throughout(steady)) {
+    const std::string& where = steady.places[IdleCause::sync].where;
+    evidence += fmt::format(" Waits for results{} add {}.", where.empty() ? "" : " at " + where,
+                            time_lost(steady, steady.time.idle[IdleCause::sync]));
+    fix = "First read those results in one piece, since a graph cannot hold a wait. " + fix;
+  }
   return Finding{"launch-bound",
                  "The CPU cannot launch work fast enough",
                  steady.places[IdleCause::launch],
-                 fmt::format("Idle {}, between {} of {} each.", time_lost(steady, late),
-                             how_often(steady, steady.ops, "operation"),
-                             format_seconds(to_seconds(steady.time.busy()) / steady.ops)),
+                 evidence,
                  fix,
                  speedup_from_saving(least, most, Likely::most)};
 }

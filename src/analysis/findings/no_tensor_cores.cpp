@@ -25,10 +25,10 @@ std::optional<Finding> find_no_tensor_cores(const Summary& run) {
       kernels.place.where.empty() ? Place{kernel_title(kernels.largest_name)} : kernels.place,
       fmt::format("In plain 32-bit floats they take {}. The largest is {}.",
                   time_lost(steady, kernels.exposed),
-                  shorten(kernel_title(kernels.largest_name), 48)),
+                  shorten(kernel_title(kernels.largest_name), 64)),
       run.runs_python
-          ? "If the precision suffices, use 16-bit types (torch.autocast), or from Ampere on TF32 "
-            "(torch.set_float32_matmul_precision(\"high\"))."
+          ? "If the precision suffices, use 16-bit types (torch.autocast around the forward "
+            "pass), or from Ampere on TF32 (torch.set_float32_matmul_precision(\"high\"))."
           : "If the precision suffices, use 16-bit types, or from Ampere on "
             "CUBLAS_TF32_TENSOR_OP_MATH.",
       speedup_from_saving(now * (1 - 1 / faster.low), now * (1 - 1 / faster.high))};

@@ -23,7 +23,7 @@ std::optional<Finding> find_small_grids(const Summary& run) {
   const auto& grid = kernels.largest_shape.grid;
   std::string evidence = fmt::format(
       "Kernels that leave most SMs empty take {}. The largest, {}, has {} for {} SMs",
-      time_lost(steady, kernels.exposed), shorten(kernel_title(kernels.largest_name), 48),
+      time_lost(steady, kernels.exposed), shorten(kernel_title(kernels.largest_name), 64),
       format_count(std::uint64_t{grid[0]} * grid[1] * grid[2], "block"),
       lead->report.gpu.sm_count.value_or(0));
   if (sm_active) evidence += fmt::format("; {} of SMs were active", format_percent(sm_active));

@@ -38,7 +38,10 @@ void StretchReader::explain(Interval stretch, const Gap& gap, std::vector<IdlePi
 void StretchReader::read_samples(const Scene& scene, Interval stretch, const Gap& gap,
                                  std::vector<IdlePiece>& pieces) {
   if (last_seen_.size() >= max_remembered_points) last_seen_.clear();
-  Activity& activity = last_seen_[point_in_step(gap)];
+  std::optional<Activity>& remembered = last_seen_[point_in_step(gap)];
+  const bool is_brief = stretch.length() <= framework_dispatch_time;
+  Activity activity =
+      remembered.value_or(is_brief && framework_lead_ > 0 ? Activity::framework : Activity::other);
   const auto samples = host_.samples_around(scene.process, scene.thread, scene.time);
 
   // Each moment goes to the nearest sample.
@@ -53,7 +56,10 @@ void StretchReader::read_samples(const Scene& scene, Interval stretch, const Gap
     if (sample.correlation != 0) continue;
     const Activity seen = host_.activity_of(sample.stack);
     if (previous != nullptr && seen != activity) close_part((previous->end + sample.start) / 2);
-    activity = seen;
+    if (is_brief && !remembered) {
+      framework_lead_ += seen == Activity::framework || seen == Activity::backward ? 1 : -1;
+    }
+    remembered = activity = seen;
     previous = &sample;
   }
   close_part(scene.time.end);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -24,7 +25,10 @@ class StretchReader {
 
   HostHistory& host_;
   /// Steps repeat, so a stretch without a sample is read like the last one at the same point.
-  std::unordered_map<std::uint64_t, Activity> last_seen_;
+  std::unordered_map<std::uint64_t, std::optional<Activity>> last_seen_;
+  /// Of the brief stretches that were the first to be sampled at their point, how many more lay in
+  /// a framework's code than elsewhere. Points that no sample has reached go with the majority.
+  std::int64_t framework_lead_ = 0;
 };
 
 }  // namespace gpuwhy
