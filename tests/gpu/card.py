@@ -32,8 +32,10 @@ def only_gpu(report):
 class Job:
     """A process group with a home of its own, killed if it outlasts its limit."""
 
-    def __init__(self, scratch, command, user=None, limit_s=40, variables=None):
+    def __init__(self, scratch, command, user=None, limit_s=40, variables=None, files=None):
         self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        for name, text in (files or {}).items():
+            (self.folder / name).write_text(text)
         home = str(self.folder)
         environment = {k: v for k, v in os.environ.items() if not k.startswith("XDG_")}
         environment.update(variables or {}, HOME=home, TMPDIR=home)
