@@ -148,7 +148,7 @@ def main() -> int:
         bench.end_nsys()
         if "size" in args.parts:
             print("recordings by default:")
-            for job, size in bench.bytes_an_hour(args.jobs, 4 * args.seconds).items():
+            for job, size in bench.bytes_an_hour(args.jobs).items():
                 met.append(judge(job, [size / 1e6], "MB an hour", 50))
     return 0 if all(met) else 1
 

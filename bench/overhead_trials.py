@@ -162,15 +162,17 @@ class Bench:
             worker.lines.close()
             os.killpg(worker.process.pid, signal.SIGKILL)
 
-    def bytes_an_hour(self, jobs: list[str], seconds: float) -> dict[str, float]:
+    def bytes_an_hour(self, jobs: list[str]) -> dict[str, float]:
         """The growth of default recordings once their first, whole stretch is over. The jobs take
         turns, since one that is slowed by the others would never use up that stretch."""
+        # Windows come once in a power of two of nanoseconds, and this holds several such periods.
+        whole_stretch_s, seconds = 5, 2**35 / 1e9
         workers = [self.start(job, "auto", "long") for job in jobs]
         set_up(workers)
         growth = {}
         for job, worker in zip(jobs, workers):
             sizes = []
-            for stretch in (seconds * 2 / 3, seconds):
+            for stretch in (whole_stretch_s, seconds):
                 worker.order(warm_up=0.01, seconds=stretch, core=None, profile=False)
                 worker.answer()
                 sizes.append((self.folder / f"{job}.auto.long.gpuwhy").stat().st_size)
