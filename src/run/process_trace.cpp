@@ -12,6 +12,12 @@ namespace {
 
 using wire::require;
 
+/// A job that keeps its GPU busy finds the queue full at most launches, between windows too. The
+/// launch's own length shows that, and these rows would be most of the recording.
+bool is_routine_wait(const wire::Call& call) {
+  return call.kind == CallKind::queue_full && call.end - call.start < 10 * millisecond;
+}
+
 NameId look_up(const std::vector<NameId>& names, NameId sent) {
   require(sent < names.size(), "an unknown name");
   return names[sent];
@@ -154,8 +160,14 @@ void ProcessTrace::receive_calls(std::string_view payload) {
   calls.reserve(sent.size());
   for (const wire::Call& call : sent) {
     require(call.start <= call.end && call.kind <= CallKind::queue_full, "an impossible call");
-    calls.push_back({since_origin(call.start), since_origin(call.end), look_up(names_, call.name),
-                     call.correlation, call.thread, id_, call.kind});
+    const HostCall row{since_origin(call.start),
+                       since_origin(call.end),
+                       look_up(names_, call.name),
+                       call.correlation,
+                       call.thread,
+                       id_,
+                       call.kind};
+    if (!is_routine_wait(call)) calls.push_back(row);
   }
   writer_.append<HostCall>(calls);
 }
