@@ -27,6 +27,18 @@ TEST(Steps, AGraphOfOneKernelIsOneStep) {
   EXPECT_EQ(job.report().steps->count, 20);
 }
 
+TEST(Steps, PausesSetStepsApartUnlessTheyAreAsRareAsTheTracersOwn) {
+  const auto steps_with_a_pause_every = [](int kernels) {
+    const auto stretch = [&](SimulatedJob& job) {
+      job.repeat(kernels, [](SimulatedJob& j) { j.kernel("tick", microsecond); });
+      job.work(millisecond);
+    };
+    return SimulatedJob{}.repeat(7, stretch).report().steps->count;
+  };
+  EXPECT_EQ(steps_with_a_pause_every(1000), 7);
+  EXPECT_EQ(steps_with_a_pause_every(100'000), 700'000);
+}
+
 TEST(Steps, UploadingWeightsIsStartUp) {
   SimulatedJob job;
   job.repeat(300, [](SimulatedJob& j) { j.upload(64 << 20, true); });

@@ -43,6 +43,7 @@ def test_full_loses_nothing_at_the_highest_launch_rate(run, workload, record_pro
     report = run(workload, "known", 1_000_000, flags=["--trace", "full"]).report()
     record_property("kernels a second, traced whole", report["stats"]["throughput"])
     assert (kernel(report, "tick")["count"], report["trace"]["lost_records"]) == (1_000_000, 0)
+    assert report["steps"]["count"] == 1_000_000
 
 
 @pytest.mark.alone

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t max_features = 1 << 16;
 constexpr Nanos least_pause = 200 * microsecond;
+/// Tracing itself can pause a job at regular distances, of about 100,000 kernels.
+constexpr std::uint64_t most_ops_between_pauses = 20'000;
 /// A period must account for this much of the lane's work, and nearly as much as any other does.
 constexpr double least_coverage = 0.3;
 constexpr double least_relative_coverage = 0.7;
@@ -42,8 +44,10 @@ Features::List Features::of(const GpuOp& op) {
   std::uint64_t shaped = mixed(mixed(1, symbol), op.bytes);
   for (const std::uint32_t blocks : op.shape.grid) shaped = mixed(shaped, blocks);
   const bool paused = !busy_until_ || op.start - *busy_until_ > least_pause;
+  const bool may_begin_step = paused && ops_since_pause_ <= most_ops_between_pauses;
+  ops_since_pause_ = paused ? 1 : ops_since_pause_ + 1;
   const List features{shaped, mixed(mixed(mixed(2, before_[0]), before_[1]), symbol),
-                      paused ? mixed(3, symbol) : 0};
+                      may_begin_step ? mixed(3, symbol) : 0};
   before_ = {before_[1], symbol};
   busy_until_ = std::max(op.end, busy_until_.value_or(op.end));
   return features;

@@ -28,6 +28,7 @@ class Features {
   Detail detail_;
   std::array<std::uint64_t, 2> before_{};
   std::optional<Nanos> busy_until_;
+  std::uint64_t ops_since_pause_ = 0;
   Correlation last_graph_launch_ = 0;
 };
 
