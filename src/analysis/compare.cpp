@@ -121,17 +121,20 @@ std::vector<std::string> findings_only_in(const Report& report, const Report& ot
   return ids;
 }
 
-/// Whether most of the kernel time that both runs have is launched twice as often in one's step.
+/// Whether most of the kernel time is launched twice as often in one run's step. Where a fix has
+/// replaced most kernels, the few that both runs have say nothing.
 bool steps_differ_in_size(const std::vector<KernelChange>& kernels) {
+  double all = 0;
   double common = 0;
   double multiplied = 0;
   for (const auto& [name, before, after] : kernels) {
     const auto [fewer, more] = std::minmax(before.count, after.count);
+    all += before.time_s;
     if (fewer == 0) continue;
     common += before.time_s;
     if (more >= 1.9 * fewer) multiplied += before.time_s;
   }
-  return multiplied > 0.8 * common;
+  return multiplied > 0.8 * common && common > 0.5 * all;
 }
 
 std::multiset<std::string> gpu_models(const Report& report) {

@@ -87,5 +87,23 @@ TEST(Compare, RefusesToGateOnARunThatFailedBeforeItsSteps) {
   EXPECT_FALSE(compare(job_with_steps(10).report(), crashed.report(), {}).time);
 }
 
+TEST(Compare, DoubtsTheStepsOnlyWhereMostKernelTimeIsMultiplied) {
+  const auto report = [](const std::string& main_kernel, int layers, int checks) {
+    const auto step = [&](SimulatedJob& job) {
+      job.kernel(main_kernel + " input", 10 * microsecond);
+      job.repeat(layers, [&](auto& j) { j.kernel(main_kernel, millisecond); });
+      job.repeat(checks, [](auto& j) { j.kernel("check", 10 * microsecond); });
+    };
+    return SimulatedJob{}.repeat(20, step).report();
+  };
+  const auto is_doubted = [&](const Report& after) {
+    const std::vector<Note> notes = compare(report("fp32", 8, 16), after, std::nullopt).notes;
+    return std::any_of(notes.begin(), notes.end(),
+                       [](const Note& note) { return note.id == "different-steps"; });
+  };
+  EXPECT_TRUE(is_doubted(report("fp32", 2, 4)));
+  EXPECT_FALSE(is_doubted(report("bf16", 8, 1)));
+}
+
 }  // namespace
 }  // namespace gpuwhy::testing
