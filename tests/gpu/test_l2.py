@@ -71,7 +71,7 @@ def test_lines_persist(seen, use):
     ],
 )
 def test_lines_do_not_persist(seen, use):
-    assert latency(seen, use) > 0.95
+    assert latency(seen, use) > 0.96
 
 
 def test_only_kernel_nodes_are_counted(seen):
