@@ -32,6 +32,7 @@ struct RunInfo {
   std::string job_id;
   std::string visible_devices;
   StepOptions steps;
+  std::optional<int> world_size;  ///< Only where an imported trace gives it.
 
   bool operator==(const RunInfo&) const = default;
 };

@@ -31,7 +31,8 @@ TEST(PyTorchTrace, GivesAKernelWithItsLaunchAndItsGpu) {
   EXPECT_EQ(read.catalog.run, (RunInfo{.origin = Origin::pytorch_trace,
                                        .hostname = "node",
                                        .started_unix_ns = 1'700'000'000'000'100'000,
-                                       .rank = 2}));
+                                       .rank = 2,
+                                       .world_size = 4}));
   EXPECT_TRUE(read.catalog.complete);
   EXPECT_THAT(note_ids(read.catalog), IsEmpty());
 }

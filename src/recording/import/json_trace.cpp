@@ -194,6 +194,7 @@ class JsonImporter {
     int rank = -1;
     set_count(rank, header.rank);
     if (rank >= 0) catalog.run.rank = rank;
+    set_count(catalog.run.world_size, header.world_size);
     for (GpuDescription& gpu : catalog.gpus) {
       const int index = *gpu.index;
       if (header.devices.contains(index)) gpu = header.devices.at(index);

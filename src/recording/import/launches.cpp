@@ -6,11 +6,6 @@
 namespace gpuwhy::recording {
 namespace {
 
-template <class Row>
-std::uint64_t launch_key(const Row& row) {
-  return std::uint64_t{row.process} << 32 | row.correlation;
-}
-
 CallKind call_that_launches(const GpuOp& op) {
   if (op.in_graph) return CallKind::graph_launch;
   if (op.kind == OpKind::kernel) return CallKind::launch;

@@ -7,6 +7,12 @@
 
 namespace gpuwhy::recording {
 
+/// What a call and its operations have in common.
+template <class Row>
+std::uint64_t launch_key(const Row& row) {
+  return std::uint64_t{row.process} << 32 | row.correlation;
+}
+
 /// Gives each operation the process that launched it, for formats that file operations under their
 /// GPU. The catalog must have a process.
 void find_launching_processes(EventTables& tables);

@@ -9,6 +9,7 @@
 #include "recording/columns.hpp"
 #include "recording/import/launches.hpp"
 #include "recording/import/limits.hpp"
+#include "recording/import/lost_launches.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -84,11 +85,12 @@ void put_in_order(EventTables& tables) {
   });
 }
 
-bool lacks_all_kernels(const EventTables& tables) {
+/// Whether the trace has such calls, but no operation of the kind that they start.
+bool lacks_all(const EventTables& tables, OpKind ops, CallKind calls) {
   return std::none_of(tables.ops.begin(), tables.ops.end(),
-                      [](const GpuOp& op) { return op.kind == OpKind::kernel; }) &&
+                      [ops](const GpuOp& op) { return op.kind == ops; }) &&
          std::any_of(tables.calls.begin(), tables.calls.end(),
-                     [](const HostCall& call) { return call.kind == CallKind::launch; });
+                     [calls](const HostCall& call) { return call.kind == calls; });
 }
 
 }  // namespace
@@ -199,11 +201,15 @@ void TraceBuilder::add_notes() {
                          ? "The export holds no GPU work. Profile with `nsys profile -t cuda,nvtx`."
                          : "The trace holds no GPU work. Profile on a GPU; for PyTorch, with "
                            "ProfilerActivity.CUDA."});
-  } else if (lacks_all_kernels(tables_)) {
+  } else if (lacks_all(tables_, OpKind::kernel, CallKind::launch)) {
     whole_until_ = 0;
     notes.push_back({"no-kernels",
                      "The trace has kernel launches but no kernels, so the time between its copies "
                      "counts as untraced."});
+  } else if (lacks_all(tables_, OpKind::copy, CallKind::async_copy) ||
+             lacks_all(tables_, OpKind::copy, CallKind::blocking_copy)) {
+    notes.push_back({"no-copies",
+                     "The trace has calls that copy but no copies, so their time counts as idle."});
   }
 }
 
@@ -217,13 +223,16 @@ std::unique_ptr<EventSource> TraceBuilder::finish(std::optional<Nanos> unix_offs
   catalog().stacks.assign(interner_.stacks().begin(), interner_.stacks().end());
   put_in_order(tables_);
 
+  tables_.holes = find_lost_launches(tables_);
   const std::optional<Nanos> first_lost_launch = join_launches(tables_);
   if (whole_until_ && first_lost_launch) whole_until_ = std::min(whole_until_, first_lost_launch);
   add_notes();
   for (ProcessInfo& info : catalog().processes) info.whole_until = whole_until_;
-  if (skipped_ops_ > 0) {
+  std::uint64_t placed = 0;
+  for (const Hole& hole : tables_.holes) placed += hole.lost_records;
+  if (skipped_ops_ > placed) {
     if (catalog().processes.empty()) process(0);
-    tables_.holes.push_back({.lost_records = skipped_ops_});
+    tables_.holes.push_back({.lost_records = skipped_ops_ - placed});
   }
   return make_memory_source(std::move(tables_));
 }

@@ -1,0 +1,49 @@
+#include "recording/json_traces.hpp"
+
+namespace gpuwhy {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+/// Kernels that run from 10 to 20 µs and from 80 to 90, and these events.
+EventTables read_between_kernels(std::vector<std::string> events) {
+  events.insert(events.end(),
+                {json_call("cudaLaunchKernel", 0, 1, 1), json_kernel("a", 10, 10, 1),
+                 json_call("cudaLaunchKernel", 8, 1, 9), json_kernel("b", 80, 10, 9)});
+  return read_bytes(json_trace(events));
+}
+
+TEST(LostLaunches, LeaveAHoleBetweenTheKernelsAroundThem) {
+  EXPECT_THAT(read_between_kernels(
+                  {json_call("cudaLaunchKernel", 2, 1, 2), json_call("cudaGraphLaunch", 4, 1, 3)})
+                  .holes,
+              ElementsAre(Hole{20 * microsecond, 80 * microsecond, 2}));
+}
+
+TEST(LostLaunches, CountOnceWhereTheKernelHasNoValidTime) {
+  EXPECT_THAT(
+      read_between_kernels({json_call("cudaLaunchKernel", 2, 1, 2), json_kernel("c", 30, -1, 2)})
+          .holes,
+      ElementsAre(Hole{20 * microsecond, 80 * microsecond, 1}));
+}
+
+TEST(LostLaunches, AreNotThoseThatRunNothingWithinTheTrace) {
+  const std::vector<std::string> harmless[] = {
+      {json_call("cudaStreamBeginCapture", 2, 1, 2), json_call("cudaLaunchKernel", 4, 1, 3),
+       json_call("cudaStreamEndCapture", 6, 1, 4)},
+      {json_call("cudaMemsetAsync", 2, 1, 2)},
+      {json_call("cuLaunchKernel", 0.25, 0.5, 2)},
+      {json_call("cudaLaunchKernelExC", 7.5, 2, 8)},
+      {json_call("cudaLaunchKernel", 95, 1, 10)}};
+  for (const auto& events : harmless)
+    EXPECT_THAT(read_between_kernels(events).holes, IsEmpty()) << events[0];
+}
+
+TEST(LostLaunches, OfAllCopiesGetANote) {
+  EXPECT_THAT(note_ids(read_between_kernels({json_call("cudaMemcpyAsync", 2, 1, 2)}).catalog),
+              ElementsAre("no-copies"));
+}
+
+}  // namespace
+}  // namespace gpuwhy
