@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "analysis/file_notes.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/headline.hpp"
 #include "analysis/straggler.hpp"
@@ -53,8 +54,11 @@ void add_caveats(Report& report) {
     for (const Note& each : extrapolation_notes(report.trace)) report.notes.push_back(each);
   }
   if (report.trace.lost_records > 0) {
-    note("lost-records", fmt::format("The trace lacks {}. Their time counts as untraced.",
-                                     format_count(report.trace.lost_records, "record")));
+    note("lost-records",
+         fmt::format("The trace lacks {}. Their time {}.",
+                     format_count(report.trace.lost_records, "record"),
+                     report.trace.coverage < 1.0 ? "counts as untraced"
+                                                 : "is unknown, and may count as idle"));
   }
   if (report.trace.untraced_tail > 0) {
     note("untraced-tail", fmt::format("The last {} of the job are untraced.",
@@ -74,7 +78,7 @@ void forget_used_gpus(Summary& run) {
     return false;
   });
   // One rank's file says nothing of the GPUs of the other ranks.
-  if (run.files == 1 && run.run.rank) run.unused_gpus.clear();
+  if (run.files.size() == 1 && run.run.rank) run.unused_gpus.clear();
 }
 
 void settle_ranks(Summary& run) {
@@ -87,7 +91,40 @@ void settle_ranks(Summary& run) {
   std::stable_sort(run.ranks.begin(), run.ranks.end(),
                    [](const auto& a, const auto& b) { return a.report.rank < b.report.rank; });
   run.straggler = single_out_straggler(run.ranks);
-  if (run.straggler) run.ranks[run.straggler->position].report.straggler = true;
+  if (!run.straggler) return;
+  for (const std::size_t slow : run.straggler->slow) run.ranks[slow].report.straggler = true;
+}
+
+void add_notes_on_files(const Summary& run, std::vector<Note>& notes) {
+  if (run.gpus.empty()) return;
+  // The importer's note cannot say which file it is about.
+  std::erase_if(notes, [](const Note& note) { return note.id == "no-gpu-events"; });
+  for (const Note& note : notes_on_files(run.files)) notes.push_back(note);
+}
+
+/// Where much of the trace lies outside the steady state, the headline says nothing of it.
+void add_notes_on_steady_state(const Summary& run, std::vector<Note>& notes) {
+  const GpuSummary* lead = run.lead();
+  if (lead == nullptr || !lead->steps) return;
+  const auto is_much = [lead](Nanos part) {
+    return to_seconds(part) > 2 * lead->steps->mean_s && 4 * part > lead->steady.time.total;
+  };
+  // A recording's report gives its start-up anyway.
+  if (!lead->startup && is_much(lead->before_steady)) {
+    notes.push_back(
+        {"long-warm-up",
+         fmt::format(
+             "Utilization, steps and findings leave out the first {} as warm-up. If what slowed it "
+             "comes back, profile more steps.",
+             format_seconds(to_seconds(lead->before_steady)))});
+  }
+  if (is_much(lead->after_steady)) {
+    notes.push_back(
+        {"long-tail",
+         fmt::format("Utilization, steps and findings leave out {} at the end, in which the step "
+                     "did not come back.",
+                     format_seconds(to_seconds(lead->after_steady)))});
+  }
 }
 
 }  // namespace
@@ -137,6 +174,8 @@ Report Analysis::report() {
   for (const RankSummary& rank : run.ranks) report.ranks.push_back(rank.report);
   run.totals.fill(report);
   report.bound = bound_of(run, report.stats.activity);
+  add_notes_on_files(run, report.notes);
+  add_notes_on_steady_state(run, report.notes);
   add_caveats(report);
   if (timeline_) report.timeline = timeline_->finish(run, report);
   return report;

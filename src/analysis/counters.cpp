@@ -1,6 +1,7 @@
 #include "analysis/counters.hpp"
 
 #include <map>
+#include <utility>
 
 #include "analysis/means.hpp"
 
@@ -25,6 +26,16 @@ void raise_to(std::optional<Value>& peak, std::optional<Value> value) {
   if (value > peak) peak = value;
 }
 
+struct SteadyMeans {
+  Mean utilization;
+  Mean early_utilization;
+  Mean power;
+  Mean clock;
+  Mean throttled;
+  Mean throttled_clock;
+  ActivityMean activity;
+};
+
 class CounterTally {
  public:
   void add(const GpuReading& reading, std::optional<Interval> steady) {
@@ -34,33 +45,37 @@ class CounterTally {
         steady ? steady->contains(reading.start - activity_lag) && steady->contains(reading.start)
                : reading.job_processes != 0U || holds_unlisted_memory(reading);
     if (!counts) return;
+    // Where pids do not match, readings count from the start, until memory shows the job's arrival.
+    const bool has_arrived = reading.job_processes > 0U || has_grown(reading);
+    if (!steady && has_arrived && !std::exchange(arrived_, true)) means_ = {};
     if (!steady || steady->contains(reading.start - utilization_lag)) {
-      early_utilization_.add(reading.utilization);
+      means_.early_utilization.add(reading.utilization);
     }
     if (!steady || steady->contains(reading.start - longest_lag)) {
-      utilization_.add(reading.utilization);
-      power_.add(reading.power_w);
+      means_.utilization.add(reading.utilization);
+      means_.power.add(reading.power_w);
     }
-    clock_.add(reading.sm_clock_mhz);
+    means_.clock.add(reading.sm_clock_mhz);
     if (!steady || steady->contains(reading.start - reading.activity_window - activity_lag)) {
-      activity_.add(reading.activity, static_cast<double>(reading.activity_window));
+      means_.activity.add(reading.activity, static_cast<double>(reading.activity_window));
     }
     if (!reading.throttle_reasons) return;
     const std::uint32_t reasons = *reading.throttle_reasons & abnormal_throttling;
-    throttled_.add(reasons != 0 ? 1 : 0);
+    means_.throttled.add(reasons != 0 ? 1 : 0);
     if (reasons == 0) return;
     summary_.throttling.reasons |= reasons;
-    throttled_clock_.add(reading.sm_clock_mhz);
+    means_.throttled_clock.add(reading.sm_clock_mhz);
     raise_to(summary_.throttling.temperature_c, reading.temperature_c);
   }
 
   CounterSummary finish() const {
     CounterSummary summary = summary_;
     GpuCounters& counters = summary.counters;
-    counters.nvml_utilization = (utilization_.value() ? utilization_ : early_utilization_).value();
-    counters.activity = activity_.value();
-    counters.power_w = power_.value();
-    counters.sm_clock_mhz = clock_.value();
+    counters.nvml_utilization =
+        (means_.utilization.value() ? means_.utilization : means_.early_utilization).value();
+    counters.activity = means_.activity.value();
+    counters.power_w = means_.power.value();
+    counters.sm_clock_mhz = means_.clock.value();
     // The job's figure is whole only if no reading with a process on the GPU lacked it.
     counters.memory_is_devices =
         device_peak_ && (job_peak_.value_or(0) == 0 || job_memory_has_gaps_);
@@ -69,16 +84,19 @@ class CounterTally {
     if (processes_have_gaps_ && summary.held_by_job == false) summary.held_by_job.reset();
     if (processes_have_gaps_ && counters.shared == false) counters.shared.reset();
     summary.memory_grew = first_memory_ && *device_peak_ > *first_memory_ + context_bytes;
-    summary.throttling.share = throttled_.value().value_or(0);
-    summary.throttling.clock_mhz = throttled_clock_.value();
+    summary.throttling.share = means_.throttled.value().value_or(0);
+    summary.throttling.clock_mhz = means_.throttled_clock.value();
     return summary;
   }
 
  private:
+  bool has_grown(const GpuReading& reading) const {
+    return first_memory_ && reading.memory_used_bytes > *first_memory_ + context_bytes;
+  }
+
   /// In some containers NVML lists no process, although one holds memory.
   bool holds_unlisted_memory(const GpuReading& reading) const {
-    return reading.job_processes == 0U && reading.other_processes == 0U && first_memory_ &&
-           reading.memory_used_bytes > *first_memory_ + context_bytes;
+    return reading.job_processes == 0U && reading.other_processes == 0U && has_grown(reading);
   }
 
   void add_whole_run(const GpuReading& reading) {
@@ -102,16 +120,11 @@ class CounterTally {
   }
 
   CounterSummary summary_;
-  Mean utilization_;
-  Mean early_utilization_;
-  Mean power_;
-  Mean clock_;
-  Mean throttled_;
-  Mean throttled_clock_;
-  ActivityMean activity_;
+  SteadyMeans means_;
   std::optional<std::uint64_t> job_peak_;
   std::optional<std::uint64_t> device_peak_;
   std::optional<std::uint64_t> first_memory_;
+  bool arrived_ = false;
   bool job_memory_has_gaps_ = false;
   bool processes_have_gaps_ = false;
 };

@@ -29,8 +29,6 @@ void add_throughput(const Summary& run, Headline& headline) {
   }
 }
 
-}  // namespace
-
 std::optional<double> memory_share(const GpuReport& gpu) {
   if (!gpu.counters.peak_memory_bytes || gpu.gpu.memory_total_bytes.value_or(0) == 0) {
     return std::nullopt;
@@ -38,6 +36,8 @@ std::optional<double> memory_share(const GpuReport& gpu) {
   return static_cast<double>(*gpu.counters.peak_memory_bytes) /
          static_cast<double>(*gpu.gpu.memory_total_bytes);
 }
+
+}  // namespace
 
 Headline headline_of(const Summary& run) {
   Headline headline;

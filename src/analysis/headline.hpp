@@ -6,9 +6,6 @@ namespace gpuwhy {
 
 Headline headline_of(const Summary& run);
 
-/// The job's peak share of this GPU's memory.
-std::optional<double> memory_share(const GpuReport& gpu);
-
 /// One sentence on what limits the job. Empty without a trace.
 std::string bound_of(const Summary& run, const GpuActivity& activity);
 

@@ -26,6 +26,7 @@ void SteadyState::merge(const SteadyState& other) {
   graph_ops += other.graph_ops;
   queue_latency += other.queue_latency;
   hidden_by_host += other.hidden_by_host;
+  recurring_allocation += other.recurring_allocation;
   all_communication += other.all_communication;
   communication.merge(other.communication);
   pinned_transfers.merge(other.pinned_transfers);

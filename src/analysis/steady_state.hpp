@@ -31,6 +31,8 @@ struct SteadyState {
   Nanos queue_latency = 0;
   /// Busy time that would gain nothing from being shorter, since the host was the slower side.
   Nanos hidden_by_host = 0;
+  /// The `allocation` idle time, without what a few gaps took longer than any other.
+  Nanos recurring_allocation = 0;
   Nanos all_communication = 0;
   Cost communication;
   Cost pinned_transfers;

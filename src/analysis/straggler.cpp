@@ -8,11 +8,12 @@ constexpr double least_excess_wait = 0.08;
 constexpr double least_wait_ratio = 1.5;
 
 template <class Measure>
-double median_of_others(const std::vector<RankSummary>& ranks, std::size_t excluded,
-                        const Measure& measure) {
+double median_of_others(const std::vector<RankSummary>& ranks,
+                        const std::vector<std::size_t>& excluded, const Measure& measure) {
   std::vector<double> values;
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    if (i != excluded) values.push_back(measure(ranks[i].steady.time));
+    if (!std::binary_search(excluded.begin(), excluded.end(), i))
+      values.push_back(measure(ranks[i].steady.time));
   }
   std::sort(values.begin(), values.end());
   return values[(values.size() - 1) / 2];
@@ -32,15 +33,22 @@ std::optional<Straggler> single_out_straggler(const std::vector<RankSummary>& ra
   });
   const auto position = static_cast<std::size_t>(last - ranks.begin());
   const TimeSplit& own = last->steady.time;
-  const double others_wait = median_of_others(ranks, position, waiting_share);
-  Straggler straggler{position, others_wait - waiting_share(own)};
-  if (straggler.excess_wait < least_excess_wait ||
-      others_wait < least_wait_ratio * waiting_share(own)) {
-    return std::nullopt;
+  const double usual_wait = median_of_others(ranks, {position}, waiting_share);
+  Straggler straggler{.position = position, .avoidable_wait = 1};
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    const double wait = waiting_share(ranks[i].steady.time);
+    if (usual_wait - wait >= least_excess_wait && usual_wait >= least_wait_ratio * wait) {
+      straggler.slow.push_back(i);
+    } else {
+      straggler.avoidable_wait = std::min(straggler.avoidable_wait, wait - waiting_share(own));
+    }
   }
+  if (straggler.slow.empty()) return std::nullopt;
+  straggler.excess_wait =
+      median_of_others(ranks, straggler.slow, waiting_share) - waiting_share(own);
 
   const auto excess = [&](const auto& measure) {
-    return measure(own) - median_of_others(ranks, position, measure);
+    return measure(own) - median_of_others(ranks, straggler.slow, measure);
   };
   double most = excess([](const TimeSplit& time) { return time.share(time.compute + time.copy); });
   for (const IdleCauseName& name : idle_causes) {

@@ -36,6 +36,14 @@ void add_end(std::optional<RunEnd>& job, const std::optional<RunEnd>& rank) {
   add_known(job->peak_rss_bytes, rank->peak_rss_bytes);
 }
 
+FileSummary identity_of(const Catalog& catalog) {
+  FileSummary file{catalog.run.rank, catalog.run.world_size, catalog.run.hostname};
+  if (!catalog.processes.empty()) file.pid = catalog.processes.front().pid;
+  file.lacks_gpu_work = std::any_of(catalog.notes.begin(), catalog.notes.end(),
+                                    [](const Note& note) { return note.id == "no-gpu-events"; });
+  return file;
+}
+
 GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval>& holes,
                       Nanos paused_until, const Catalog& catalog) {
   GpuSummary gpu{.report = {.trace = timeline.trace},
@@ -49,6 +57,9 @@ GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval
   Interval observed = timeline.span;
   for (const Interval hole : holes) observed.end = std::max(observed.end, hole.end);
   const IntervalSet untraced{holes};
+  const auto traced_in = [&](Interval time) { return time.length() - untraced.overlap(time); };
+  gpu.before_steady = traced_in({timeline.span.start, timeline.steady_time.start});
+  gpu.after_steady = traced_in({timeline.steady_time.end, timeline.span.end});
   gpu.observed = observed.length();
   gpu.unobserved = untraced.overlap(observed);
   gpu.untraced_tail = untraced.overlap({std::max(timeline.span.end, paused_until), observed.end});
@@ -130,7 +141,8 @@ void summarise(const EventSource& recorded, const StepOptions& options, Summary&
                timeline::Collector* collector) {
   const WithoutStepMarks source{recorded};
   const Catalog& catalog = source.catalog();
-  const bool is_first = summary.files++ == 0;
+  const bool is_first = summary.files.empty();
+  summary.files.push_back(identity_of(catalog));
   if (is_first) {
     summary.run = catalog.run;
     summary.run.steps = options;

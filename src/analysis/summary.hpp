@@ -18,6 +18,9 @@ struct GpuSummary {
   std::optional<double> kernels_per_s;
   Throttling throttling;
   std::optional<Nanos> startup;  ///< From the job's start to the steady state.
+  /// Traced time from the first operation to the steady state, and from that to the last.
+  Nanos before_steady = 0;
+  Nanos after_steady = 0;
   /// From the first operation to the last, or to the end of a hole that follows it.
   Nanos observed = 0;
   Nanos unobserved = 0;
@@ -37,15 +40,26 @@ struct UnusedGpu {
   std::optional<std::uint64_t> held_bytes;
 };
 
+struct FileSummary {
+  std::optional<int> rank;
+  std::optional<int> world_size;
+  std::string hostname;
+  std::optional<std::int64_t> pid;  ///< Of its first process.
+  bool lacks_gpu_work = false;
+};
+
+/// The rank that comes last to collectives.
 struct Straggler {
   std::size_t position = 0;        ///< In Summary::ranks.
+  std::vector<std::size_t> slow;   ///< It and the ranks that are about as late, in order.
   double excess_wait = 0;          ///< The share of their time that the others wait longer.
+  double avoidable_wait = 0;       ///< The least of those: after a fix, that rank is the last.
   std::optional<IdleCause> cause;  ///< Absent where it has more GPU work than the others.
 };
 
 /// All that is known of a job, from one file or several. Findings are functions of it.
 struct Summary {
-  std::size_t files = 0;
+  std::vector<FileSummary> files;
   RunInfo run;  ///< Of the first file.
   std::optional<RunEnd> end;
   bool complete = true;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "render/time_parts.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -27,7 +28,7 @@ TableRows gpu_rows(const Report& report) {
   if (report.gpus.size() < 2) return rows;
   for (const GpuReport& gpu : report.gpus) {
     std::optional<double> busy = gpu.counters.nvml_utilization;
-    if (gpu.trace) busy = gpu.trace->steady.share(gpu.trace->steady.busy());
+    if (gpu.trace) busy = traced_share(gpu.trace->steady, gpu.trace->steady.busy());
     rows.push_back({fmt::format("{} {}{}", gpu.gpu.index.value_or(0), gpu.gpu.model,
                                 gpu.rank ? fmt::format(" (rank {})", *gpu.rank) : ""),
                     format_percent(busy), format_percent(gpu.counters.activity.sm_active),
@@ -44,9 +45,9 @@ TableRows rank_rows(const Report& report) {
     const Nanos host_wait = time.idle[IdleCause::other_rank];
     rows.push_back(
         {fmt::format("{} {}{}", rank.rank, rank.straggler ? "(straggler) " : "", rank.hostname),
-         format_seconds(rank.step_s), format_percent(time.share(time.compute)),
-         format_percent(time.share(time.communication + host_wait)),
-         format_percent(time.share(time.traced() - time.busy() - host_wait))});
+         format_seconds(rank.step_s), format_percent(traced_share(time, time.compute)),
+         format_percent(traced_share(time, time.communication + host_wait)),
+         format_percent(traced_share(time, time.traced() - time.busy() - host_wait))});
   }
   return rows;
 }
@@ -80,7 +81,7 @@ TableRows copy_rows(const Report& report) {
 
 TableRows range_rows(const Report& report) {
   TableRows rows{{report.trace.extrapolation ? "Ranges, as traced" : "Ranges", "on the host",
-                  "on the GPU", "calls"}};
+                  "own GPU time", "calls"}};
   for (const RangeTotal& range : top_rows(report.ranges, 4)) {
     rows.push_back({range.name, duration_text(range.total_ns), duration_text(range.gpu_ns),
                     format_whole(range.count)});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,6 +23,11 @@ inline std::vector<TimePart> time_parts(const TimeSplit& time) {
     parts.push_back({name.id, name.label, time.share(time.idle[name.cause])});
   }
   return parts;
+}
+
+/// Absent where nothing was traced.
+inline std::optional<double> traced_share(const TimeSplit& time, Nanos part) {
+  return time.traced() > 0 ? std::optional{time.share(part)} : std::nullopt;
 }
 
 }  // namespace gpuwhy

@@ -105,5 +105,13 @@ TEST(Compare, DoubtsTheStepsOnlyWhereMostKernelTimeIsMultiplied) {
   EXPECT_FALSE(is_doubted(report("bf16", 8, 1)));
 }
 
+TEST(Compare, SaysWhereTheStepsAreNotThoseThatWereAskedFor) {
+  const Comparison runs = compare(job_with_steps(10).report({.items_per_step = 32}),
+                                  job_with_steps(10).report({.range_name = "misspelt"}), {});
+  ASSERT_EQ(runs.notes.size(), 2);
+  EXPECT_EQ(runs.notes[0].id, "different-items");
+  EXPECT_THAT(runs.notes[1].text, ::testing::StartsWith("Of the second run: No two ranges"));
+}
+
 }  // namespace
 }  // namespace gpuwhy::testing

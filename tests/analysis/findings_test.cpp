@@ -121,6 +121,24 @@ TEST(Findings, NamesAllocationsInTheLoop) {
   });
 }
 
+TEST(Findings, OneOffAllocationsAreNoChurn) {
+  SimulatedJob job;
+  for (int i = 0; i < 10; ++i) {
+    job.kernel("k" + std::to_string(i), millisecond);
+    job.sync();
+    job.call(CallKind::allocation, i == 2 || i == 5 ? 3 * second : 10 * microsecond);
+  }
+  EXPECT_THAT(finding_ids(job.report()), IsEmpty());
+}
+
+TEST(Findings, AllocationsAloneShowThatMemoryIsFull) {
+  SimulatedJob job;
+  job.tables.memory_events = {{.bytes = std::uint64_t{79} << 30, .kind = MemoryKind::device}};
+  const Report report = job.repeat(10, train).report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("memory-pressure"));
+  EXPECT_THAT(report.findings[0].evidence, HasSubstr("79.0 GiB of 80.0 GiB"));
+}
+
 TEST(Findings, NamesSmallGrids) {
   expect_only_finding("small-grid", "train.py:25", [](SimulatedJob& job, bool faulty) {
     train(job);
@@ -222,36 +240,6 @@ TEST(Findings, SlowStartupComesLastAndOnlyFromThirtySeconds) {
   };
   EXPECT_THAT(findings_after(29 * second), ElementsAre("input-stall"));
   EXPECT_THAT(findings_after(31 * second), ElementsAre("input-stall", "slow-startup"));
-}
-
-/// Each rank computes for its own time, then waits in an all-reduce until the slowest has ended.
-Report report_on_ranks(const std::vector<Nanos>& computing, Nanos transfer) {
-  const Nanos slowest = *std::max_element(computing.begin(), computing.end());
-  Analysis analysis;
-  for (std::size_t rank = 0; rank < computing.size(); ++rank) {
-    SimulatedJob job;
-    job.tables.catalog.run.rank = static_cast<int>(rank);
-    job.work(static_cast<Nanos>(rank) * 7 * second);  // The hosts' clocks differ.
-    job.repeat(50, [&](SimulatedJob& j) {
-      j.kernel("backward", computing[rank]);
-      j.kernel("ncclDevKernel_AllReduce", slowest - computing[rank] + transfer);
-    });
-    analysis.add(*job.source());
-  }
-  return analysis.report();
-}
-
-TEST(Findings, EvenRanksHaveExposedCommunicationAndNoStraggler) {
-  const Report report = report_on_ranks({10'000'000, 10'200'000, 9'900'000}, 5 * millisecond);
-  EXPECT_THAT(finding_ids(report), ElementsAre("exposed-communication"));
-  EXPECT_EQ(report.ranks.size(), 3);
-}
-
-TEST(Findings, WaitingForOneRankIsThatRanksFault) {
-  const Report report = report_on_ranks({10'000'000, 16'000'000, 10'000'000}, millisecond / 2);
-  ASSERT_THAT(finding_ids(report), ElementsAre("straggler"));
-  EXPECT_THAT(report.findings[0].title, HasSubstr("rank 1"));
-  EXPECT_TRUE(report.ranks[1].straggler);
 }
 
 TEST(Findings, WithoutPythonThePlaceIsTheOpenRange) {

@@ -42,6 +42,20 @@ TEST(Marks, GiveStepsAndItems) {
   EXPECT_TRUE(report.notes.empty());
 }
 
+TEST(Marks, KeepTheGpusPaceBesideAPrefetchingStream) {
+  MarkingJob job;
+  for (int i = 0; i < 40; ++i) {
+    job.prefetch();
+    train(job);
+    job.work(3 * millisecond);
+    job.mark(8);
+  }
+  const Report report = job.report();
+  EXPECT_EQ(report.steps->source, "mark");
+  EXPECT_NEAR(report.steps->mean_s, 0.010, 1e-4);
+  EXPECT_NEAR(*report.stats.throughput, 800, 10);
+}
+
 TEST(Marks, WithoutItemsGiveSteps) {
   const Report report = MarkingJob{}.train_steps(30, 0).report();
   EXPECT_NEAR(*report.stats.throughput, 50, 0.2);

@@ -79,6 +79,18 @@ class SimulatedJob {
     if (pageable) sync();
   }
 
+  /// An upload on a side stream, which runs at once however far the host is ahead.
+  void prefetch() {
+    call(CallKind::async_copy, call_time);
+    tables.ops.push_back({.start = host_,
+                          .end = host_ + 100 * microsecond,
+                          .bytes = 1 << 20,
+                          .correlation = correlation_,
+                          .stream = 1,
+                          .kind = OpKind::copy,
+                          .direction = CopyDirection::host_to_device});
+  }
+
   void sync() { call(CallKind::sync, std::max<Nanos>(0, gpu_ - host_) + call_time); }
 
   void call(CallKind kind, Nanos time) {

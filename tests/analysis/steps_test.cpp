@@ -111,5 +111,42 @@ TEST(Steps, TheSlowestStepHasItsCauseAndLine) {
   EXPECT_EQ(steps.slowest[0].place.source, "line 50");
 }
 
+TEST(Steps, FromRangesKeepTheGpusPaceBesideAPrefetchingStream) {
+  const auto step = [](SimulatedJob& job) {
+    job.range("step", [&] {
+      job.prefetch();
+      train(job);
+      job.work(3 * millisecond);
+    });
+  };
+  const Report report = SimulatedJob{}.repeat(40, step).report({.range_name = "step"});
+  EXPECT_EQ(report.steps->source, "range");
+  EXPECT_EQ(report.steps->count, 40);
+  EXPECT_NEAR(report.steps->mean_s, 0.010, 1e-4);
+}
+
+TEST(Steps, ThatRunOnlyOnASideStreamStillCount) {
+  SimulatedJob job;
+  job.kernel("set up", second);
+  job.sync();
+  job.repeat(20, [](SimulatedJob& j) {
+    j.range("step", [&] { j.prefetch(); });
+    j.work(millisecond);
+  });
+  EXPECT_EQ(job.report({.range_name = "step"}).steps->count, 20);
+}
+
+TEST(Steps, ThatLeaveOutMuchOfTheTraceSaySo) {
+  SimulatedJob job;
+  job.tables.catalog.run.origin = Origin::pytorch_trace;
+  job.kernel("load", 500 * millisecond);
+  EXPECT_TRUE(SimulatedJob{}.repeat(3, train).report().notes.empty());
+  job.repeat(20, train).kernel("evaluate", 300 * millisecond);
+  const std::vector<Note> notes = job.report().notes;
+  ASSERT_EQ(notes.size(), 2);
+  EXPECT_THAT(notes[0].text, ::testing::HasSubstr("the first 500 ms"));
+  EXPECT_THAT(notes[1].text, ::testing::HasSubstr("310 ms at the end"));
+}
+
 }  // namespace
 }  // namespace gpuwhy::testing

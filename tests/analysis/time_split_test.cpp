@@ -136,6 +136,16 @@ TEST(Counters, AreTheDevicesWhereNvmlListsNoProcess) {
   EXPECT_FALSE(report.gpus[0].counters.shared.has_value());
 }
 
+TEST(Counters, LeaveOutStartUpWherePidsDoNotMatch) {
+  SimulatedJob job;
+  job.work(second);
+  job.read_counters({.utilization = 0.75, .memory_used_bytes = 8U << 28});
+  for (GpuReading& reading : std::span{job.tables.gpu_readings}.first(4)) {
+    reading = {.start = reading.start, .utilization = 0, .memory_used_bytes = 0};
+  }
+  EXPECT_EQ(job.report().stats.gpu_utilization, 0.75);
+}
+
 TEST(ReportText, KeepsToItsWidthAndObeysNoName) {
   SimulatedJob job;
   job.tables.catalog.run.command = {"python", "\x1b[2Jtrain.py", std::string(300, 'x')};

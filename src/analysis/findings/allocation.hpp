@@ -4,6 +4,9 @@
 
 namespace gpuwhy {
 
+/// Idle time around allocations that recur.
+Nanos churn_time(const SteadyState& steady);
+
 // On a GPU that is nearly full, allocators flush their caches to make room. Churn is then a
 // symptom, so `memory-pressure` takes its gain and `allocation-churn` stays silent.
 

@@ -6,8 +6,13 @@
 
 namespace gpuwhy {
 
+Nanos churn_time(const SteadyState& steady) {
+  // The correction for windows of tracing may have lowered the idle time.
+  return std::min(steady.recurring_allocation, steady.time.idle[IdleCause::allocation]);
+}
+
 Speedup speedup_without_allocations(const SteadyState& steady) {
-  const double allocating = steady.idle_share(IdleCause::allocation);
+  const double allocating = steady.share(churn_time(steady));
   // Freeing drains the queue, which exposes the launches that follow.
   const double around = steady.idle_share(IdleCause::launch) + steady.idle_share(IdleCause::tracer);
   return speedup_from_saving(0.7 * allocating, allocating + std::min(allocating, around),
@@ -21,7 +26,7 @@ std::optional<Finding> find_allocation_churn(const Summary& run) {
                  "Memory is allocated and freed over and over",
                  steady.places[IdleCause::allocation],
                  fmt::format("Idle {}, in {} around calls that allocate or free.",
-                             time_lost(steady, steady.time.idle[IdleCause::allocation]),
+                             time_lost(steady, churn_time(steady)),
                              how_often(steady, steady.gap_counts[IdleCause::allocation], "gap")),
                  run.runs_python
                      ? "Let the allocator keep its cache: no empty_cache() in the loop. If shapes "

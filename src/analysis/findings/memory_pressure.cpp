@@ -3,16 +3,25 @@
 #include "analysis/findings/allocation.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/findings/gain.hpp"
-#include "analysis/headline.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
+namespace {
+
+/// An imported trace has only allocations, which are a part of what the job held.
+std::uint64_t least_peak(const GpuReport& gpu) {
+  return gpu.counters.peak_memory_bytes.value_or(gpu.counters.peak_allocated_bytes.value_or(0));
+}
+
+}  // namespace
 
 const GpuReport* nearly_full_gpu(const Summary& run) {
   // Serving engines and JAX take up to 90% on purpose.
   constexpr double nearly_full = 0.95;
   for (const GpuSummary& gpu : run.gpus) {
-    if (memory_share(gpu.report) >= nearly_full) return &gpu.report;
+    const auto total = static_cast<double>(gpu.report.gpu.memory_total_bytes.value_or(0));
+    if (total > 0 && static_cast<double>(least_peak(gpu.report)) >= nearly_full * total)
+      return &gpu.report;
   }
   return nullptr;
 }
@@ -20,19 +29,17 @@ const GpuReport* nearly_full_gpu(const Summary& run) {
 std::optional<Finding> find_memory_pressure(const Summary& run) {
   const GpuReport* gpu = nearly_full_gpu(run);
   if (gpu == nullptr) return std::nullopt;
-  Finding finding{
-      .id = "memory-pressure",
-      .title = "The GPU's memory is nearly full",
-      .evidence = fmt::format(
-          "{} {} of {} at the peak.",
-          gpu->counters.memory_is_devices ? "All processes held" : "The job held",
-          format_bytes(gpu->counters.peak_memory_bytes), format_bytes(gpu->gpu.memory_total_bytes)),
-      .fix = "Use a smaller batch, a 16-bit type or activation checkpointing."};
+  Finding finding{.id = "memory-pressure",
+                  .title = "The GPU's memory is nearly full",
+                  .evidence = fmt::format(
+                      "{} {} of {} at the peak.",
+                      gpu->counters.memory_is_devices ? "All processes held" : "The job held",
+                      format_bytes(least_peak(*gpu)), format_bytes(gpu->gpu.memory_total_bytes)),
+                  .fix = "Use a smaller batch, a 16-bit type or activation checkpointing."};
   if (const Speedup speedup = speedup_without_allocations(run.steady); is_worthwhile(speedup)) {
     finding.place = run.steady.places[IdleCause::allocation];
-    finding.evidence +=
-        fmt::format(" Idle {} while the allocator made room.",
-                    time_lost(run.steady, run.steady.time.idle[IdleCause::allocation]));
+    finding.evidence += fmt::format(" Idle {} while the allocator made room.",
+                                    time_lost(run.steady, churn_time(run.steady)));
     finding.speedup = speedup;
   }
   return finding;

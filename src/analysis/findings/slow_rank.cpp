@@ -6,10 +6,25 @@
 #include "support/units.hpp"
 
 namespace gpuwhy {
+namespace {
+
+/// "rank 2", "ranks 1 and 2" or "ranks 0, 1, 2 and 5 more".
+std::string slow_ranks(const Summary& run) {
+  const std::vector<std::size_t>& slow = run.straggler->slow;
+  const std::size_t named = slow.size() > 4 ? 3 : slow.size();
+  std::string text = slow.size() == 1 ? "rank" : "ranks";
+  for (std::size_t i = 0; i < named; ++i) {
+    const char* joint = i == 0 ? "" : i + 1 == slow.size() ? " and" : ",";
+    text += fmt::format("{} {}", joint, run.ranks[slow[i]].report.rank);
+  }
+  return named < slow.size() ? fmt::format("{} and {} more", text, slow.size() - named) : text;
+}
+
+}  // namespace
 
 std::optional<Finding> find_straggler(const Summary& run) {
   if (!run.straggler) return std::nullopt;
-  const auto& [position, excess_wait, cause] = *run.straggler;
+  const auto& [position, slow, excess_wait, avoidable_wait, cause] = *run.straggler;
   const RankSummary& rank = run.ranks[position];
   const SteadyState& steady = rank.steady;
   const double own_wait = waiting_share(steady.time);
@@ -18,17 +33,20 @@ std::optional<Finding> find_straggler(const Summary& run) {
                           name_of(*cause).label)
             : fmt::format("It computes for {}.", time_lost(steady, steady.time.compute));
   // Work that is shared out rather than removed lands on the other ranks.
-  const double kept = cause ? 1 : 1 - 1.0 / static_cast<double>(run.ranks.size());
+  const double kept =
+      cause ? 1 : 1 - static_cast<double>(slow.size()) / static_cast<double>(run.ranks.size());
   return Finding{
       "straggler",
-      fmt::format("The other ranks wait for rank {}", rank.report.rank),
+      "The other ranks wait for " + slow_ranks(run),
       cause ? steady.places[*cause] : Place{},
-      fmt::format("They spend {} of their time in collectives, and it {}. {}",
-                  format_percent(own_wait + excess_wait), format_percent(own_wait), reason),
+      fmt::format("They spend {} of their time in collectives, and {} {}. {}",
+                  format_percent(own_wait + excess_wait),
+                  slow.size() == 1 ? "it" : fmt::format("rank {}", rank.report.rank),
+                  format_percent(own_wait), reason),
       cause ? "Take this rank's extra work off the critical path, or share it among the ranks."
             : "Balance batch sizes and sequence lengths among the ranks, and check this GPU's "
               "clocks.",
-      speedup_from_saving(0.6 * kept * excess_wait, excess_wait)};
+      speedup_from_saving(0.6 * kept * avoidable_wait, avoidable_wait)};
 }
 
 }  // namespace gpuwhy

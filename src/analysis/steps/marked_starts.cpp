@@ -2,6 +2,7 @@
 
 #include "analysis/host/host_history.hpp"
 #include "analysis/steps/mark_reader.hpp"
+#include "analysis/steps/step_openings.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -29,6 +30,13 @@ class HiddenTimes {
   std::map<std::pair<ProcessId, bool>, IntervalSet> times_;
 };
 
+/// The first operation after a mark.
+struct Opening {
+  StepMark mark;
+  Nanos launched = 0;
+  Nanos started = 0;
+};
+
 /// A mark ends a step. What follows it is a step only if another mark comes, so it is held back.
 struct MarkedLane {
   struct Start {
@@ -37,6 +45,8 @@ struct MarkedLane {
     bool ends_whole_step = false;
   };
 
+  const LaneSurvey* surveyed = nullptr;
+  StepOpenings<Opening> openings;
   StepStarts steps{marked_source};
   StepMark last_mark;
   std::optional<Start> held;
@@ -49,6 +59,17 @@ struct MarkedLane {
     steps.add(held->time, held->totals);
     has_whole_step |= std::exchange(held, std::nullopt)->ends_whole_step;
   }
+
+  void open(const Opening& next, ProcessId process, HiddenTimes& hidden) {
+    const bool ends_whole_step =
+        held && !hidden.hide_launches(process, {last_mark.time, next.mark.time});
+    confirm();
+    last_mark = next.mark;
+    if (!hidden.hide_launches(process, {next.mark.time, next.launched}) &&
+        !hidden.hide_work(process, {next.mark.time, next.started})) {
+      held = {next.started, next.mark.totals, ends_whole_step};
+    }
+  }
 };
 
 }  // namespace
@@ -58,22 +79,21 @@ void find_marked_starts(const EventSource& source, Survey& survey) {
   MarkReader marks{source};
   HiddenTimes hidden{source};
   StickyMap<Lane, MarkedLane> lanes;
+  for (const auto& [id, surveyed] : survey.lanes) lanes[id].surveyed = &surveyed;
+  const auto opener_of = [&hidden](MarkedLane& lane, ProcessId process) {
+    return [&hidden, &lane, process](const Opening& next) { lane.open(next, process, hidden); };
+  };
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
     const Launch* launch = host.launch_of(*op);
     if (launch == nullptr) continue;
-    const StepMark* mark = marks.mark_before(op->process, launch->time.start);
+    const StepMark* before = marks.mark_before(op->process, launch->time.start);
+    const StepMark mark = before != nullptr ? *before : StepMark{};
     MarkedLane& lane = lanes[lane_of(*op)];
-    if (mark == nullptr || mark->number <= lane.last_mark.number) continue;
-    const bool ends_whole_step =
-        lane.held && !hidden.hide_launches(op->process, {lane.last_mark.time, mark->time});
-    lane.confirm();
-    lane.last_mark = *mark;
-    if (!hidden.hide_launches(op->process, {mark->time, launch->time.start}) &&
-        !hidden.hide_work(op->process, {mark->time, op->start})) {
-      lane.held = {op->start, mark->totals, ends_whole_step};
-    }
+    lane.openings.add(mark.number, lane.surveyed->main_streams.contains(op->stream),
+                      {mark, launch->time.start, op->start}, opener_of(lane, op->process));
   }
   for (auto& [id, lane] : lanes) {
+    lane.openings.finish(opener_of(lane, id.first));
     const StepMark* last = marks.mark_before(id.first, EventSource::max_time);
     if (last == nullptr) continue;
     if (last->number > lane.last_mark.number) lane.confirm();

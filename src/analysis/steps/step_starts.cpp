@@ -7,6 +7,7 @@
 #include "analysis/steps/mark_reader.hpp"
 #include "analysis/steps/marked_starts.hpp"
 #include "analysis/steps/seams.hpp"
+#include "analysis/steps/step_openings.hpp"
 #include "analysis/steps/trial_runs.hpp"
 
 namespace gpuwhy {
@@ -33,21 +34,39 @@ bool names_step(std::string_view name, std::string_view wanted) {
                           name.find_first_not_of("0123456789", digits) == std::string_view::npos);
 }
 
+using StreamTimes = StickyMap<std::uint32_t, double>;
+
+std::set<std::uint32_t> main_streams_among(StreamTimes& kernel_ns) {
+  double most = 0;
+  for (const auto& [stream, time] : kernel_ns) most = std::max(most, time);
+  std::set<std::uint32_t> streams;
+  for (const auto& [stream, time] : kernel_ns) {
+    if (4 * time >= most) streams.insert(stream);
+  }
+  return streams;
+}
+
 Anchors measure_lanes(const EventSource& source, const TrialRuns& trials, Survey& survey) {
   struct State {
     LaneSurvey* lane = nullptr;
     AnchorSearch search;
+    StreamTimes kernel_ns;
   };
   StickyMap<Lane, State> states;
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
     State& state = states[lane_of(*op)];
     if (state.lane == nullptr) state.lane = &(survey.lanes[lane_of(*op)] = {op->end});
     state.lane->last_end = std::max(state.lane->last_end, op->end);
-    state.lane->work_ns += static_cast<double>(op->end - op->start);
+    const auto length = static_cast<double>(op->end - op->start);
+    state.lane->work_ns += length;
+    if (op->kind == OpKind::kernel) state.kernel_ns[op->stream] += length;
     if (!trials.includes(*op)) state.search.add(*op);
   }
   Anchors anchors;
-  for (auto& [lane, state] : states) anchors[lane] = state.search.best().value_or(Anchor{});
+  for (auto& [lane, state] : states) {
+    anchors[lane] = state.search.best().value_or(Anchor{});
+    state.lane->main_streams = main_streams_among(state.kernel_ns);
+  }
   return anchors;
 }
 
@@ -104,15 +123,26 @@ void mark_by_ranges(const EventSource& source, const StepOptions& options, Surve
   if (std::find(step_names.begin(), step_names.end(), true) == step_names.end()) return;
 
   HostHistory host{source, std::move(step_names)};
-  StickyMap<Lane, std::uint32_t> latest;
+  struct State {
+    LaneSurvey* lane = nullptr;
+    StepOpenings<Nanos> openings;
+  };
+  StickyMap<Lane, State> states;
+  for (auto& [lane, surveyed] : survey.lanes) states[lane].lane = &surveyed;
+  const auto opener_of = [is_users](const State& state) {
+    return [is_users, &steps = state.lane->steps](Nanos time) {
+      steps.source = is_users ? "range" : "profiler-step";
+      steps.add(time);
+    };
+  };
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
     const Launch* launch = host.launch_of(*op);
-    if (launch == nullptr || launch->step <= latest[lane_of(*op)]) continue;
-    latest[lane_of(*op)] = launch->step;
-    StepStarts& steps = survey.lanes[lane_of(*op)].steps;
-    steps.source = is_users ? "range" : "profiler-step";
-    steps.add(op->start);
+    if (launch == nullptr) continue;
+    State& state = states[lane_of(*op)];
+    state.openings.add(launch->step, state.lane->main_streams.contains(op->stream), op->start,
+                       opener_of(state));
   }
+  for (auto& [lane, state] : states) state.openings.finish(opener_of(state));
 }
 
 }  // namespace

@@ -101,6 +101,7 @@ void GpuTimeline::add_gap(const Gap& gap) {
   for (std::size_t i = 0; i < slow_step_idle_.size(); ++i) {
     if (steps_->slowest[i].contains(gap.time.start)) slow_step = &slow_step_idle_[i];
   }
+  const Nanos allocating_before = steady_idle_.totals()[IdleCause::allocation];
   const IdlePiece* longest = nullptr;
   for (const IdlePiece& piece : explanation.pieces) {
     if (piece.length == 0) continue;
@@ -117,6 +118,7 @@ void GpuTimeline::add_gap(const Gap& gap) {
   }
   if (!is_steady || explanation.was_queued) return;
 
+  allocation_gaps_.add(steady_idle_.totals()[IdleCause::allocation] - allocating_before);
   ++steady_.gap_counts[longest->cause];
   // Some frameworks wait in ways that leave no record, so a slight gap proves nothing.
   const Nanos burst = steady_busy_.total() - busy_at_last_stall_;
@@ -174,6 +176,8 @@ TimelineResult GpuTimeline::finish(const LaunchSites& sites) const {
     steady.steps = result.steps->timed_count;
     explain_slow_steps(*result.steps, steady, sites);
   }
+  steady.recurring_allocation =
+      steady.time.idle[IdleCause::allocation] - allocation_gaps_.one_off_time(steady.steps);
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/sweep/busy_time.hpp"
 #include "analysis/sweep/gap_explainer.hpp"
 #include "analysis/sweep/idle_ledger.hpp"
+#include "analysis/sweep/longest_gaps.hpp"
 #include "analysis/sweep/sweep_watcher.hpp"
 
 namespace gpuwhy {
@@ -61,6 +62,7 @@ class GpuTimeline {
   IdleLedger steady_idle_;
   IdleLedger other_idle_;
   std::vector<IdleLedger> slow_step_idle_;
+  LongestGaps allocation_gaps_;
   CostTally communication_;
   CostTally pinned_transfers_;
   CostTally pageable_transfers_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 
 #include "model/comparison.hpp"
@@ -14,12 +13,5 @@ std::string diff_markdown(const Comparison& runs);
 
 /// A row for each kernel, the largest change first.
 std::string diff_csv(const Comparison& runs);
-
-/// The peak on the GPU that held the most.
-inline std::optional<std::uint64_t> peak_gpu_memory(const Report& report) {
-  std::optional<std::uint64_t> peak;
-  for (const GpuReport& gpu : report.gpus) peak = std::max(peak, gpu.counters.peak_memory_bytes);
-  return peak;
-}
 
 }  // namespace gpuwhy

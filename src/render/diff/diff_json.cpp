@@ -1,5 +1,6 @@
 #include "render/diff/diff_formats.hpp"
 #include "render/json_writer.hpp"
+#include "render/peak_memory.hpp"
 #include "render/time_parts.hpp"
 
 namespace gpuwhy {
@@ -21,6 +22,7 @@ void write_compared_run(JsonWriter& json, const Report& report) {
   json.field("step_s", report.steps ? std::optional{report.steps->mean_s} : std::nullopt);
   json.field("gpu_utilization", report.stats.gpu_utilization);
   json.field("peak_memory_bytes", peak_gpu_memory(report));
+  json.field("peak_allocated_bytes", peak_allocated(report));
   json.field("peak_rss_bytes", report.peak_rss_bytes);
   json.key("shares");
   if (report.steady.traced() <= 0) return json.null();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "render/diff/diff_formats.hpp"
+#include "render/peak_memory.hpp"
 #include "render/time_parts.hpp"
 #include "support/kernel_title.hpp"
 #include "support/units.hpp"
@@ -49,6 +50,9 @@ TableRows memory_rows(const Comparison& runs) {
     if (before || after) rows.push_back({name, format_bytes(before), format_bytes(after)});
   };
   add("GPU", peak_gpu_memory(runs.before), peak_gpu_memory(runs.after));
+  if (!peak_gpu_memory(runs.before) || !peak_gpu_memory(runs.after)) {
+    add("GPU, allocated", peak_allocated(runs.before), peak_allocated(runs.after));
+  }
   add("host", runs.before.peak_rss_bytes, runs.after.peak_rss_bytes);
   return rows;
 }

@@ -7,6 +7,7 @@
 #include "render/html/document.hpp"
 #include "render/html/pages.hpp"
 #include "render/html/pieces.hpp"
+#include "render/peak_memory.hpp"
 #include "render/time_parts.hpp"
 #include "support/units.hpp"
 
@@ -135,6 +136,7 @@ Markup figure_changes(const Comparison& runs) {
   add("95th percentile step", step(&Steps::p95_s));
   add("Start-up", [](auto& run) { return format_seconds(run.startup_s); });
   add("Peak GPU memory", [](auto& run) { return format_bytes(peak_gpu_memory(run)); });
+  add("Peak of GPU allocations", [](auto& run) { return format_bytes(peak_allocated(run)); });
   add("Peak host memory", [](auto& run) { return format_bytes(run.peak_rss_bytes); });
   add("Energy of the whole run", [](auto& run) { return format_energy(run.stats.energy_j); });
   return table.finish();

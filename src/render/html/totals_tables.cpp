@@ -24,10 +24,6 @@ Cell bytes_cell(std::optional<double> bytes, bool is_estimate = false) {
   return {(is_estimate ? "~" : "") + format_bytes(bytes), bytes};
 }
 
-std::optional<double> traced_share(const TimeSplit& time, Nanos part) {
-  return time.traced() > 0 ? std::optional{time.share(part)} : std::nullopt;
-}
-
 Markup with_estimates_remark(const Markup& table, const Report& report) {
   if (table.empty() || !report.trace.extrapolation) return table;
   return concat(table, tag("p.remark",
@@ -96,7 +92,7 @@ Markup copy_table(const Report& report) {
 
 Markup range_table(const Report& report) {
   Table table{"range",
-              {{"Range", Column::name}, {"On the host"}, {"On the GPU"}, minor_figure("Calls")}};
+              {{"Range", Column::name}, {"On the host"}, {"Own GPU time"}, minor_figure("Calls")}};
   for (const RangeTotal& range : report.ranges) {
     if (table.is_full()) break;
     table.add({{clipped(range.name, 400)},

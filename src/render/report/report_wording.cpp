@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "render/peak_memory.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -44,6 +45,8 @@ HeadlineFigure memory_figure(const Report& report) {
                                          format_bytes(gpu.counters.peak_memory_bytes),
                                          format_bytes(gpu.gpu.memory_total_bytes),
                                          gpu.counters.memory_is_devices ? ", whole device" : ""));
+  } else if (const auto allocated = peak_allocated(report)) {
+    figure.details.push_back(format_bytes(allocated) + " allocated at the peak");
   }
   return figure;
 }

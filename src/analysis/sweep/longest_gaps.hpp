@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+
+#include "model/events.hpp"
+
+namespace gpuwhy {
+
+/// Tells one-off stalls, such as a library's start, from a loss that recurs.
+class LongestGaps {
+ public:
+  void add(Nanos length) {
+    if (length <= longest_.back()) return;
+    longest_.back() = length;
+    std::sort(longest_.begin(), longest_.end(), std::greater{});
+  }
+
+  /// What the three longest took beyond the fourth. With fewer steps, each may have had one.
+  Nanos one_off_time(std::uint64_t steps) const {
+    const std::size_t usual =
+        steps > 1 && steps < longest_.size() ? steps - 1 : longest_.size() - 1;
+    Nanos excess = 0;
+    for (std::size_t i = 0; i < usual; ++i) excess += longest_[i] - longest_[usual];
+    return steps == 1 ? 0 : excess;
+  }
+
+ private:
+  std::array<Nanos, 4> longest_{};
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,99 @@
+#include <gmock/gmock.h>
+
+#include "analysis/compare.hpp"
+#include "simulated_job.hpp"
+
+namespace gpuwhy::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+/// Each rank computes for its own time, then waits in an all-reduce until the slowest has ended.
+Report report_on_ranks(const std::vector<Nanos>& computing, Nanos transfer) {
+  const Nanos slowest = *std::max_element(computing.begin(), computing.end());
+  Analysis analysis;
+  for (std::size_t rank = 0; rank < computing.size(); ++rank) {
+    SimulatedJob job;
+    job.tables.catalog.run.rank = static_cast<int>(rank);
+    job.work(static_cast<Nanos>(rank) * 7 * second);  // The hosts' clocks differ.
+    job.repeat(50, [&](SimulatedJob& j) {
+      j.kernel("backward", computing[rank]);
+      j.kernel("ncclDevKernel_AllReduce", slowest - computing[rank] + transfer);
+    });
+    analysis.add(*job.source());
+  }
+  return analysis.report();
+}
+
+TEST(Ranks, EvenRanksHaveExposedCommunicationAndNoStraggler) {
+  const Report report = report_on_ranks({10'000'000, 10'200'000, 9'900'000}, 5 * millisecond);
+  EXPECT_THAT(finding_ids(report), ElementsAre("exposed-communication"));
+  EXPECT_EQ(report.ranks.size(), 3);
+}
+
+TEST(Ranks, WaitingForOneRankIsThatRanksFault) {
+  const Report report = report_on_ranks({10'000'000, 16'000'000, 10'000'000}, millisecond / 2);
+  ASSERT_THAT(finding_ids(report), ElementsAre("straggler"));
+  EXPECT_THAT(report.findings[0].title, HasSubstr("rank 1"));
+  EXPECT_TRUE(report.ranks[1].straggler);
+}
+
+TEST(Ranks, ThatAreEquallySlowAreAllStragglers) {
+  const Report two = report_on_ranks({9'000'000, 18'000'000, 18'000'000, 9'000'000}, 100'000);
+  EXPECT_EQ(two.findings.at(0).title, "The other ranks wait for ranks 1 and 2");
+  EXPECT_TRUE(!two.ranks[0].straggler && two.ranks[1].straggler && two.ranks[2].straggler);
+
+  std::vector<Nanos> slow_node(16, 9'000'000);
+  std::fill_n(slow_node.begin(), 8, 18'000'000);
+  EXPECT_EQ(report_on_ranks(slow_node, 100'000).findings.at(0).title,
+            "The other ranks wait for ranks 0, 1, 2 and 5 more");
+}
+
+TEST(Ranks, AStragglersGainEndsAtTheNextSlowestRank) {
+  const Report report = report_on_ranks({10'000'000, 20'000'000, 13'000'000, 10'000'000}, 100'000);
+  EXPECT_EQ(report.findings.at(0).title, "The other ranks wait for rank 1");
+  EXPECT_NEAR(report.findings[0].speedup->high, 20.0 / 13, 0.06);
+}
+
+TEST(Ranks, DoNotMultiplyTheKernelsOfAStepInADiff) {
+  const Comparison runs = compare(report_on_ranks(std::vector<Nanos>(2, millisecond), 1000),
+                                  report_on_ranks(std::vector<Nanos>(4, millisecond), 1000), {});
+  ASSERT_EQ(runs.kernels.size(), 2);
+  for (const auto& [name, before, after] : runs.kernels) {
+    EXPECT_EQ(before.count, 1) << name;
+    EXPECT_EQ(after.count, 1) << name;
+  }
+}
+
+/// Of a job with three ranks. The last file is `without_work`, if that is given.
+std::vector<std::string> notes_on_files_of(const std::vector<std::optional<int>>& ranks,
+                                           std::optional<int> without_work = {}) {
+  Analysis analysis;
+  const auto add = [&](SimulatedJob& job, std::optional<int> rank) {
+    job.tables.catalog.run.rank = rank;
+    job.tables.catalog.run.world_size = 3;
+    analysis.add(*job.source());
+  };
+  for (const std::optional<int> rank : ranks) add(SimulatedJob{}.repeat(10, train), rank);
+  if (SimulatedJob empty; without_work) {
+    empty.tables.catalog.notes = {{"no-gpu-events", "The trace holds no GPU work."}};
+    add(empty, without_work);
+  }
+  std::vector<std::string> texts;
+  for (const Note& note : analysis.report().notes) texts.push_back(note.text);
+  return texts;
+}
+
+TEST(Ranks, ThatAreMissingRepeatedOrEmptyGetANote) {
+  EXPECT_THAT(notes_on_files_of({0, 1, 2}), IsEmpty());
+  EXPECT_THAT(notes_on_files_of({0, 2}), ElementsAre(HasSubstr("2 of the job's 3 ranks")));
+  EXPECT_THAT(notes_on_files_of({0, 1, 1, 2}), ElementsAre(HasSubstr("files are of rank 1")));
+  EXPECT_THAT(notes_on_files_of({std::nullopt, std::nullopt}),
+              ElementsAre(HasSubstr("of one process")));
+  EXPECT_THAT(notes_on_files_of({0, 1}, 2), ElementsAre("The file of rank 2 holds no GPU work."));
+}
+
+}  // namespace
+}  // namespace gpuwhy::testing
