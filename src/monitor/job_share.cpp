@@ -52,15 +52,18 @@ JobShare JobAttribution::share_in(const GpuSample& sample) {
   constexpr std::uint64_t less_than_a_context = 128 << 20;
   const bool hides_some =
       !host_pids_ && sample.memory.used_bytes.value_or(0) > listed_bytes + less_than_a_context;
-  // In a container, finding none of our own means nothing until one has been found.
-  if (!all_resolved || !(host_pids_ || found_own_process_)) {
+  // In a container, finding none of our own means nothing until one has been found. On the host,
+  // once one has, a pid that cannot be found is merely dead or hidden.
+  const bool pids_match =
+      host_pids_ ? all_resolved || found_own_process_ : all_resolved && found_own_process_;
+  if (!pids_match) {
     saw_unplaced_use_ |= !all_resolved || hides_some;
     return {};
   }
   JobShare share{.processes = own};
   if (own_bytes_known) share.memory_bytes = own_bytes;
   if (own_bytes_known && own > 0) share.capacity_bytes = capacity_for_own_processes(sample);
-  if (others > 0 || !hides_some) share.other_processes = others;
+  if (others > 0 || (all_resolved && !hides_some)) share.other_processes = others;
   return share;
 }
 

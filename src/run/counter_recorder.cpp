@@ -82,9 +82,13 @@ class GpuTranscriber {
     }
     if (gpus_.size() == last.gpus.size()) describe_visibility(true);
     if (attribution_.failed()) {
-      note("processes-unmatched",
-           "The driver's processes cannot be matched with the job's, as happens in containers, so "
-           "memory is the whole GPU's. Share the host's pids, as with `docker run --pid=host`.");
+      note("processes-unmatched", in_host_pid_namespace()
+                                      ? "The driver does not say whose the GPU's processes are, so "
+                                        "memory is the whole GPU's."
+                                      : "The driver's processes cannot be matched with the job's, "
+                                        "as happens in containers, so "
+                                        "memory is the whole GPU's. Share the host's pids, as with "
+                                        "`docker run --pid=host`.");
     }
   }
 

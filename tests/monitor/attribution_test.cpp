@@ -148,6 +148,16 @@ TEST(JobAttribution, AddsUpOnlyTheJobsMemory) {
   EXPECT_FALSE(attribution.failed());
 }
 
+TEST(JobAttribution, OnTheHostIsNotPutOffByADeadPid) {
+  JobAttribution attribution{true};
+  const JobShare share =
+      attribution.share_in({.processes = {{{.memory_bytes = 10, .owner = ProcessOwner::own_tree},
+                                           {.memory_bytes = 400}}}});
+  EXPECT_EQ(share.memory_bytes, 10U);
+  EXPECT_FALSE(share.other_processes);
+  EXPECT_EQ(attribution.share_in({.processes = std::vector<GpuProcess>(1)}).processes, 0U);
+}
+
 TEST(JobAttribution, ClaimsNothingWhereProcessesAreUnresolvedOrHidden) {
   const GpuSample unresolved{.processes = std::vector<GpuProcess>(1)};
   const GpuSample hidden{.memory = {.used_bytes = 1 << 30}, .processes = std::vector<GpuProcess>{}};
