@@ -85,7 +85,7 @@ void check_writable(const OutputOptions& output, const std::vector<std::string>&
   }
   if (is_standard_output(output)) return;
   for (const std::string& input : inputs) {
-    if (input == output.path || same_file(input, output.path)) {
+    if (input == output.path || same_file(input == "-" ? "/dev/stdin" : input, output.path)) {
       throw InputError{fmt::format("cannot write {}: it is also an input", output.path)};
     }
   }

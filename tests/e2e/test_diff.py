@@ -51,4 +51,6 @@ def test_an_output_never_replaces_an_input(tmp_path, before):
     content = after.read_bytes()
     assert gpuwhy("diff", before, after, "-o", after).returncode == 2
     assert gpuwhy("report", after, "-o", after).returncode == 2
+    with after.open() as piped:
+        assert gpuwhy("report", "-", "-o", after, stdin=piped).returncode == 2
     assert after.read_bytes() == content
