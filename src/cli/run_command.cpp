@@ -15,6 +15,8 @@
 #include "cli/terminal.hpp"
 #include "run/recorded_run.hpp"
 #include "run/recording_file.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -39,12 +41,38 @@ void check_report_file(const OutputOptions& report, const std::string& recording
   check_writable(report, {recording});
 }
 
+/// The job's inputs are unknown, but those that its command names are surely not meant to go.
+void check_spares_command(const std::string& output, const std::vector<std::string>& command) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(output, absent)) return;
+  for (const std::string& word : command) {
+    if (same_file(word, output) || same_file(word.substr(word.find('=') + 1), output)) {
+      throw InputError{fmt::format("cannot write {}: the job's command names it too.", output)};
+    }
+  }
+}
+
+void check_recording_name(const std::string& recording) {
+  for (const FormatName& format : format_names) {
+    if (!lower_case(recording).ends_with(format.extension)) continue;
+    throw InputError{
+        fmt::format("-o names the recording, which is no {0} file. For a report, use --report {1}.",
+                    format.extension, shell_word(recording))};
+  }
+}
+
 void report_after_job(const RunResult& result, const OutputOptions& report) {
   if (result.failure) {
     print_message(fmt::format("{} is incomplete: {}", result.recording, *result.failure));
   }
+  if (!result.readable_at) {
+    return print_message(fmt::format(
+        "cannot report on the job: {} is not a file that can be read back.", result.recording));
+  }
+  if (*result.readable_at != result.recording) {
+    print_message(fmt::format("the job moved or removed {}.", result.recording));
+  }
   try {
-    report_on_run(result.recording, report);
+    report_on_run(*result.readable_at, report);
   } catch (const std::exception& error) {
     print_message(fmt::format("cannot report on the job: {}", error.what()));
   }
@@ -77,6 +105,9 @@ int run_and_report(RunArguments arguments) {
   run.recording = expand_file_pattern(run.recording);
   arguments.report.path = expand_file_pattern(arguments.report.path);
   if (!arguments.report.path.empty()) check_report_file(arguments.report, run.recording);
+  check_recording_name(run.recording);
+  check_spares_command(run.recording, run.command);
+  check_spares_command(arguments.report.path, run.command);
 
   Supervisor supervisor;
   RunResult result;

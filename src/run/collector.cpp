@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <limits>
 #include <random>
 
@@ -17,6 +18,7 @@ namespace gpuwhy {
 namespace {
 
 constexpr Nanos wait_for_descendants = 2 * second;
+constexpr Nanos time_to_wind_up = 100 * millisecond;
 constexpr Nanos wait_for_reconnection = 10 * second;
 constexpr Nanos writer_flush_period = second;
 
@@ -81,10 +83,16 @@ void Collector::run() {
   const auto still_sending = [](const Peer& peer) {
     return peer.socket && !(peer.trace && peer.trace->finished());
   };
+  const auto runs_on = [&](const Peer& peer) {
+    return still_sending(peer) && ::kill(peer.pid, 0) == 0;
+  };
   do {
     if (finishing_ && !deadline) deadline = wire::now() + wait_for_descendants;
     wait_and_receive();
     retire_peers(false);
+    if (deadline && wire::now() > *deadline - wait_for_descendants + time_to_wind_up) {
+      waited_for_descendant_ |= std::any_of(peers_.begin(), peers_.end(), runs_on);
+    }
     if (wire::now() - flushed >= writer_flush_period) {
       writer_.flush();
       flushed = wire::now();

@@ -35,6 +35,8 @@ class Collector {
 
   /// After finish().
   bool has_met(pid_t process) const { return met_.contains(process); }
+  /// Whether finish() had to wait for a process that went on after the job.
+  bool waited_for_descendant() const { return waited_for_descendant_; }
 
  private:
   /// A traced process, which may connect again if the job closes its socket.
@@ -63,6 +65,7 @@ class Collector {
   std::size_t connection_count_ = 0;
   std::set<pid_t> met_;
   bool accepting_ = true;
+  bool waited_for_descendant_ = false;
   std::atomic<bool> finishing_ = false;
   std::thread thread_;
 };

@@ -68,9 +68,15 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
     CounterRecorder counters{options.metrics, writer, started, job};
     if (options.on_start) options.on_start(file.path());
     status = supervisor.wait();
-    const Nanos wall = wire::now() - nanos_of(started);
-    const CounterRecorder::Totals totals = counters.finish();
+    Nanos wall = wire::now() - nanos_of(started);
     collector.finish();
+    if (collector.waited_for_descendant()) {
+      wall = wire::now() - nanos_of(started);
+      writer.add_note({"child-outlived-job",
+                       "A CUDA process went on after the command had ended. All figures include at "
+                       "most 2 s of that. Make the command wait for it."});
+    }
+    const CounterRecorder::Totals totals = counters.finish();
     const auto was_traced = [&](pid_t process) { return collector.has_met(process); };
     if (environment.loads_tracer && !std::ranges::all_of(totals.gpu_users, was_traced)) {
       writer.add_note(
@@ -85,7 +91,8 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
     failure = error.what();
     socket.reset();
   }
-  return {status ? *status : supervisor.wait(), file.path(), failure};
+  if (!status) status = supervisor.wait();
+  return {*status, file.path(), file.recover(), failure};
 }
 
 }  // namespace gpuwhy

@@ -28,6 +28,8 @@ struct RunOptions {
 struct RunResult {
   JobStatus status;
   std::string recording;
+  std::optional<std::string>
+      readable_at;                     ///< Where it is now. Absent for a pipe, or if it is lost.
   std::optional<std::string> failure;  ///< Why the recording is incomplete.
 };
 

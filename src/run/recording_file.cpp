@@ -115,7 +115,25 @@ RecordingFile::~RecordingFile() {
 FileDescriptor RecordingFile::claim() {
   // Devices and pipes cannot be emptied, and need not be.
   [[maybe_unused]] const int emptied = ::ftruncate(file_.get(), 0);
+  if (struct stat status{}; ::fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode)) {
+    claimed_ = FileDescriptor{::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)};
+  }
   return std::move(file_);
+}
+
+std::optional<std::string> RecordingFile::recover() const {
+  namespace fs = std::filesystem;
+  if (!claimed_) return std::nullopt;
+  const std::string open_file = fmt::format("/proc/self/fd/{}", claimed_.get());
+  std::error_code error;
+  if (!fs::exists(open_file, error) || same_file(open_file, path_)) return path_;
+  if (fs::path moved = fs::read_symlink(open_file, error); same_file(open_file, moved)) {
+    return moved;
+  }
+  for (const fs::path& place : {fs::path{path_}, fs::path{path_}.filename()}) {
+    if (fs::copy_file(open_file, place, error)) return place;
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpuwhy

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,12 +31,17 @@ class RecordingFile {
   /// Empties the file and gives it away.
   FileDescriptor claim();
 
+  /// Where the claimed file is now, since the job may have moved it. One that the job removed is
+  /// written again. Nothing if that fails, or for a pipe or device.
+  std::optional<std::string> recover() const;
+
  private:
   void create_new(const std::string& stem);
   void open_named();
 
   std::string path_;
   FileDescriptor file_;
+  FileDescriptor claimed_;
   bool created_ = false;
 };
 

@@ -26,9 +26,21 @@ void take_another_name() {
   name.copy(program_invocation_name, arguments.size() - 1);
 }
 
+constexpr char forget_order = 0;
+
 [[noreturn]] void answer_until_closed(int socket) {
   take_another_name();
+  sigset_t unasked;
+  ::sigemptyset(&unasked);
   for (char signal = 0; ::read(socket, &signal, 1) == 1;) {
+    if (signal == forget_order) {
+      // One that has only just come may yet be asked about.
+      for (const timespec at_once{}; ::sigtimedwait(&unasked, nullptr, &at_once) > 0;) {
+      }
+      ::sigpending(&unasked);
+      continue;
+    }
+    ::sigdelset(&unasked, signal);
     sigset_t wanted;
     ::sigemptyset(&wanted);
     ::sigaddset(&wanted, signal);
@@ -58,6 +70,10 @@ SignalWitness::~SignalWitness() {
   if (pid_ <= 0 || ::waitpid(pid_, nullptr, WNOHANG) != 0) return;
   ::kill(pid_, SIGKILL);
   ::waitpid(pid_, nullptr, 0);
+}
+
+void SignalWitness::forget_unasked() {
+  ::send(socket_.get(), &forget_order, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 std::optional<bool> SignalWitness::also_received(int signal) {

@@ -19,6 +19,10 @@ class SignalWitness {
   /// Whether the witness has had `signal` since it was last asked. Nothing if it cannot answer.
   std::optional<bool> also_received(int signal);
 
+  /// Call it now and then while no signal is pending. One that only the witness got, as from
+  /// `pkill -P`, would else pass a later one off as the group's.
+  void forget_unasked();
+
  private:
   FileDescriptor socket_;
   pid_t pid_ = -1;

@@ -100,15 +100,17 @@ pid_t Supervisor::start(const std::vector<std::string>& command,
 
 JobStatus Supervisor::wait() {
   for (;;) {
-    for (signalfd_siginfo signal{}; ::read(signals_.get(), &signal, sizeof signal) > 0;) {
-      relay(signal);
-    }
+    // One at a time, or a steady stream of signals would hide the job's end.
+    signalfd_siginfo signal{};
+    const bool has_signal = ::read(signals_.get(), &signal, sizeof signal) > 0;
+    if (has_signal) relay(signal);
     if (const std::optional<JobStatus> status = reap()) return *status;
+    if (has_signal) continue;
     // The shell watches us, so Ctrl-Z must stop us too. A job that alone was stopped may be
     // continued alone.
     if (job_stopped_ && stop_request_ != 0) suffer(std::exchange(stop_request_, 0));
     pollfd readable{signals_.get(), POLLIN, 0};
-    ::poll(&readable, 1, -1);
+    if (::poll(&readable, 1, 500) == 0) witness_->forget_unasked();
   }
 }
 

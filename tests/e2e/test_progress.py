@@ -4,11 +4,13 @@ import os
 import pty
 import re
 import select
+import signal
 import subprocess
 import termios
 import time
 
 import pytest
+from fake_jobs import fake_machine, job
 from product import GPUWHY, SOURCE, environment, gpuwhy
 
 DEMO = SOURCE / "examples" / "demo" / "demo.gpuwhy"
@@ -19,7 +21,7 @@ PADDED_TRACE = b'[{"ph": "X", "cat": "kernel", "name": "k", "ts": 0, "dur": 1}' 
 class OnTerminal:
     """A command whose standard output and error are one terminal."""
 
-    def __init__(self, *arguments, columns=80, term="xterm"):
+    def __init__(self, *arguments, columns=80, term="xterm", variables=None):
         self.reader, writer = pty.openpty()
         termios.tcsetwinsize(writer, (24, columns))
         self.process = subprocess.Popen(
@@ -27,7 +29,12 @@ class OnTerminal:
             stdin=subprocess.PIPE,
             stdout=writer,
             stderr=writer,
-            env=environment(TERM=term, NO_COLOR=1, LC_ALL="C.UTF-8"),
+            env={
+                **(variables or environment()),
+                "TERM": term,
+                "NO_COLOR": "1",
+                "LC_ALL": "C.UTF-8",
+            },
         )
         os.close(writer)
         self.bytes = b""
@@ -96,13 +103,19 @@ def test_a_long_name_with_escapes_stays_text_on_one_line(tmp_path):
 
 
 def test_run_shows_progress_for_its_report(tmp_path):
-    recording = tmp_path / "job.gpuwhy"
-    job = ("sh", "-c", 'rm "$0" && mkfifo "$0"', recording)
-    terminal = OnTerminal("run", "-o", recording, "--trace", "off", *job)
-    terminal.wait_for("job.gpuwhy: reading")
-    recording.write_bytes(DEMO.read_bytes())
+    work = job("init repeat 100 [ graph node 10000 0 sync sleep 10000 ] say done")
+    flags = ["-o", tmp_path / "job.gpuwhy", "--trace", "full"]
+    terminal = OnTerminal("run", *flags, *work, variables=fake_machine())
+    terminal.wait_for("done")
+    # Stopped for most of the time, it takes long over the report on any machine.
+    while b"job.gpuwhy: " not in terminal.bytes:
+        terminal.process.send_signal(signal.SIGSTOP)
+        time.sleep(0.2)
+        terminal.process.send_signal(signal.SIGCONT)
+        if select.select([terminal.reader], [], [], 0.005)[0]:
+            assert terminal.read(), terminal.bytes
     screen = terminal.finish()[1]
-    assert "GPU Utilization" in screen and "reading" not in screen
+    assert "GPU Utilization" in screen and "job.gpuwhy: " not in screen
 
 
 @pytest.mark.parametrize("term", ["xterm", "dumb"])

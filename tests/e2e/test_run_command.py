@@ -89,6 +89,27 @@ def test_a_signal_reaches_the_job_once(tmp_path, send, number):
     assert process.returncode == 0
 
 
+def test_a_signal_to_the_witness_alone_swallows_no_later_one(tmp_path):
+    with running(tmp_path, [sys.executable, "-c", COUNT_SIGNALS, str(signal.SIGTERM.value)]) as run:
+        children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        [witness] = [pid for pid in children if "witness" in Path(f"/proc/{pid}/comm").read_text()]
+        os.kill(int(witness), signal.SIGTERM)
+        status = Path(f"/proc/{witness}/status")
+        wait_until(lambda: re.search(r"ShdPnd:\s+0+\n", status.read_text()))
+        run.terminate()
+        assert run.communicate()[0] == "once\n"
+
+
+def test_ends_with_the_job_under_a_stream_of_signals(tmp_path):
+    def has_ended():
+        process.send_signal(signal.SIGWINCH)
+        return process.poll() is not None
+
+    with running(tmp_path, "say ready sleep 300000") as process:
+        wait_until(has_ended)
+    assert process.returncode == 0
+
+
 def test_stops_and_continues_with_the_job(tmp_path):
     # In a session of its own the group would be orphaned, and the kernel would not stop it.
     command = [GPUWHY, "run", *job("say ready await go")]
@@ -117,6 +138,7 @@ def test_stops_and_continues_with_the_job(tmp_path):
         (["-o", "absent/a.gpuwhy", "touch", "ran"], 125, "absent/a.gpuwhy"),
         (["-o", "a%z", "touch", "ran"], 125, "%z"),
         (["-o", "a%", "touch", "ran"], 125, "%%"),
+        (["-o", "a.HTML", "touch", "ran"], 125, "use --report a.HTML"),
         (["-o", "-", "touch", "ran"], 125, "standard output"),
         (["--report", "-", "touch", "ran"], 125, "standard output"),
         (["--report", "a.xyz", "touch", "ran"], 125, ".xyz"),
@@ -135,6 +157,45 @@ def test_a_job_that_cannot_start_spares_the_earlier_recording(run, tmp_path):
     (tmp_path / "a.gpuwhy").write_text("earlier")
     assert run("-o", "a.gpuwhy", "./absent").returncode == 127
     assert (tmp_path / "a.gpuwhy").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["-o", "train.py", "cat", "./train.py"], ["--report", "in.json", "true", "--config=in.json"]],
+)
+def test_never_replaces_a_file_that_the_command_names(run, tmp_path, arguments):
+    (tmp_path / arguments[1]).write_text("precious")
+    result = run(*arguments)
+    assert (result.returncode, (tmp_path / arguments[1]).read_text()) == (125, "precious")
+    assert "command names it too" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "place"),
+    [
+        ("rm -r out; mkdir out", "out/a.gpuwhy"),
+        ("rm -r out", "a.gpuwhy"),
+        ("mv out old", "old/a.gpuwhy"),
+    ],
+)
+def test_keeps_a_recording_whose_folder_the_job_resets(run, tmp_path, script, place):
+    (tmp_path / "out").mkdir()
+    command = ["sh", "-c", f'{script}; exec "$@"', "sh", *job(STEPS)]
+    result = run("-o", "out/a.gpuwhy", "--report", "a.json", *command)
+    assert f"{place}\nTimeline" in result.stderr
+    report = json_of("report", tmp_path / place)
+    assert report["steps"]["count"] == 30
+    assert report == json.loads((tmp_path / "a.json").read_text())
+
+
+def test_records_into_a_pipe_and_ends(run, tmp_path):
+    reader, writer = os.pipe()
+    result = run("-o", f"/dev/fd/{writer}", *job(STEPS), pass_fds=[writer])
+    os.close(writer)
+    assert result.returncode == 0 and "read back" in result.stderr
+    with open(reader, "rb") as pipe:
+        (tmp_path / "a.gpuwhy").write_bytes(pipe.read())
+    assert json_of("report", tmp_path / "a.gpuwhy")["steps"]["count"] == 30
 
 
 def test_the_default_name_follows_the_script_and_never_overwrites(tmp_path):

@@ -132,6 +132,7 @@ def test_waits_only_briefly_for_a_child_that_outlives_the_job(tmp_path):
         (tmp_path / "end").touch()
     assert len(run["ops"]) == 10
     assert run["processes"][0]["ended"] is None
+    assert "child-outlived-job" in run["notes"] and run["wall"] > 2000 * MS
 
 
 def test_without_cupti_the_job_runs_and_the_report_has_counters_and_the_remedy(tmp_path):
