@@ -26,16 +26,20 @@ class SimulatedWork final : public WorkTimer {
 
   double elapsed_s() const override { return now_s_; }
 
-  L2Tuning search() {
+  L2Tuning search(std::size_t buffer_count = 1) {
     std::vector<std::size_t> set_asides;
     for (std::size_t steps = 0; steps <= 10; ++steps) set_asides.push_back(steps * 3 * mib);
     const L2Limits limits{L2Support::full, 48 * mib, 128 * mib, 30 * mib};
-    return search_policies({{{this, 64 * mib}}, set_asides, limits}, *this, budget_s);
+    std::vector<MemoryRange> buffers;
+    buffers.reserve(buffer_count);
+    for (std::size_t i = 0; i < buffer_count; ++i) buffers.push_back({&bases_.at(i), 64 * mib});
+    return search_policies({buffers, set_asides, limits}, *this, budget_s);
   }
 
   static constexpr double budget_s = 1.5;
 
  private:
+  std::array<char, 16> bases_{};
   std::mt19937 random_;
   double run_s_;
   std::function<double(const L2Policy&)> gain_;
@@ -69,6 +73,15 @@ TEST(Search, TriesStreamingEvenWhenFewSamplesFit) {
   const L2Tuning tuning = SimulatedWork{1, 20e-3, gain}.search();
   EXPECT_LT(tuning.trials.size(), 20);
   EXPECT_NEAR(tuning.gain, 1.25, 0.03) << tuning;
+}
+
+TEST(Search, SaysThatNoWindowHelpsOnlyAfterTryingEveryBuffer) {
+  EXPECT_EQ(SimulatedWork(1, 20e-3, no_gain).search(16).outcome, L2Outcome::budget_too_short);
+  const L2Tuning tuning = SimulatedWork{1, 5e-3, no_gain}.search(16);
+  EXPECT_EQ(tuning.outcome, L2Outcome::no_window_helps);
+  EXPECT_TRUE(std::ranges::any_of(tuning.trials, [](const L2Trial& trial) {
+    return trial.buffer == 15 && trial.policy.window.hit_ratio > 0;
+  }));
 }
 
 TEST(Search, KeepsToItsBudget) {

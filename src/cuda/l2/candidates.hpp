@@ -27,6 +27,7 @@ class CandidateSpace {
 
   /// A coarse cover of the space, the likeliest first.
   std::vector<Candidate> seeds() const;
+  std::size_t buffer_count() const { return buffers_.size(); }
 
   /// The nearest different policy in each direction.
   std::vector<Candidate> neighbours(const Candidate& candidate) const;

@@ -104,7 +104,11 @@ class PolicySearch {
     return true;
   }
 
-  /// Seeds come first, for up to half of the phase; then the neighbours of the best so far.
+  /// As streaming and as persisting.
+  bool tried_every_buffer() const { return next_seed_ >= 2 * space_.buffer_count(); }
+
+  /// Seeds come first, for half of the phase or until each buffer has had its turn; then the
+  /// neighbours of the best so far.
   bool enter_next(std::size_t measured) {
     const auto enter_seed = [&] {
       while (next_seed_ < seeds_.size()) {
@@ -112,7 +116,8 @@ class PolicySearch {
       }
       return false;
     };
-    if ((measured == 0 || fits(0, exploring_ends / 2)) && enter_seed()) return true;
+    const bool seeds_come_first = !tried_every_buffer() || fits(0, exploring_ends / 2);
+    if ((measured == 0 || seeds_come_first) && enter_seed()) return true;
     for (std::size_t place = 0; place < measured; ++place) {
       for (const Candidate& next : space_.neighbours(entrants_[place].candidate)) {
         if (enter(next)) return true;
@@ -214,6 +219,13 @@ class PolicySearch {
     const std::string figures =
         fmt::format("the best of {} ran at {:.3f}× (95%: {:.3f} to {:.3f}) of the untouched speed",
                     format_count(entrants_.size(), "candidate"), gain.median, gain.low, gain.high);
+    if (gain.low < least_gain && !tried_every_buffer()) {
+      return {.outcome = L2Outcome::budget_too_short,
+              .trials = trials(),
+              .summary = fmt::format("the budget of {} is too short to try all {} buffers. Raise "
+                                     "budget_ms, or offer fewer",
+                                     format_seconds(budget_s_), space_.buffer_count())};
+    }
     if (gain.low < least_gain)
       return {.trials = trials(), .summary = "no window helps: " + figures};
     return {.outcome = L2Outcome::window_helps,
