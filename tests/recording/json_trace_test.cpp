@@ -215,6 +215,13 @@ TEST(PyTorchTrace, TellsTheUsersFilesFromInstalledOnes) {
   }
 }
 
+TEST(JaxTrace, OfAMillionEventsWasCutByItsExporter) {
+  const EventTables read = read_bytes(
+      json_trace(std::vector<std::string>(1'000'000, R"({"ph":"X","ts":1,"dur":1,"name":"$f"})")));
+  EXPECT_FALSE(read.catalog.complete);
+  EXPECT_THAT(note_ids(read.catalog), ElementsAre("event-limit"));
+}
+
 TEST(JaxTrace, GivesTheWorkOnStreamsOnce) {
   const EventTables read = read_bytes(R"json({"displayTimeUnit":"ns","traceEvents":[
     {"ph":"X","pid":2,"tid":13,"ts":5,"dur":2,"name":"fusion","args":{"correlation_id":"1",

@@ -21,11 +21,19 @@ TEST(LostLaunches, LeaveAHoleBetweenTheKernelsAroundThem) {
               ElementsAre(Hole{20 * microsecond, 80 * microsecond, 2}));
 }
 
-TEST(LostLaunches, CountOnceWhereTheKernelHasNoValidTime) {
+TEST(LostLaunches, HaveEndedByTheNextSync) {
+  const EventTables read = read_bytes(json_trace(
+      {json_call("cudaLaunchKernel", 0, 1, 1), json_kernel("a", 10, 10, 1),
+       json_call("cudaGraphLaunch", 2, 1, 2), json_call("cudaStreamSynchronize", 4, 26, 3),
+       json_call("cudaLaunchKernel", 70, 1, 4), json_kernel("b", 80, 10, 4)}));
+  EXPECT_THAT(read.holes, ElementsAre(Hole{20 * microsecond, 30 * microsecond, 1}));
+}
+
+TEST(LostLaunches, ThatAreFewAreOnlyCounted) {
   EXPECT_THAT(
       read_between_kernels({json_call("cudaLaunchKernel", 2, 1, 2), json_kernel("c", 30, -1, 2)})
           .holes,
-      ElementsAre(Hole{20 * microsecond, 80 * microsecond, 1}));
+      ElementsAre(Hole{20 * microsecond, 20 * microsecond, 1}));
 }
 
 TEST(LostLaunches, AreNotThoseThatRunNothingWithinTheTrace) {

@@ -41,6 +41,17 @@ struct ThreadLaunches {
   std::optional<Nanos> work_end;  ///< Of its last launch that has operations.
   Nanos call_end = 0;
   std::vector<Interval> lost;  ///< The calls since then.
+  bool lost_graph = false;
+  std::optional<Nanos> synced;  ///< The end of a wait that followed the last of them.
+
+  /// A hole would cost its step and the cause of its gap, which a few kernels are not worth.
+  Hole hole_before(Nanos next_work, ProcessId process) const {
+    constexpr std::size_t least_lost = 4;
+    const Nanos start = std::max(*work_end, lost.front().start);
+    const Nanos end = std::min(next_work, synced.value_or(next_work));
+    const bool has_length = (lost_graph || lost.size() >= least_lost) && start < end;
+    return {start, has_length ? end : start, lost.size(), process};
+  }
 };
 
 /// An empty copy or memset leaves no record, so only these calls show a loss.
@@ -73,6 +84,10 @@ std::vector<Hole> find_lost_launches(const EventTables& tables) {
         open = std::max(0, open + change_in_captures(tables.catalog.names[call.name]));
       } else if (open == 0 && launches_kernels(call.kind) && call.end > thread.call_end) {
         thread.lost.push_back({call.start, call.end});
+        thread.lost_graph |= call.kind == CallKind::graph_launch;
+        thread.synced.reset();
+      } else if (call.kind == CallKind::sync && !thread.synced) {
+        thread.synced = call.end;
       }
       continue;
     }
@@ -80,9 +95,7 @@ std::vector<Hole> find_lost_launches(const EventTables& tables) {
     std::erase_if(thread.lost, [&](Interval outer) { return outer.end >= call.end; });
     // Launches at either end of the trace merely ran outside it.
     if (!thread.lost.empty() && thread.work_end) {
-      const Nanos start = std::max(*thread.work_end, thread.lost.front().start);
-      if (start < work->start)
-        holes.push_back({start, work->start, thread.lost.size(), call.process});
+      holes.push_back(thread.hole_before(work->start, call.process));
     }
     thread = {work->end, call.end};
   }

@@ -184,7 +184,7 @@ Nanos TraceBuilder::start_at_zero() {
 void TraceBuilder::add_notes() {
   std::vector<Note>& notes = catalog().notes;
   notes.insert(notes.end(), interner_.notes().begin(), interner_.notes().end());
-  if (!catalog().complete) {
+  if (whole_until_) {
     notes.push_back({"cut-trace",
                      "Profilers do not write events in order of time, so this cut trace may lack "
                      "work anywhere, and overstate idle time. Copy or export it again."});

@@ -8,6 +8,7 @@ namespace gpuwhy::recording {
 namespace {
 
 constexpr std::string_view xla_gpu_prefix = "/device:GPU:";
+constexpr std::size_t exporters_limit = 1'000'000;
 
 /// From "grid:4,1,1".
 template <class Count>
@@ -52,6 +53,7 @@ RangeKind xla_range_kind(std::string_view name) {
 }  // namespace
 
 void XlaEvents::add(const JsonEvent& event, JsonTrack track, Nanos end) {
+  ++count_;
   // Python calls, which name a file without its folder: nothing tells the user's from JAX's.
   if (event.name.starts_with('$')) return;
   const JsonArguments& arguments = event.arguments;
@@ -94,6 +96,14 @@ void XlaEvents::add_on_host(const Waiting& event) {
 }
 
 void XlaEvents::finish(const JsonTracks& tracks) {
+  if (count_ <= exporters_limit && count_ > exporters_limit - exporters_limit / 1000) {
+    builder_.catalog().complete = false;
+    builder_.catalog().notes.push_back(
+        {"event-limit",
+         "JAX writes only the first million events, Python calls included, and this trace has that "
+         "many, so it lacks the job's end. Set python_tracer_level=0 in ProfileOptions, or raise "
+         "TF_PROFILER_TRACE_VIEWER_MAX_EVENTS."});
+  }
   for (; !events_.empty(); events_.pop_front()) {
     const Waiting& event = events_.front();
     const std::string_view process_name = tracks.process_name(event.track.pid);

@@ -27,6 +27,7 @@ class XlaEvents {
 
   TraceBuilder& builder_;
   std::deque<Waiting> events_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace gpuwhy::recording
