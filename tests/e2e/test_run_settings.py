@@ -71,6 +71,12 @@ def test_a_window_is_held_against_the_drivers_own_set_aside(tmp_path):
         assert "32.0 MiB to persist in a set-aside of 11.2 MiB" in finding["evidence"]
 
 
+def test_a_window_overflows_a_set_aside_that_is_lowered_after_it(tmp_path):
+    for before in ("", "set-aside 30"):
+        [finding] = warnings(report_on(tmp_path, f"{before} window 100 1 set-aside 4 {WORK}"))
+        assert "100 MiB to persist in a set-aside of 7.50 MiB" in finding["evidence"]
+
+
 def test_brief_trials_and_a_restored_set_aside_draw_no_warning(tmp_path):
     trials = "set-aside 37 window 100 1 kernel work 100 sync window 0 0 set-aside 11"
     assert warnings(report_on(tmp_path, f"{trials} repeat 10 [ {WORK} ]")) == []

@@ -30,8 +30,10 @@ void L2Fit::add(const L2Call& call) {
   if (call.error != 0) return;
   if (call.target != L2Target::set_aside) return add_window(call);
   advance(call.start);
-  // A job that lowers the set-aside is done with its windows, whose streams may be gone.
-  if (call.set_aside_after < set_aside_) windows_.clear();
+  // A job that lowers its own set-aside in mid-work is done with its windows, whose streams may be
+  // gone.
+  if (set_aside_call_ && call.start > work_.start && call.set_aside_after < set_aside_)
+    windows_.clear();
   set_aside_ = call.set_aside_after;
   set_aside_call_ = call;
 }
