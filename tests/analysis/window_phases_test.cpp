@@ -268,5 +268,35 @@ TEST(WindowRanks, WaitingForARankThatTracingSlowedMakesNoStraggler) {
   EXPECT_THAT(finding_ids(analysis.report()), ::testing::IsEmpty());
 }
 
+TEST(WindowPhases, AnEvaluationThatWindowsCutThroughIsInTheTotals) {
+  const auto kernels = [](SimulatedJob& job, const char* name) {
+    job.repeat(40, [name](SimulatedJob& j) { j.kernel(name, 100 * microsecond); });
+  };
+  const auto round = [&](SimulatedJob& job) {
+    job.repeat(60, [&](SimulatedJob& j) {
+      kernels(j, "forward");
+      kernels(j, "backward");
+      j.kernel("adam", 200 * microsecond);
+      j.sync();
+    });
+    job.repeat(40, [&](SimulatedJob& j) { kernels(j, "evaluate"); }).sync();
+  };
+  const Report report =
+      SimulatedJob{}.in_windows(1500, 7919).with_credit(5000).repeat(80, round).report();
+  const auto evaluate = std::ranges::find(report.kernels, "evaluate", &KernelTotal::name);
+  EXPECT_NEAR(evaluate->estimated_count(), 128'000, 10'000);
+  EXPECT_TRUE(report.trace.extrapolation->windows_differ);
+}
+
+TEST(WindowPhases, AccumulatedBatchesAreOneStepAsInAWholeTrace) {
+  const auto step = [](SimulatedJob& job) {
+    job.repeat(64, train).kernel("adam", millisecond);
+    job.sync();
+  };
+  // Each window holds two and a half steps.
+  const Report report = SimulatedJob{}.in_windows(480, 2900).repeat(150, step).report();
+  EXPECT_NEAR(report.steps->mean_s, 0.641, 0.005);
+}
+
 }  // namespace
 }  // namespace gpuwhy::testing

@@ -55,6 +55,12 @@ Features::List Features::of(const GpuOp& op) {
 
 void AnchorSearch::Recurrence::add(const Progress& now) {
   const Progress distance = now.since(last);
+  if (count > 0 && distance.seams > 0) {
+    if (distance.seams == 1) cut = cut.plus(distance);
+    ++count;
+    last = now;
+    return;
+  }
   const auto [shorter, longer] = std::minmax(distance.ops, last_distance.ops);
   const bool is_regular = count >= 2 && (longer - shorter) * 10 <= shorter;
   const auto include = [this](Progress part) {
@@ -89,7 +95,11 @@ double AnchorSearch::coverage(const Recurrence& recurrence) const {
   const bool is_chance =
       recurrence.regular_count < ample_repeats && recurrence.regular_count + 2 < recurrence.count;
   if (recurrence.regular_count == 0 || is_chance) return 0;
-  const Progress& part = recurrence.regular;
+  // The steps that windows cut in two are steps too, if they are no longer than two.
+  const bool cuts_fit = recurrence.regular_count >= ample_repeats &&
+                        static_cast<double>(recurrence.cut.ops) <=
+                            2 * recurrence.period() * static_cast<double>(recurrence.cut.seams);
+  const Progress part = cuts_fit ? recurrence.regular.plus(recurrence.cut) : recurrence.regular;
   if (progress_.kernels < least_kernels) return static_cast<double>(part.ops) / progress_.ops;
   return (part.kernels / progress_.kernels + part.kernel_time / progress_.kernel_time) / 2;
 }

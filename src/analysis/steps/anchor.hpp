@@ -45,6 +45,8 @@ class AnchorSearch {
   explicit AnchorSearch(Detail detail = Detail::names) : detail_{detail}, features_{detail} {}
 
   void add(const GpuOp& op);
+  /// What comes next follows a pause in tracing.
+  void add_seam() { ++progress_.seams; }
   void add_as_context(const GpuOp& op) { features_.of(op); }
   std::optional<Anchor> best() const;
 
@@ -53,12 +55,15 @@ class AnchorSearch {
     std::uint64_t ops = 0;
     double kernels = 0;
     double kernel_time = 0;
+    std::uint64_t seams = 0;
 
     Progress plus(const Progress& other) const {
-      return {ops + other.ops, kernels + other.kernels, kernel_time + other.kernel_time};
+      return {ops + other.ops, kernels + other.kernels, kernel_time + other.kernel_time,
+              seams + other.seams};
     }
     Progress since(const Progress& other) const {
-      return {ops - other.ops, kernels - other.kernels, kernel_time - other.kernel_time};
+      return {ops - other.ops, kernels - other.kernels, kernel_time - other.kernel_time,
+              seams - other.seams};
     }
   };
 
@@ -70,6 +75,7 @@ class AnchorSearch {
     bool last_was_regular = false;
     std::uint64_t regular_count = 0;
     Progress regular;  ///< Summed over distances that match a neighbouring one.
+    Progress cut;      ///< Summed over distances that span one pause in tracing.
 
     void add(const Progress& now);
     double period() const { return static_cast<double>(regular.ops) / regular_count; }

@@ -18,15 +18,20 @@ class Seams {
   }
 
   /// Operations come in order.
+  bool is_first_after_pause(const GpuOp& op) {
+    if (last_traced_.empty()) return false;
+    Correlation& previous = previous_[lane_of(op)];
+    const auto cut =
+        last_traced_.lower_bound({op.process, std::exchange(previous, op.correlation)});
+    return cut != last_traced_.end() && *cut < std::pair{op.process, op.correlation};
+  }
+
+  /// Whether it is one of the first two. Call either this or the above for each operation.
   bool follows_pause(const GpuOp& op) {
     if (last_traced_.empty()) return false;
     constexpr int context_ops = 2;
-    auto& [previous, left] = lanes_[lane_of(op)];
-    const auto cut =
-        last_traced_.lower_bound({op.process, std::exchange(previous, op.correlation)});
-    if (cut != last_traced_.end() && *cut < std::pair{op.process, op.correlation}) {
-      left = context_ops;
-    }
+    int& left = left_[lane_of(op)];
+    if (is_first_after_pause(op)) left = context_ops;
     if (left == 0) return false;
     --left;
     return true;
@@ -34,7 +39,8 @@ class Seams {
 
  private:
   std::set<std::pair<ProcessId, Correlation>> last_traced_;
-  StickyMap<Lane, std::pair<Correlation, int>> lanes_;
+  StickyMap<Lane, Correlation> previous_;
+  StickyMap<Lane, int> left_;
 };
 
 }  // namespace gpuwhy

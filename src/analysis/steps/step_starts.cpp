@@ -41,7 +41,7 @@ std::set<std::uint32_t> main_streams_among(StreamTimes& kernel_ns) {
   for (const auto& [stream, time] : kernel_ns) most = std::max(most, time);
   std::set<std::uint32_t> streams;
   for (const auto& [stream, time] : kernel_ns) {
-    if (4 * time >= most) streams.insert(stream);
+    if (2 * time >= most) streams.insert(stream);
   }
   return streams;
 }
@@ -53,8 +53,10 @@ Anchors measure_lanes(const EventSource& source, const TrialRuns& trials, Survey
     StreamTimes kernel_ns;
   };
   StickyMap<Lane, State> states;
+  Seams seams{source};
   for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
     State& state = states[lane_of(*op)];
+    if (seams.is_first_after_pause(*op)) state.search.add_seam();
     if (state.lane == nullptr) state.lane = &(survey.lanes[lane_of(*op)] = {op->end});
     state.lane->last_end = std::max(state.lane->last_end, op->end);
     const auto length = static_cast<double>(op->end - op->start);

@@ -32,7 +32,7 @@ struct LaneSurvey {
   double work_ns = 0;
   StepStarts steps;
   bool is_marked = false;  ///< Its process called gpuwhy::step, though perhaps too seldom.
-  /// Those with at least a quarter of the kernel time of the busiest.
+  /// Those with at least half of the kernel time of the busiest.
   std::set<std::uint32_t> main_streams;
 };
 

@@ -126,7 +126,9 @@ void extrapolate(const EventSource& source, const Survey& survey, const TraceHol
           number_slow_steps(*timeline, survey.lanes.at(lane).steps, windows, process.stand_ins);
       }
     }
-    all.windows_differ |= process.differs;
+    // Shares of time come from whole steps, so they lack what a mixed window holds beside those.
+    all.windows_differ |=
+        process.differs || std::ranges::any_of(sample.windows, &WindowSample::is_mixed);
     // The figures of the process with the most windows stand for the job.
     if (sample.windows.size() <= all.windows) continue;
     all = {.windows = sample.windows.size(),

@@ -8,10 +8,11 @@ namespace gpuwhy {
 
 std::vector<Note> extrapolation_notes(const TraceQuality& trace) {
   const Extrapolation& all = *trace.extrapolation;
-  std::string text = fmt::format(
-      "{} of the job was traced, in {}. Figures marked ~ are estimates ({}). ",
-      format_percent(trace.coverage), format_count(all.windows, "window"),
-      all.margin ? "±" + format_percent(std::max(*all.margin, 0.001)) : "of unknown error");
+  std::string text =
+      fmt::format("{} of the job was traced, in {}. Figures marked ~ are estimates ({}). ",
+                  format_percent(trace.coverage), format_count(all.windows, "window"),
+                  all.margin ? "their sum ±" + format_percent(std::max(*all.margin, 0.001))
+                             : "of unknown error");
   if (!all.slowdown) {
     text += "Times include any slowdown by tracing, which could not be measured.";
   } else if (*all.slowdown >= 0.01) {
@@ -22,9 +23,10 @@ std::vector<Note> extrapolation_notes(const TraceQuality& trace) {
   }
   std::vector<Note> notes{{"windows", text}};
   if (all.windows_differ) {
-    notes.push_back({"windows-differ",
-                     "Between the windows the job launched work at another rate, so they may have "
-                     "missed a phase or a stall. For all of it, run with --trace full."});
+    notes.push_back(
+        {"windows-differ",
+         "The steps within the windows are not like all of the job's work, so shares and findings "
+         "may miss a phase or a stall. For all of it, run with --trace full."});
   }
   return notes;
 }

@@ -103,9 +103,25 @@ class LeadReader {
     bool began_graphs = false;  ///< And no whole step has followed yet.
   };
 
+  /// Whether other work lies beside its steps, other than the job's start-up and its end.
+  bool is_mixed(const OpenWindow& window) const {
+    const Interval loop = timeline_.steady_time;
+    // The steps that its two edges cut are less than two together.
+    const double most_cut =
+        3 * static_cast<double>(starts_.stride) * window.steady.ops / window.steps;
+    return loop.contains(window.all.time.start) && loop.contains(window.all.time.end) &&
+           window.all.ops > window.steady.ops + most_cut && window.all.conditional_nodes == 0;
+  }
+
   void close_window() {
     const OpenWindow window = std::exchange(open_, {});
     const bool has_steps = window.steps > 0 && !window.began_graphs;
+    if (has_steps && is_mixed(window)) {
+      done_.push_back({window.all, window.steps + static_cast<double>(starts_.stride),
+                       window.all.launches, static_cast<double>(window.all.time.length()), true,
+                       true});
+      return;
+    }
     const OpRun& run = has_steps ? window.steady : window.all;
     const Nanos time = has_steps
                            ? timeline_.steady_parts.overlap({run.time.start, window.all.time.end})
@@ -216,11 +232,11 @@ std::optional<std::size_t> SampleFinder::window_of(const GpuOp& op) {
     ++at;
   }
   const WindowSample& window = windows[at];
-  const bool is_inside =
-      is_lead
-          ? op.start <= window.run.time.end &&
-                (window.steps == 0 || sweep_.lanes.at(lane_of(op)).steady_parts.contains(op.start))
-          : !is_later(op.correlation, window.run.last);
+  const bool is_inside = is_lead
+                             ? op.start <= window.run.time.end &&
+                                   (window.steps == 0 || window.is_mixed ||
+                                    sweep_.lanes.at(lane_of(op)).steady_parts.contains(op.start))
+                             : !is_later(op.correlation, window.run.last);
   if (window.run.ops == 0 || !has_begun(window.run) || !is_inside) return std::nullopt;
   return at;
 }

@@ -28,6 +28,8 @@ struct WindowSample {
   double time_ns = 0;
   /// Whether it runs the steady state's kernels. It may be too short for a whole step.
   bool is_in_loop = false;
+  /// Beside its steps it holds other work, such as an evaluation, so `run` is all of it.
+  bool is_mixed = false;
 };
 
 /// Launches are counted for a whole process, so its lanes are judged together.
