@@ -84,6 +84,8 @@ def test_sorts_and_searches_all_kernels(page, report):
     assert len(page.texts(KERNEL_ROWS)) == len(names) > 0
     page.click(f"{KERNEL_ROWS}:not([hidden]) summary")
     assert page.text("#kernels details code") in names
+    page.find("#kernels input").send_keys(" longest")
+    assert page.texts(KERNEL_ROWS) == []
 
 
 def test_charts_the_readings_and_the_steps(page, report):

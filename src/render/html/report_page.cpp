@@ -19,7 +19,10 @@ Markup verdict_of(const Report& report) {
     const std::string gain = gain_text(first);
     return tag("h1", first.title, gain.empty() ? "" : ": ", tag_if("span.gain", gain));
   }
-  if (report.bound.empty()) return tag("h1", "No GPU work was traced");
+  if (report.bound.empty()) {
+    const bool has_work = !report.kernels.empty() || !report.copies.empty();
+    return tag("h1", has_work ? "Too little was traced for a verdict" : "No GPU work was traced");
+  }
   return concat(tag("h1", "No findings"), tag("p.lead", report.bound));
 }
 

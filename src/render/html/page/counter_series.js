@@ -5,7 +5,9 @@ function tracedUtilization(run, gpu, range) {
   if (!gpu.span) return null;
   const length = range.end - range.start;
   // A point that holds less than a few steps would only show where in a step it falls.
-  const steps = Math.min(3 * (run.steps?.median ?? 0), (gpu.span.end - gpu.span.start) / 40);
+  const step = run.steps?.median ?? 0;
+  const fitting = step > 0 ? Math.floor((gpu.span.end - gpu.span.start) / 40 / step) : 0;
+  const steps = step * Math.max(1, Math.min(3, fitting));
   const width = Math.max(length / 150, steps, gpu.binWidth);
   const scale = new TimeScale(range, 0, Math.max(1, length / width));
   const shares = binnedShares(run, gpu, scale);

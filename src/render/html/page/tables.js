@@ -50,7 +50,8 @@ function setUpTable(frame) {
     const words = (search?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     let found = 0;
     for (const row of rows) {
-      const name = words.length > 0 ? row.cells[0].textContent.toLowerCase() : "";
+      const named = row.cells[0].querySelector("details code") ?? row.cells[0];
+      const name = words.length > 0 ? named.textContent.toLowerCase() : "";
       const matches = words.every((word) => name.includes(word));
       row.hidden = !matches || (++found > folded && !isUnfolded);
     }
