@@ -81,35 +81,23 @@ std::optional<TimeChange> time_change(const Report& before, const Report& after)
   return std::nullopt;
 }
 
-/// The steps that a report's kernel totals hold: each GPU's, apart from those that were barely
-/// used.
-double steps_of_all_gpus(const Report& report) {
-  const auto busy = [](const GpuReport& gpu) { return gpu.trace ? gpu.trace->steady.busy() : 0; };
-  Nanos most = 0;
-  for (const GpuReport& gpu : report.gpus) most = std::max(most, busy(gpu));
-  const auto used = std::count_if(report.gpus.begin(), report.gpus.end(),
-                                  [&](const GpuReport& gpu) { return busy(gpu) > most / 10; });
-  return static_cast<double>(report.steps->timed_count) * std::max(1.0, static_cast<double>(used));
-}
-
-/// `steps` is 0 for the whole run.
-KernelUse use_of(const KernelTotal& kernel, double steps) {
-  if (steps == 0) return {kernel.estimated_ns() / second, kernel.estimated_count()};
+KernelUse use_of(const KernelTotal& kernel, const Report& report, bool per_step) {
+  if (!per_step) return {kernel.estimated_ns() / second, kernel.estimated_count()};
+  const auto steps =
+      static_cast<double>(report.steps->timed_count * std::max(1U, kernel.steady_gpus));
   return {to_seconds(kernel.steady_ns) / steps, static_cast<double>(kernel.steady_count) / steps};
 }
 
 std::vector<KernelChange> kernel_changes(const Comparison& runs) {
   // Without a trace, kernels are unknown rather than absent.
   if (longest_span_s(runs.before) <= 0 || longest_span_s(runs.after) <= 0) return {};
-  const double steps_before = runs.kernels_per_step ? steps_of_all_gpus(runs.before) : 0;
-  const double steps_after = runs.kernels_per_step ? steps_of_all_gpus(runs.after) : 0;
   // A testlog holds names as valid UTF-8.
   std::map<std::string, KernelChange> by_name;
   for (const KernelTotal& kernel : runs.before.kernels) {
-    by_name[valid_utf8(kernel.name)].before = use_of(kernel, steps_before);
+    by_name[valid_utf8(kernel.name)].before = use_of(kernel, runs.before, runs.kernels_per_step);
   }
   for (const KernelTotal& kernel : runs.after.kernels) {
-    by_name[valid_utf8(kernel.name)].after = use_of(kernel, steps_after);
+    by_name[valid_utf8(kernel.name)].after = use_of(kernel, runs.after, runs.kernels_per_step);
   }
   std::vector<KernelChange> changes;
   for (const auto& [name, use] : by_name) {
@@ -126,10 +114,7 @@ std::vector<KernelChange> kernel_changes(const Comparison& runs) {
 std::vector<std::string> findings_only_in(const Report& report, const Report& other) {
   std::vector<std::string> ids;
   for (const Finding& finding : report.findings) {
-    const auto is_same = [&](const Finding& another) { return another.id == finding.id; };
-    if (std::none_of(other.findings.begin(), other.findings.end(), is_same)) {
-      ids.push_back(finding.id);
-    }
+    if (!has_finding(other, finding)) ids.push_back(finding.id);
   }
   return ids;
 }
@@ -158,9 +143,9 @@ std::multiset<std::string> gpu_models(const Report& report) {
 
 /// Whether a report's note says that it is not of the steps or the work that a reader expects.
 bool bears_on_comparison(const Note& note) {
-  constexpr std::string_view ids[] = {"no-step-range", "long-warm-up",  "long-tail",
-                                      "lost-records",  "no-kernels",    "no-copies",
-                                      "no-gpu-events", "missing-ranks", "repeated-rank"};
+  constexpr std::string_view ids[] = {
+      "no-step-range", "long-warm-up", "long-tail",     "lost-records",  "no-kernels",
+      "no-copies",     "event-limit",  "no-gpu-events", "missing-ranks", "repeated-rank"};
   return std::find(std::begin(ids), std::end(ids), note.id) != std::end(ids);
 }
 

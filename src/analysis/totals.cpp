@@ -1,6 +1,7 @@
 #include "analysis/totals.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "analysis/host/activity.hpp"
 
@@ -50,6 +51,7 @@ void OpTally::add(const GpuOp& op, const Launch* launch, bool is_steady) {
   kernel.total += duration;
   kernel.steady_count += is_steady;
   kernel.steady_total += is_steady ? duration : 0;
+  kernel.steady_gpus |= std::uint64_t{is_steady} << op.gpu % 64;
   if (duration > kernel.longest) {
     kernel.longest = duration;
     kernel.shape = op.shape;
@@ -69,6 +71,7 @@ void OpTally::add_to(Totals& totals, const EventSource& source) const {
     }
     kernel.steady_count += named.steady_count;
     kernel.steady_ns += named.steady_total;
+    kernel.steady_gpus += std::popcount(named.steady_gpus);
     kernel.count += named.count;
     kernel.total_ns += named.total;
   }

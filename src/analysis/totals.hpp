@@ -39,6 +39,7 @@ class OpTally {
     Nanos total = 0;
     std::uint64_t steady_count = 0;
     Nanos steady_total = 0;
+    std::uint64_t steady_gpus = 0;  ///< A bit for each. One machine has fewer than 64.
     Nanos longest = -1;
     LaunchShape shape;
     Nanos launched_inside = 0;

@@ -37,6 +37,13 @@ struct Gate {
   bool failed = false;
 };
 
+/// Only `l2-policy` stands for several faults, which their titles tell apart.
+inline bool has_finding(const Report& report, const Finding& finding) {
+  return std::any_of(report.findings.begin(), report.findings.end(), [&](const Finding& own) {
+    return own.id == finding.id && (own.id != "l2-policy" || own.title == finding.title);
+  });
+}
+
 struct Comparison {
   Report before;
   Report after;

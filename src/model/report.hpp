@@ -103,6 +103,7 @@ struct KernelTotal {
   Nanos longest_ns = 0;
   std::uint64_t steady_count = 0;
   Nanos steady_ns = 0;
+  std::uint32_t steady_gpus = 0;  ///< That ran it in the steady state.
   /// Estimated for the time between windows of tracing.
   double untraced_count = 0;
   double untraced_ns = 0;
@@ -179,7 +180,8 @@ struct Extrapolation {
   std::optional<double> margin;
   /// Of a step in a window, against one outside. The report is corrected for it.
   std::optional<double> slowdown;
-  /// The job launched at another rate outside the windows than tracing can explain.
+  /// The job launched at another rate outside the windows than tracing can explain, or did other
+  /// work beside its steps.
   bool windows_differ = false;
 };
 

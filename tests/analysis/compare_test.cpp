@@ -113,5 +113,25 @@ TEST(Compare, SaysWhereTheStepsAreNotThoseThatWereAskedFor) {
   EXPECT_THAT(runs.notes[1].text, ::testing::StartsWith("Of the second run: No two ranges"));
 }
 
+TEST(Compare, GivesAKernelsTimeOnTheGpuThatRanIt) {
+  const auto step = [](SimulatedJob& job) {
+    job.on_gpu(0).kernel("gemm", 4 * millisecond);
+    job.on_gpu(1).kernel("helper", 2 * millisecond);
+  };
+  const Report report = SimulatedJob{}.repeat(40, step).report();
+  const Comparison runs = compare(report, report, {});
+  EXPECT_NEAR(runs.kernels.at(0).after.time_s, 0.004, 1e-6);
+}
+
+TEST(Compare, TellsTheFaultsOfAnL2PolicyApart) {
+  Report before = job_with_steps(10).report();
+  Report after = before;
+  before.findings = {{"l2-policy", "Refused"}, {"straggler", "Rank 1"}};
+  after.findings = {{"l2-policy", "Overflows"}, {"straggler", "Rank 2"}};
+  const Comparison runs = compare(before, after, {});
+  EXPECT_THAT(runs.fixed_findings, ::testing::ElementsAre("l2-policy"));
+  EXPECT_THAT(runs.new_findings, ::testing::ElementsAre("l2-policy"));
+}
+
 }  // namespace
 }  // namespace gpuwhy::testing

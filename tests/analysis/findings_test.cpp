@@ -131,6 +131,26 @@ TEST(Findings, OneOffAllocationsAreNoChurn) {
   EXPECT_THAT(finding_ids(job.report()), IsEmpty());
 }
 
+TEST(Findings, AllocationsInEveryFifthStepAreChurn) {
+  const auto five_steps = [](SimulatedJob& job) {
+    job.repeat(5, train).sync();
+    job.call(CallKind::allocation, 30 * millisecond);
+  };
+  SimulatedJob job;
+  job.repeat(3, five_steps).repeat(5, train);
+  EXPECT_THAT(finding_ids(job.report()), ElementsAre("allocation-churn"));
+}
+
+TEST(Findings, ASyncIsNotToBlameWhileAnotherGpuWorks) {
+  const auto step = [](SimulatedJob& job) {
+    job.on_gpu(0).kernel("forward", 5 * millisecond);
+    job.on_gpu(1).kernel("head", 10 * millisecond);
+    job.on_gpu(0).kernel("backward", 10 * millisecond);
+    job.sync();
+  };
+  EXPECT_THAT(finding_ids(SimulatedJob{}.repeat(30, step).report()), IsEmpty());
+}
+
 TEST(Findings, AllocationsAloneShowThatMemoryIsFull) {
   SimulatedJob job;
   job.tables.memory_events = {{.bytes = std::uint64_t{79} << 30, .kind = MemoryKind::device}};

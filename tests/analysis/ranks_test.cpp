@@ -57,6 +57,23 @@ TEST(Ranks, AStragglersGainEndsAtTheNextSlowestRank) {
   EXPECT_NEAR(report.findings[0].speedup->high, 20.0 / 13, 0.06);
 }
 
+TEST(Ranks, ThatDifferByDegreesGainFromBeingEvenedOut) {
+  std::vector<Nanos> computing;
+  for (const int time : {70, 74, 78, 82, 86, 90, 95, 100}) computing.push_back(time * millisecond);
+  const Speedup speedup = report_on_ranks(computing, 100'000).findings.at(0).speedup.value();
+  EXPECT_LT(speedup.low, 100 / 84.4);
+  EXPECT_GT(speedup.high, 100 / 84.4);
+}
+
+TEST(Ranks, AreTheCauseOfAStepWithALongCollective) {
+  SimulatedJob job;
+  for (int step = 0; step < 40; ++step) {
+    train(job);
+    job.kernel("ncclDevKernel_AllReduce", (step == 30 ? 30 : 1) * millisecond);
+  }
+  EXPECT_EQ(job.report().steps->slowest.at(0).cause, IdleCause::other_rank);
+}
+
 TEST(Ranks, DoNotMultiplyTheKernelsOfAStepInADiff) {
   const Comparison runs = compare(report_on_ranks(std::vector<Nanos>(2, millisecond), 1000),
                                   report_on_ranks(std::vector<Nanos>(4, millisecond), 1000), {});

@@ -2,6 +2,7 @@
 
 #include "analysis/findings/findings.hpp"
 #include "analysis/findings/gain.hpp"
+#include "analysis/means.hpp"
 #include "analysis/straggler.hpp"
 #include "support/units.hpp"
 
@@ -32,9 +33,11 @@ std::optional<Finding> find_straggler(const Summary& run) {
       cause ? fmt::format("Its GPU is idle {}: {}.", time_lost(steady, steady.time.idle[*cause]),
                           name_of(*cause).label)
             : fmt::format("It computes for {}.", time_lost(steady, steady.time.compute));
-  // Work that is shared out rather than removed lands on the other ranks.
-  const double kept =
-      cause ? 1 : 1 - static_cast<double>(slow.size()) / static_cast<double>(run.ranks.size());
+  // Work that is shared out lands on the other ranks, so all end as the mean one does.
+  Mean mean_wait;
+  for (const RankSummary& each : run.ranks) mean_wait.add(waiting_share(each.steady.time));
+  const double if_shared = *mean_wait.value() - own_wait;
+  const double most = std::max(if_shared, avoidable_wait);
   return Finding{
       "straggler",
       "The other ranks wait for " + slow_ranks(run),
@@ -46,7 +49,7 @@ std::optional<Finding> find_straggler(const Summary& run) {
       cause ? "Take this rank's extra work off the critical path, or share it among the ranks."
             : "Balance batch sizes and sequence lengths among the ranks, and check this GPU's "
               "clocks.",
-      speedup_from_saving(0.6 * kept * avoidable_wait, avoidable_wait)};
+      speedup_from_saving(0.6 * (cause ? most : if_shared), most)};
 }
 
 }  // namespace gpuwhy

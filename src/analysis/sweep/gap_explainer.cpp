@@ -127,7 +127,12 @@ void GapExplainer::walk_calls(const Gap& gap) {
 }
 
 void GapExplainer::add_call(const Call& call, Interval part, const Gap& gap) {
-  const IdleCause cause = call_cause(call.mark, gap);
+  IdleCause cause = call_cause(call.mark, gap);
+  // A wait for an idle GPU ends at once, so this one is for another.
+  if (call.mark.kind == CallKind::sync && part.length() > turnaround_time &&
+      host_.catalog().gpus.size() > 1) {
+    cause = IdleCause::unknown;
+  }
   Scene scene{call.time, call.thread, gap.after.process};
   if (call.mark.releases_memory) last_release_ = scene;
   // Memory is allocated again because it was freed, so the free is the line to change.

@@ -20,7 +20,8 @@ GpuTimeline::GpuTimeline(HostHistory& host, const GpuDescription& gpu, const Ste
                           : Interval{-EventSource::max_time, EventSource::max_time + 1}},
       steady_parts_{steps_ ? steps_->timed : holes_.complement(steady_time_)},
       explainer_{host},
-      slow_step_idle_(steps_ ? steps_->slowest.size() : 0) {}
+      slow_step_idle_(steps_ ? steps_->slowest.size() : 0),
+      slow_step_communication_(slow_step_idle_.size()) {}
 
 [[gnu::flatten]] void GpuTimeline::add(const GpuOp& op, KernelClass kernel, const Launch* launch) {
   if (ops_ == 0) {
@@ -61,6 +62,10 @@ void GpuTimeline::add_steady_op(const GpuOp& op, KernelClass kernel, BusyTime::L
   steady_.graph_ops += op.in_graph;
   if (layer == BusyTime::communication) {
     add_cost(CostKind::communication, communication_, op, exposed);
+    steady_communication_ += exposed;
+    for (std::size_t i = 0; i < slow_step_communication_.size(); ++i) {
+      if (steps_->slowest[i].contains(op.start)) slow_step_communication_[i] += exposed;
+    }
   } else if (layer == BusyTime::pinned_transfer) {
     add_cost(CostKind::pinned_transfer, pinned_transfers_, op, exposed);
   } else if (layer == BusyTime::pageable_transfer) {
@@ -189,10 +194,15 @@ void GpuTimeline::explain_slow_steps(Steps& steps, const SteadyState& steady,
     const IdleLedger& idle = slow_step_idle_[i];
     Nanos busy = steps_->slowest[i].length();
     for (const Nanos part : idle.totals().values) busy -= part;
-    Nanos most_excess = busy - steady.time.busy() / count;
+    const Nanos busy_excess = busy - steady.time.busy() / count;
+    // A collective that runs longer than usual waits for another rank.
+    const Nanos waited =
+        std::min(busy_excess, slow_step_communication_[i] - steady_communication_ / count);
+    Nanos most_excess = busy_excess - std::max<Nanos>(0, waited);
     SlowStep& step = steps.slowest[i];
     for (const IdleCauseName& name : idle_causes) {
-      const Nanos excess = idle.totals()[name.cause] - steady.time.idle[name.cause] / count;
+      Nanos excess = idle.totals()[name.cause] - steady.time.idle[name.cause] / count;
+      if (name.cause == IdleCause::other_rank) excess += std::max<Nanos>(0, waited);
       if (excess <= most_excess) continue;
       most_excess = excess;
       step.cause = name.cause;

@@ -62,6 +62,8 @@ class GpuTimeline {
   IdleLedger steady_idle_;
   IdleLedger other_idle_;
   std::vector<IdleLedger> slow_step_idle_;
+  std::vector<Nanos> slow_step_communication_;
+  Nanos steady_communication_ = 0;
   LongestGaps allocation_gaps_;
   CostTally communication_;
   CostTally pinned_transfers_;

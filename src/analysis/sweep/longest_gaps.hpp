@@ -18,13 +18,14 @@ class LongestGaps {
     std::sort(longest_.begin(), longest_.end(), std::greater{});
   }
 
-  /// What the three longest took beyond the fourth. With fewer steps, each may have had one.
+  /// What the longest took beyond the next. Where nothing repeats, start-up is among the gaps, so
+  /// three may be one-offs. A single step cannot show what recurs.
   Nanos one_off_time(std::uint64_t steps) const {
-    const std::size_t usual =
-        steps > 1 && steps < longest_.size() ? steps - 1 : longest_.size() - 1;
+    if (steps == 1) return 0;
+    const std::size_t usual = steps > 0 ? 1 : longest_.size() - 1;
     Nanos excess = 0;
     for (std::size_t i = 0; i < usual; ++i) excess += longest_[i] - longest_[usual];
-    return steps == 1 ? 0 : excess;
+    return excess;
   }
 
  private:

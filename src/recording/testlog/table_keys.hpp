@@ -57,6 +57,7 @@ void visit_keys(Either<KernelTotal> auto& kernel, auto& key) {
   key("longest_ns", kernel.longest_ns);
   key("steady_count", kernel.steady_count);
   key("steady_ns", kernel.steady_ns);
+  key.unless_zero("steady_gpus", kernel.steady_gpus);
   key("untraced_count", kernel.untraced_count);
   key("untraced_ns", kernel.untraced_ns);
   auto& shape = kernel.shape;

@@ -11,10 +11,11 @@ namespace {
 
 /// Those of the report's findings that have these ids, each with its line.
 void list_findings(MarkdownPage& page, std::string_view label, const std::vector<std::string>& ids,
-                   const Report& report) {
+                   const Report& report, const Report& other) {
   std::vector<std::string> items;
   for (const Finding& finding : report.findings) {
-    if (std::find(ids.begin(), ids.end(), finding.id) == ids.end()) continue;
+    if (std::find(ids.begin(), ids.end(), finding.id) == ids.end() || has_finding(other, finding))
+      continue;
     const std::string where = markdown_code(finding.place.where);
     items.push_back(fmt::format("- {}: {}{}", markdown_code(finding.id),
                                 markdown_prose(finding.title), where.empty() ? "" : " · " + where));
@@ -34,8 +35,8 @@ std::string diff_markdown(const Comparison& runs) {
                     gate_reason(*runs.gate, *runs.time));
     }
   }
-  list_findings(page, "Findings gone", runs.fixed_findings, runs.before);
-  list_findings(page, "New findings", runs.new_findings, runs.after);
+  list_findings(page, "Findings gone", runs.fixed_findings, runs.before, runs.after);
+  list_findings(page, "New findings", runs.new_findings, runs.after, runs.before);
   for (const Note& note : runs.notes) page.labelled("Note:", note.text);
   const DiffTables tables = diff_tables(runs);
   page.table(tables.shares, MarkdownPage::Names::prose);

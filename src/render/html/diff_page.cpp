@@ -69,17 +69,15 @@ Markup finding_changes(const Comparison& runs) {
   Markup gone;
   Markup kept;
   for (const Finding& finding : runs.after.findings) {
-    if (lists(runs.new_findings, finding)) {
+    const bool is_in_both = has_finding(runs.before, finding);
+    if (lists(runs.new_findings, finding) && !is_in_both) {
       added += finding_card(finding, tag("span.flag", "new"));
     } else {
-      const auto is_same = [&](const Finding& other) { return other.id == finding.id; };
-      const bool is_in_both =
-          std::any_of(runs.before.findings.begin(), runs.before.findings.end(), is_same);
       kept += finding_card(finding, tag("span.flag.kept", is_in_both ? "in both" : "after"));
     }
   }
   for (const Finding& finding : runs.before.findings) {
-    if (!lists(runs.fixed_findings, finding)) continue;
+    if (!lists(runs.fixed_findings, finding) || has_finding(runs.after, finding)) continue;
     gone += tag("article.card.finding.gone", Attribute{"data-finding", finding.id},
                 tag("div.title", tag("span.flag", "gone"), tag("h3", finding.title)),
                 place_lines(finding.place), tag("p", "Before: ", finding.evidence));
