@@ -14,6 +14,8 @@ namespace gpuwhy::testing {
 class SimulatedJob {
  public:
   static constexpr Nanos call_time = 5 * microsecond;
+  static constexpr Nanos unwind_time = 30 * microsecond;
+  static constexpr Nanos callback_time = 2 * microsecond;
   static constexpr Nanos sample_interval = 4'700 * microsecond;
 
   EventTables tables;
@@ -38,6 +40,13 @@ class SimulatedJob {
     stack_ = frame(
         {0, name("train.py"), name("main"), name("line " + std::to_string(line)), line, true});
     if (!library.empty()) stack_ = frame({stack_, name("/site-packages/" + library), 0, 0, 1});
+    return *this;
+  }
+
+  /// Moves the thread into a function of a native program, which is sampled only as calls begin.
+  SimulatedJob& in_function(const std::string& function, bool is_sampled = true) {
+    const StackId stack = frame({0, name("solver"), name(function), 0, 0, true});
+    native_stack_ = is_sampled ? stack : 0;
     return *this;
   }
 
@@ -91,11 +100,19 @@ class SimulatedJob {
                           .direction = CopyDirection::host_to_device});
   }
 
-  void sync() { call(CallKind::sync, std::max<Nanos>(0, gpu_ - host_) + call_time); }
+  void sync() {
+    const Nanos begins = host_ + (is_call_sampled() ? unwind_time + callback_time : 0);
+    call(CallKind::sync, std::max<Nanos>(0, gpu_ - begins) + call_time);
+  }
 
-  void call(CallKind kind, Nanos time) {
+  void call(CallKind kind, Nanos time, const std::string& api = "") {
     ++correlation_;
-    if (!pause_) tables.calls.push_back({host_, host_ + time, 0, correlation_, 1, 0, kind});
+    if (is_call_sampled()) {
+      tables.stack_samples.push_back(
+          {host_, host_ + unwind_time, native_stack_, correlation_, 1, 0, true});
+      host_ += unwind_time + callback_time;
+    }
+    if (!pause_) tables.calls.push_back({host_, host_ + time, name(api), correlation_, 1, 0, kind});
     work(time);
   }
 
@@ -154,6 +171,8 @@ class SimulatedJob {
     return static_cast<std::uint32_t>(found);
   }
 
+  bool is_call_sampled() const { return native_stack_ != 0 && !pause_; }
+
   NameId name(const std::string& text) { return position(tables.catalog.names, text); }
   StackId frame(const StackFrame& frame) { return position(tables.catalog.stacks, frame); }
 
@@ -202,6 +221,7 @@ class SimulatedJob {
   Nanos gpu_ = 0;
   Nanos next_sample_ = 0;
   StackId stack_ = 0;
+  StackId native_stack_ = 0;
   Correlation correlation_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 namespace gpuwhy {
@@ -9,6 +10,8 @@ namespace {
 
 /// A thread stays on its line for a little longer than the call that it makes there.
 constexpr Nanos line_margin = 10 * microsecond;
+/// Reaches the sample of a native call, which takes tens of microseconds and precedes the call.
+constexpr Nanos call_margin = 200 * microsecond;
 constexpr Nanos typical_sample_interval = 5 * millisecond;
 
 /// The innermost frame of the user's own code, or 0.
@@ -76,9 +79,17 @@ Place line_place(StackId own, const HostHistory& host) {
 }  // namespace
 
 [[gnu::flatten]] void Blame::add(const Scene& scene, Nanos cost, HostHistory& host) {
-  const Interval widened{scene.time.start - line_margin, scene.time.end + line_margin};
+  const bool is_timed = host.has_timed_samples(scene.process);
+  const Nanos margin = is_timed ? line_margin : call_margin;
+  const Interval widened{scene.time.start - margin, scene.time.end + margin};
   const auto samples = host.samples_around(scene.process, scene.thread, widened);
-  if (!samples.empty()) add_samples(samples, widened, cost, host.catalog());
+  if (!samples.empty()) {
+    if (is_timed) {
+      add_samples(samples, widened, cost, host.catalog());
+    } else {
+      add_call_samples(samples, scene, cost, host);
+    }
+  }
   if (host.has_ranges(scene.process)) add_ranges(scene, cost, host);
 }
 
@@ -94,6 +105,24 @@ void Blame::add_samples(std::span<const StackSample> samples, Interval time, Nan
   for (const StackSample& sample : samples) {
     const double share = exact ? covered(sample) / time.length() : missed / samples.size();
     add_stack(sample.stack, static_cast<double>(cost) * share);
+  }
+}
+
+void Blame::add_call_samples(std::span<const StackSample> samples, const Scene& scene, Nanos cost,
+                             HostHistory& host) {
+  const auto calls = host.thread(scene.process, scene.thread).calls.during(scene.time);
+  // A call that is microseconds away may come from another function, so nearness is no evidence.
+  for (const StackSample& sample : samples) {
+    const bool is_of_this_call = std::any_of(calls.begin(), calls.end(), [&](const auto& call) {
+      return call.value.correlation == sample.correlation;
+    });
+    const bool was_delayed = calls.empty() && sample.start == scene.time.end;
+    if (is_of_this_call || was_delayed) {
+      add_stack(sample.stack, static_cast<double>(cost) * host.weight_of(sample));
+    } else if (Interval{sample.start, sample.end}.within(scene.time).length() > 0) {
+      // The sampling itself is the scene.
+      add_stack(sample.stack, static_cast<double>(cost));
+    }
   }
 }
 

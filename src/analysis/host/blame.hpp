@@ -35,6 +35,8 @@ class Blame {
   // Most scenes have neither.
   [[gnu::noinline]] void add_samples(std::span<const StackSample> samples, Interval time,
                                      Nanos cost, const Catalog& catalog);
+  [[gnu::noinline]] void add_call_samples(std::span<const StackSample> samples, const Scene& scene,
+                                          Nanos cost, HostHistory& host);
   [[gnu::noinline]] void add_ranges(const Scene& scene, Nanos cost, HostHistory& host);
 
   std::unordered_map<StackId, double> stacks_;

@@ -81,7 +81,12 @@ void HostHistory::add(const HostCall& call) {
   const bool releases =
       call.kind == CallKind::allocation && releases_memory(catalog_.names[call.name]);
   thread.calls.paint({call.start, call.end}, {call.kind, call.correlation, releases});
-  if (!can_launch(call.kind) || call.correlation == 0) return;
+  if (call.correlation == 0) return;
+  // CUPTI starts a call's clock after the callback in which its stack is taken.
+  const StackSample& sample = thread.last_call_sample;
+  const bool is_sampled = sample.correlation == call.correlation;
+  if (!process.timed_samples) process.sample_weights.add(call, is_sampled);
+  if (!can_launch(call.kind)) return;
 
   NameId range = 0;
   const auto* open = thread.ranges.empty() ? nullptr : thread.ranges.at(call.start);
@@ -90,18 +95,15 @@ void HostHistory::add(const HostCall& call) {
     if (open == nullptr || open->value.annotation == 0) open = process.annotations.at(call.start);
     if (open != nullptr) range = open->value.annotation;
   }
-  // CUPTI starts a call's clock after the callback in which its stack is taken.
-  const StackSample& sample = thread.last_call_sample;
-  process.launches.slot_for(call.correlation) = {
-      .time = {call.start, call.end},
-      .correlation = call.correlation,
-      .thread = call.thread,
-      .range = range,
-      .innermost = own_range != 0 ? own_range : range,
-      .stack = sample.correlation == call.correlation ? sample.stack : 0,
-      .step = process.steps,
-      .kind = call.kind,
-      .from_main_thread = sample.main_thread};
+  process.launches.slot_for(call.correlation) = {.time = {call.start, call.end},
+                                                 .correlation = call.correlation,
+                                                 .thread = call.thread,
+                                                 .range = range,
+                                                 .innermost = own_range != 0 ? own_range : range,
+                                                 .stack = is_sampled ? sample.stack : 0,
+                                                 .step = process.steps,
+                                                 .kind = call.kind,
+                                                 .from_main_thread = sample.main_thread};
 }
 
 [[gnu::flatten]] void HostHistory::add(const Range& range) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/host/activity.hpp"
+#include "analysis/host/call_sample_weights.hpp"
 #include "analysis/host/launch_table.hpp"
 #include "analysis/host/sample_list.hpp"
 #include "analysis/host/track.hpp"
@@ -53,6 +54,11 @@ class HostHistory {
   /// Whether the process's threads are sampled by the clock, as Python's are.
   bool has_timed_samples(ProcessId process) const { return processes_[process].timed_samples; }
 
+  /// How many calls a sample stands for, in a process that has no timed samples.
+  double weight_of(const StackSample& sample) const {
+    return processes_[sample.process].sample_weights.of(sample);
+  }
+
   bool has_ranges(ProcessId process) const { return processes_[process].has_ranges; }
 
   Activity activity_of(StackId stack) const { return stack_activities_[stack]; }
@@ -67,6 +73,7 @@ class HostHistory {
     bool has_ranges = false;
     Track<RangeMark> annotations;
     LaunchTable launches;
+    CallSampleWeights sample_weights;
     std::uint32_t steps = 0;
     Nanos step_end = -EventSource::max_time;
   };
