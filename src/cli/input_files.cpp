@@ -13,6 +13,16 @@
 namespace gpuwhy {
 namespace {
 
+/// Whether `report` or `diff` wrote this JSON. A pipe is not read, since that would consume it.
+bool is_own_output(const std::filesystem::directory_entry& entry) {
+  std::error_code error;
+  if (!entry.is_regular_file(error)) return false;
+  std::string start = read_file(entry.path(), 64).value_or("");
+  std::erase_if(start, [](char letter) { return letter == ' ' || letter == '\n'; });
+  return start.starts_with(R"({"schema":1,"complete":)") ||
+         start.starts_with(R"({"schema":1,"time":)");
+}
+
 std::vector<std::string> traces_in(const std::string& folder) {
   std::vector<std::string> recordings;
   std::vector<std::string> traces;
@@ -21,6 +31,7 @@ std::vector<std::string> traces_in(const std::string& folder) {
     const std::string extension = lower_case(entry.path().extension().string());
     if (entry.is_directory() || entry.path().filename().string().starts_with('.')) continue;
     if (extension == ".gpuwhy") recordings.push_back(entry.path());
+    if (extension == ".json" && is_own_output(entry)) continue;
     for (const char* known : {".json", ".gz", ".zst", ".sqlite"}) {
       if (extension == known) traces.push_back(entry.path());
     }
@@ -29,7 +40,8 @@ std::vector<std::string> traces_in(const std::string& folder) {
   // JSON files beside recordings are their reports.
   std::vector<std::string>& files = recordings.empty() ? traces : recordings;
   if (files.empty()) {
-    throw InputError{folder + " holds no .gpuwhy, .json, .gz, .zst or .sqlite file."};
+    throw InputError{folder +
+                     " holds no recording (.gpuwhy) or trace (.json, .gz, .zst, .sqlite)."};
   }
   // rank-2 comes before rank-10.
   std::sort(files.begin(), files.end(), [](const std::string& a, const std::string& b) {

@@ -68,3 +68,14 @@ def test_a_folders_files_are_taken_in_the_order_of_their_numbers(tmp_path):
         kernel = {"ph": "X", "cat": "kernel", "name": "k", "ts": 1, "dur": 1, "pid": rank}
         (tmp_path / f"rank-{rank}.json").write_text(json.dumps([kernel]))
     assert [gpu["index"] for gpu in json_of("report", tmp_path)["gpus"]] == [2, 10]
+
+
+def test_a_folder_still_reads_with_its_own_report_and_diff_in_it(tmp_path):
+    kernel = {"ph": "X", "cat": "kernel", "name": "k", "ts": 1, "dur": 1, "pid": 0}
+    (tmp_path / "trace.json").write_text(json.dumps({"schema": 1, "traceEvents": [kernel]}))
+    expected = json_of("report", tmp_path)
+    (tmp_path / "diff.json").write_text(json.dumps(json_of("diff", tmp_path, tmp_path)))
+    for _ in range(2):
+        result = gpuwhy("report", tmp_path, "-o", tmp_path / "report.json")
+        assert result.returncode == 0, result.stderr
+        assert json.loads((tmp_path / "report.json").read_text()) == expected
