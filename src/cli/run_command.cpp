@@ -152,7 +152,9 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
                                                  "How much --trace auto may slow the job")
                                     ->type_name("PERCENT")
                                     ->capture_default_str();
-  parser->add_option("--cupti", given->run.cupti, "The libcupti.so for a job that loads none")
+  parser
+      ->add_option("--cupti", given->run.cupti,
+                   "The libcupti.so for a job that loads none, or several")
       ->type_name("FILE");
   add_step_flags(*parser, given->run.steps);
   add_metrics_flags(*parser, given->run.metrics);

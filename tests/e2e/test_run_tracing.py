@@ -137,6 +137,26 @@ def test_uses_the_cupti_that_the_job_has_loaded(tmp_path):
     assert len(run["ops"]) == 1
 
 
+@pytest.mark.parametrize("majors", [(12, 13), (13, 12)])
+def test_uses_the_newest_of_several_loaded_cuptis_unless_one_is_named(tmp_path, majors):
+    script = "load libcupti.so.{} load libcupti.so.{} init kernel a 5 sync".format(*majors)
+    for flags, used in [([], 13), (["--cupti", FAKES / "libcupti.so.12"], 12)]:
+        folder = tmp_path / str(used)
+        folder.mkdir()
+        run = record(folder, script, *flags)
+        assert f"libcupti.so.{used}" in run["processes"][0]["cupti"]
+        assert len(run["ops"]) == 1
+
+
+@pytest.mark.parametrize(("unused", "folder"), [(12, FAKES), (13, FAKES / "cuda12")])
+def test_shares_the_cupti_that_the_jobs_profiler_links(tmp_path, unused, folder):
+    profile = "profiler start repeat 7 [ kernel theirs 5 ] sync profiler stop"
+    start = f"load libcupti.so.{unused} load {folder}/libprofiler.so init kernel a 5 sync"
+    run = record(tmp_path, f"{start} {profile}")
+    assert f"libcupti.so.{unused}" not in run["processes"][0]["cupti"]
+    assert (run["stdout"], names(run["ops"])) == ("7 kernels, 14 callbacks\n", {"a": 1})
+
+
 def test_uses_the_cupti_that_is_named(tmp_path):
     shutil.copy(FAKES / "libcupti.so.12", tmp_path / "mine.so")
     run = record(tmp_path, "init kernel a 5 sync", "--cupti", "mine.so")

@@ -2,10 +2,11 @@
 
 import gzip
 import json
+import os
 import shutil
 
 import pytest
-from test_frameworks import PYTHON, is_installed
+from test_frameworks import PYTHON, VARIABLES, is_installed
 from test_windows import JOB, OPTIONS
 
 JAX_JOB = """
@@ -31,6 +32,26 @@ def needs(package):
         pytest.skip(f"{PYTHON} lacks {package}")
 
 
+def kernels_in_jax_profiles(job):
+    counts = []
+    for trace in job.folder.rglob("*.trace.json.gz"):
+        events = json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]
+        counts.append(sum("kernel_details" in event.get("args", {}) for event in events))
+    return counts
+
+
+@pytest.fixture
+def stale_wheel(tmp_path):
+    """Options for a job whose environment still has the CUPTI wheel of CUDA 12."""
+    if not (cupti := os.environ.get("GPUWHY_CUPTI_12")):
+        pytest.skip("GPUWHY_CUPTI_12 names no libcupti.so.12")
+    folder = tmp_path / "nvidia" / "cuda_cupti" / "lib"
+    folder.mkdir(parents=True)
+    (folder / "libcupti.so.12").symlink_to(cupti)
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    return {**OPTIONS, "variables": {**VARIABLES, "PYTHONPATH": path}}
+
+
 @pytest.mark.alone
 @pytest.mark.parametrize("launches_before", [10, 30_000])
 def test_torch_profiler_gets_its_trace_and_ours_resumes(run, record_property, launches_before):
@@ -54,14 +75,25 @@ def test_jax_profiler_gets_its_trace_and_ours_resumes(run, record_property):
     needs("jax")
     job = run(PYTHON, "-c", JAX_JOB, **OPTIONS)
     report = job.report()
-    counts = []
-    for trace in job.folder.rglob("*.trace.json.gz"):
-        events = json.loads(gzip.decompress(trace.read_bytes()))["traceEvents"]
-        counts.append(sum("kernel_details" in event.get("args", {}) for event in events))
+    counts = kernels_in_jax_profiles(job)
     ours = sum(kernel["count"] for kernel in report["kernels"])
     record_property("kernels in JAX's two profiles, and in ours", (counts, ours))
     assert counts == [100, 100], job.stderr[-2000:]
     assert 99 <= ours < 110 and "other-profiler" in note_ids(report)
+
+
+def test_torch_profiler_gets_its_trace_beside_a_stale_cupti(run, stale_wheel):
+    needs("torch")
+    job = run(*JOB, "profiled", 10, **stale_wheel)
+    assert "other-profiler" in note_ids(job.report())
+    assert [line.split()[0] for line in job.stdout.splitlines()] == ["100", "100"], job.stderr
+
+
+def test_jax_profiler_gets_its_trace_beside_a_stale_cupti(run, stale_wheel):
+    needs("jax")
+    job = run(PYTHON, "-c", JAX_JOB, **stale_wheel)
+    assert "other-profiler" in note_ids(job.report())
+    assert kernels_in_jax_profiles(job) == [100, 100], job.stderr[-2000:]
 
 
 @pytest.mark.parametrize("outermost", ["nsys", "gpuwhy"])

@@ -1,22 +1,24 @@
 #include "tracer/cupti/cupti_search.hpp"
 
 #include <glob.h>
-#include <link.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "support/host.hpp"
+#include "tracer/cupti/loaded_binaries.hpp"
 #include "tracer/wire.hpp"
 
 namespace gpuwhy {
 namespace {
 
 using Paths = std::vector<std::string>;
+using Binaries = std::vector<LoadedBinary>;
 
 constexpr int oldest_cuda = 12;
 
@@ -27,24 +29,41 @@ std::string parent_of(const std::string& path) {
   return slash == std::string::npos ? "" : path.substr(0, slash);
 }
 
-Paths loaded_libraries() {
-  Paths paths;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t, void* list) {
-        static_cast<Paths*>(list)->emplace_back(library->dlpi_name);
-        return 0;
-      },
-      &paths);
-  return paths;
+/// The number after ".so.", or 0.
+int major_of(const std::string& library) {
+  const std::size_t at = library.rfind(".so.");
+  if (at == std::string::npos) return 0;
+  return static_cast<int>(std::strtol(library.c_str() + at + 4, nullptr, 10));
 }
 
 /// Wheels that bundle a library add a hash to its name, as in libcupti-1a2b3c4d.so.12.
-std::optional<std::string> find_loaded(const Paths& loaded, const std::string& stem) {
-  for (const std::string& path : loaded) {
-    const std::string_view file = std::string_view{path}.substr(path.rfind('/') + 1);
-    if (file.starts_with(stem + ".so") || file.starts_with(stem + "-")) return path;
+bool is_copy_of(const LoadedBinary& binary, const std::string& stem) {
+  const std::string_view file = std::string_view{binary.path}.substr(binary.path.rfind('/') + 1);
+  return file.starts_with(stem + ".so") || file.starts_with(stem + "-");
+}
+
+/// The copy that the process is likeliest to use. PyTorch and JAX load every wheel of the name that
+/// they find, such as one left from before an upgrade, so the first loaded may be used by nothing.
+std::optional<std::string> find_loaded(const Binaries& loaded, const std::string& stem,
+                                       int driver_major) {
+  std::optional<std::string> best;
+  std::tuple<bool, bool, int> best_rank;
+  for (const LoadedBinary& copy : loaded) {
+    if (!is_copy_of(copy, stem)) continue;
+    const auto links_it = [&copy](const LoadedBinary& user) { return user.links(copy.soname); };
+    const int major = major_of(copy.soname);
+    const std::tuple rank{major <= driver_major, std::ranges::any_of(loaded, links_it), major};
+    if (best && rank <= best_rank) continue;
+    best = copy.path;
+    best_rank = rank;
   }
-  return std::nullopt;
+  return best;
+}
+
+bool is_loaded(const std::string& path) {
+  if (::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) return true;
+  ::dlerror();  // Or the job would find our error.
+  return false;
 }
 
 void add_once(Paths& paths, const std::string& path) {
@@ -68,9 +87,10 @@ Paths python_prefixes() {
   return prefixes;
 }
 
-Paths package_folders(const Paths& loaded) {
+Paths package_folders(const Binaries& loaded) {
   Paths folders;
-  for (const std::string& path : loaded) {
+  for (const LoadedBinary& binary : loaded) {
+    const std::string& path = binary.path;
     for (const std::string_view marker : {"/site-packages/", "/dist-packages/"}) {
       const std::size_t at = path.rfind(marker);
       if (at != std::string::npos) add_once(folders, path.substr(0, at + marker.size() - 1));
@@ -108,14 +128,7 @@ Paths toolkit_copies(const std::optional<std::string>& runtime, const std::strin
   return copies;
 }
 
-/// The version of the process's CUDA runtime, if that is a shared library.
-int major_of(const std::optional<std::string>& runtime) {
-  const std::size_t at = runtime ? runtime->rfind(".so.") : std::string::npos;
-  if (at == std::string::npos) return 0;
-  return static_cast<int>(std::strtol(runtime->c_str() + at + 4, nullptr, 10));
-}
-
-Paths candidates(const Paths& loaded, const std::optional<std::string>& runtime, int newest,
+Paths candidates(const Binaries& loaded, const std::optional<std::string>& runtime, int newest,
                  int oldest) {
   const Paths packages = package_folders(loaded);
   Paths paths;
@@ -139,11 +152,13 @@ std::optional<SharedLibrary> open_first(const Paths& paths) {
 }  // namespace
 
 SharedLibrary open_cupti(int driver_major) {
-  const Paths loaded = loaded_libraries();
-  if (const auto path = find_loaded(loaded, "libcupti")) {
-    return SharedLibrary{*path, RTLD_LAZY | RTLD_NOLOAD};
+  const Binaries loaded = loaded_binaries();
+  const std::string named = variable(wire::cupti_variable);
+  if (const auto path = find_loaded(loaded, "libcupti", driver_major)) {
+    const bool use_named = !named.empty() && is_loaded(named);
+    return SharedLibrary{use_named ? named : *path, RTLD_LAZY | RTLD_NOLOAD};
   }
-  if (const std::string named = variable(wire::cupti_variable); !named.empty()) {
+  if (!named.empty()) {
     try {
       return SharedLibrary{named};
     } catch (const DriverError& error) {
@@ -154,8 +169,8 @@ SharedLibrary open_cupti(int driver_major) {
     throw DriverError{"the NVIDIA driver is older than CUDA 12. Install driver 525 or later."};
   }
 
-  const std::optional<std::string> runtime = find_loaded(loaded, "libcudart");
-  const int runtime_major = major_of(runtime);
+  const std::optional<std::string> runtime = find_loaded(loaded, "libcudart", driver_major);
+  const int runtime_major = major_of(runtime.value_or(""));
   const bool known = runtime_major >= oldest_cuda && runtime_major <= driver_major;
   const int wanted = known ? runtime_major : driver_major;
   if (known) {

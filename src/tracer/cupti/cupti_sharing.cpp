@@ -217,7 +217,7 @@ void start(Host host) {
       GPUWHY_HOOK(cuptiActivityFlushAll, flush),
   };
 #undef GPUWHY_HOOK
-  hook_imports("libcupti", hooks);
+  hook_imports(real().library.handle(), hooks);
   for (const SymbolHook& each : hooks) {
     hook_export(real().library.find(std::string{each.symbol}.c_str()), each.replacement);
   }

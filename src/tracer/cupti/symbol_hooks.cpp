@@ -7,8 +7,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <string>
 #include <vector>
+
+#include "tracer/cupti/loaded_binaries.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -22,53 +23,6 @@ constexpr unsigned import_relocations[] = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT
 template <class Item>
 Item* at_address(Elf64_Addr address) {
   return reinterpret_cast<Item*>(address);
-}
-
-struct LoadedBinary {
-  std::string path;
-  Elf64_Addr base = 0;
-  const Elf64_Dyn* dynamic = nullptr;
-
-  Elf64_Xword entry(Elf64_Sxword tag) const {
-    const Elf64_Dyn* found = dynamic;
-    while (found->d_tag != DT_NULL && found->d_tag != tag) ++found;
-    return found->d_tag == tag ? found->d_un.d_val : 0;
-  }
-
-  template <class Item>
-  const Item* table(Elf64_Sxword tag) const {
-    // The loader adds the base to these, unless their section is read-only.
-    const Elf64_Addr address = entry(tag);
-    return at_address<const Item>(address < base ? address + base : address);
-  }
-
-  bool links(std::string_view library) const {
-    for (const Elf64_Dyn* needed = dynamic; needed->d_tag != DT_NULL; ++needed) {
-      if (needed->d_tag != DT_NEEDED) continue;
-      const std::string_view name = table<char>(DT_STRTAB) + needed->d_un.d_val;
-      if (name.starts_with(library)) return true;
-    }
-    return false;
-  }
-};
-
-struct BinariesLinking {
-  std::string_view library;
-  std::vector<LoadedBinary> found;
-};
-
-int add_if_linking(dl_phdr_info* info, std::size_t, void* data) {
-  LoadedBinary binary{.base = info->dlpi_addr};
-  for (const Elf64_Phdr& segment : std::span{info->dlpi_phdr, info->dlpi_phnum}) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    binary.dynamic = at_address<Elf64_Dyn>(binary.base + segment.p_vaddr);
-  }
-  auto& search = *static_cast<BinariesLinking*>(data);
-  if (binary.dynamic != nullptr && binary.links(search.library)) {
-    binary.path = info->dlpi_name;
-    search.found.push_back(std::move(binary));
-  }
-  return 0;
 }
 
 Elf64_Addr page_size() { return static_cast<Elf64_Addr>(::sysconf(_SC_PAGESIZE)); }
@@ -126,10 +80,14 @@ void hook_relocations(const LoadedBinary& binary, std::span<const Elf64_Rela> re
 
 }  // namespace
 
-void hook_imports(std::string_view library, std::span<const SymbolHook> hooks) {
-  BinariesLinking search{library};
-  ::dl_iterate_phdr(add_if_linking, &search);
-  for (const LoadedBinary& binary : search.found) {
+void hook_imports(void* library, std::span<const SymbolHook> hooks) {
+  const link_map* loaded = nullptr;
+  if (::dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) return;
+  const std::vector<LoadedBinary> binaries = loaded_binaries();
+  const auto linked = std::ranges::find(binaries, loaded->l_ld, &LoadedBinary::dynamic);
+  if (linked == binaries.end()) return;
+  for (const LoadedBinary& binary : binaries) {
+    if (!binary.links(linked->soname)) continue;
     // This waits for a binary that is still being loaded, and keeps it from being unloaded.
     const char* path = binary.path.empty() ? nullptr : binary.path.c_str();
     if (::dlopen(path, RTLD_LAZY | RTLD_NOLOAD) == nullptr) continue;

@@ -10,9 +10,9 @@ struct SymbolHook {
   void* replacement;
 };
 
-/// Points these imports elsewhere, in every loaded binary that links a library whose name starts
-/// with `library`.
-void hook_imports(std::string_view library, std::span<const SymbolHook> hooks);
+/// Points these imports elsewhere, in every loaded binary that links `library`, a handle from
+/// dlopen. Those that link another version of it are left alone.
+void hook_imports(void* library, std::span<const SymbolHook> hooks);
 
 /// Has the loader answer with `replacement` from now on, when it is asked for this exported
 /// function: by dlsym, or for a binary that is loaded later.

@@ -36,7 +36,9 @@ void take_back(CUcontext, std::uint32_t, std::uint8_t* bytes, std::size_t size, 
 
 }  // namespace
 
+#if FAKE_CUPTI_MAJOR >= 13
 extern "C" void subscribe_v2() { succeed(cuptiSubscribe_v2(&handle, count, nullptr, nullptr)); }
+#endif
 
 extern "C" void start() {
   if (handle == nullptr) succeed(cuptiSubscribe(&handle, count, nullptr));
