@@ -8,6 +8,7 @@ from test_frameworks import PYTHON, is_installed
 pytestmark = pytest.mark.alone
 
 SCRIPT = Path(__file__).resolve().parents[2] / "examples" / "tutorial" / "train.py"
+STEPS, BATCH = 50, 128
 # What the first finding must say, the text to replace, and its replacement.
 FIXES = [
     ("num_workers=8", "pin_memory=True)", "pin_memory=True, num_workers=8)"),
@@ -25,14 +26,21 @@ FIXES = [
 ]
 
 
+def reads_from_gpu(report):
+    reads = (copy for copy in report["copies"] if copy["kind"] == "device-to-host")
+    return sum(copy["estimated_count"] for copy in reads)
+
+
 def test_the_reports_alone_lead_through_all_three_faults(run, record_property):
     if not is_installed("torchvision"):
         pytest.skip(f"{PYTHON} lacks torchvision")
 
     def report_on(source):
-        report = run(PYTHON, "train.py", files={"train.py": source}, limit_s=90).report()
+        job = run(PYTHON, "train.py", files={"train.py": source}, limit_s=90)
+        report = job.report()
         findings = [finding["id"] for finding in report["findings"]]
-        record_property("tutorial, steps a second", (report["stats"]["throughput"], findings))
+        step_ms = 1000 / report["stats"]["throughput"]
+        record_property("tutorial", f"{step_ms:.1f} ms a step, {findings}; its own {job.stdout!r}")
         return report
 
     source = SCRIPT.read_text()
@@ -42,4 +50,8 @@ def test_the_reports_alone_lead_through_all_three_faults(run, record_property):
         source = source.replace(old, new)
         reports.append(report_on(source))
     rates = [report["stats"]["throughput"] for report in reports]
-    assert rates == sorted(rates) and rates[-1] > 3 * rates[0]
+    assert rates[0] < rates[1] < rates[2] and rates[-1] > 3 * rates[0]
+    # The last fix gains less than two runs of a host-bound job can differ, so count its waits.
+    assert reads_from_gpu(reports[-2]) > 0.9 * STEPS * BATCH
+    assert reads_from_gpu(reports[-1]) < STEPS
+    assert "Waits for results" not in str(reports[-1]["findings"])
