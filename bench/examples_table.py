@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import statistics
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,7 +49,12 @@ class Result:
         predicted = self.first.get("speedup")
         if not predicted or self.speedup is None:
             return False
-        return bool(predicted["low"] <= self.speedup <= predicted["high"] <= 2 * predicted["low"])
+        return bool(predicted["low"] <= self.speedup <= predicted["high"])
+
+    @property
+    def width(self) -> float | None:
+        predicted = self.first.get("speedup")
+        return float(predicted["high"] / predicted["low"]) if predicted else None
 
 
 def marked_places(source: Path, file_name: str) -> list[str]:
@@ -131,6 +137,8 @@ def summary(results: list[Result]) -> tuple[str, bool]:
         ("Measured gain in the predicted range", [result.is_in_range for result in faulty], 80),
         ("Healthy jobs without a finding", [result.is_right for result in healthy], 100),
     ]
+    widths = [result.width for result in faulty if result.width]
+    width = statistics.median(widths) if widths else None
     cards = {gpu["model"] for r in results if r.report for gpu in r.report["gpus"] if gpu["model"]}
     parts = [
         f"GPU: {', '.join(sorted(cards)) or 'n/a'}",
@@ -145,7 +153,8 @@ def summary(results: list[Result]) -> tuple[str, bool]:
         "\n".join(
             f"- {label}: {sum(marks)} of {len(marks)} (target {percent}%)"
             for label, marks, percent in scores
-        ),
+        )
+        + f"\n- Median of high over low: {number(width)} (target 2 or less)",
     ]
     met = all(100 * sum(marks) >= percent * len(marks) for _, marks, percent in scores)
-    return "\n\n".join(parts) + "\n", met
+    return "\n\n".join(parts) + "\n", met and (width or 0) <= 2

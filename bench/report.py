@@ -6,6 +6,7 @@ Exits 1 if a target is missed. docs/performance.md describes the method.
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
@@ -20,6 +21,9 @@ BENCH = Path(__file__).resolve().parent
 BUILD = BENCH.parent / "build"
 RECORDINGS = BENCH.parent / "tests/e2e/recordings"
 JOBS = ("healthy_resnet", "torch_small_kernels", "hf_generate", "torch_item")
+JOBS_IN_WINDOWS = tuple(f"{job}.windows" for job in JOBS[1:])
+WEEK_JOBS = ("healthy_nbody",)
+WEEK_S = 7 * 24 * 3600
 PUBLIC_TRACE = "hta_nccl.json.gz"
 
 OPERATIONS = 20_000_000
@@ -49,10 +53,22 @@ def costs(runs: list[Run]) -> str:
     return f"wall {wall:.2f} s, CPU {cpu:.2f} s, {max(r.peak_mib for r in runs):.0f} MiB"
 
 
+def lengthen(job: str, operations: int, seconds: float, path: Path) -> None:
+    run(BUILD / "bench/report_recording", RECORDINGS / f"{job}.gpuwhy", operations, path, seconds)
+
+
+def measure_week(job: str, folder: Path) -> bool:
+    lengthen(job, sys.maxsize, WEEK_S, folder / "week.gpuwhy")
+    result = report(folder / "week.gpuwhy")
+    print(f"{job} for a week, {operations_in(result):,} operations: {result.wall_s:.1f} s")
+    peak = result.peak_mib
+    return verdict(f"{peak:.0f} MiB", f"{MOST_MIB} or less", peak <= MOST_MIB)
+
+
 def time_recording(job: str, rounds: int, folder: Path) -> list[bool]:
     files = {folder / "short.gpuwhy": OPERATIONS // 10, folder / "long.gpuwhy": OPERATIONS}
     for path, operations in files.items():
-        run(BUILD / "bench/report_recording", RECORDINGS / f"{job}.gpuwhy", operations, path)
+        lengthen(job, operations, math.inf, path)
     os.sync()
     short, long = interleave([partial(report, path) for path in files], rounds)
     count = operations_in(long[0])
@@ -152,8 +168,10 @@ def main() -> int:
     try:
         run(BENCH.parent / "scripts/build", "gpuwhy_command", "report_recording")
         with tempfile.TemporaryDirectory() as folder:
-            for job in JOBS if args.only != "trace" else ():
-                verdicts += time_recording(job, args.rounds, Path(folder))
+            if args.only != "trace":
+                for job in JOBS + JOBS_IN_WINDOWS:
+                    verdicts += time_recording(job, args.rounds, Path(folder))
+                verdicts += [measure_week(job, Path(folder)) for job in WEEK_JOBS]
             if args.only != "recordings":
                 verdicts += time_trace(args, Path(folder))
     except (OSError, subprocess.CalledProcessError) as error:

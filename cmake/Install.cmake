@@ -1,7 +1,12 @@
 include(CMakePackageConfigHelpers)
 
+# Every part of the library needs utf8proc, so it goes inside: -lgpuwhy alone must link.
+add_custom_command(OUTPUT utf8proc.o
+  COMMAND ${CMAKE_LINKER} -r --whole-archive ${utf8proc_ARCHIVE} -o utf8proc.o
+  DEPENDS ${utf8proc_ARCHIVE} VERBATIM)
+
 # gpuwhy::gpuwhy: one archive of the layers behind the public headers.
-add_library(gpuwhy_library STATIC
+add_library(gpuwhy_library STATIC ${PROJECT_BINARY_DIR}/utf8proc.o
   $<TARGET_OBJECTS:gpuwhy_support> $<TARGET_OBJECTS:gpuwhy_model> $<TARGET_OBJECTS:gpuwhy_serve>
   $<TARGET_OBJECTS:gpuwhy_vendor> $<TARGET_OBJECTS:gpuwhy_monitor> $<TARGET_OBJECTS:gpuwhy_cuda>)
 add_library(gpuwhy::gpuwhy ALIAS gpuwhy_library)

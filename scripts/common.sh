@@ -46,6 +46,10 @@ unpack_packages() (
     -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update
   "${apt[@]}" download "${@:2}"
+  # This one only names the package of the distribution's release of Boost.
+  for package in libboost-dev_*.deb; do
+    [ ! -e "$package" ] || "${apt[@]}" download "$(dpkg-deb --field "$package" Depends)"
+  done
   for package in *.deb; do dpkg-deb --extract "$package" "$folder"; done
 )
 

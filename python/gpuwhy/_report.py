@@ -41,6 +41,7 @@ class Report(ReportData):
 
     def __repr__(self) -> str:
         findings = ", ".join(finding.id for finding in self.findings) or "no findings"
+        findings = self.failure.kind if self.failure else findings
         return f"<gpuwhy.Report on {' '.join(self.command) or 'a trace'}: {findings}>"
 
     def _repr_html_(self) -> str:

@@ -3,83 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "analysis/code/code_changes.hpp"
+#include "analysis/compare_time.hpp"
 #include "gpuwhy/error.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
 namespace {
-
-// What differs between two runs of the same code, which no number of steps in one run can show.
-constexpr double gpu_time_noise = 0.01;
-constexpr double host_time_noise = 0.10;
-/// Stands in for the spread of a time that was measured once.
-constexpr double single_time_noise = 0.03;
-
-struct MeasuredTime {
-  double seconds = 0;
-  double noise = single_time_noise;  ///< As a share of `seconds`.
-};
-
-bool ran_to_its_end(const Report& report) {
-  return report.complete && report.exit_code.value_or(0) == 0;
-}
-
-double longest_span_s(const Report& report) {
-  Nanos span = 0;
-  for (const GpuReport& gpu : report.gpus) {
-    if (gpu.trace) span = std::max(span, gpu.trace->span.total);
-  }
-  return to_seconds(span);
-}
-
-/// 0 seconds where the report has no such time.
-MeasuredTime time_of(const Report& report, TimeBasis basis) {
-  if (basis == TimeBasis::span || basis == TimeBasis::wall) {
-    // The span of a job that was traced in windows ends with the last of them.
-    const bool is_cut = basis == TimeBasis::span && report.trace.extrapolation;
-    if (is_cut || !ran_to_its_end(report)) return {};
-    return {basis == TimeBasis::span ? longest_span_s(report) : report.wall_s.value_or(0)};
-  }
-  if (!report.steps || (basis == TimeBasis::item && report.stats.throughput <= 0.0)) return {};
-  const Steps& steps = *report.steps;
-  return {basis == TimeBasis::item ? 1 / *report.stats.throughput : steps.mean_s,
-          steps.margin_s ? *steps.margin_s / steps.mean_s : single_time_noise};
-}
-
-/// The slowdown by tracing that one run is corrected for, while the other may still hold it.
-double one_sided_correction(const Report& before, const Report& after) {
-  const auto slowdown = [](const Report& run) {
-    return run.trace.extrapolation ? run.trace.extrapolation->slowdown : std::nullopt;
-  };
-  if (slowdown(before).has_value() == slowdown(after).has_value()) return 0;
-  return slowdown(before).value_or(0) + slowdown(after).value_or(0);
-}
-
-std::optional<TimeChange> time_change(const Report& before, const Report& after) {
-  const std::string& unit = before.stats.throughput_unit;
-  const bool counts_items = unit != "steps/s" && unit == after.stats.throughput_unit;
-  for (const TimeBasis basis :
-       {counts_items ? TimeBasis::item : TimeBasis::step, TimeBasis::span, TimeBasis::wall}) {
-    const MeasuredTime was = time_of(before, basis);
-    const MeasuredTime is = time_of(after, basis);
-    if (was.seconds <= 0 || is.seconds <= 0) continue;
-    // Host time that only one run has is the change itself, not noise.
-    const auto idle = [](const TimeSplit& time) { return 1 - time.share(time.busy()); };
-    const double host_share =
-        basis == TimeBasis::wall ? 1 : std::min(idle(before.steady), idle(after.steady));
-    const double between_runs = gpu_time_noise + host_time_noise * host_share;
-    const double spread = (1 + std::hypot(was.noise, is.noise, between_runs)) *
-                          (1 + one_sided_correction(before, after));
-    const double ratio = is.seconds / was.seconds;
-    return TimeChange{basis,     was.seconds,        is.seconds,
-                      ratio - 1, ratio / spread - 1, ratio * spread - 1};
-  }
-  return std::nullopt;
-}
 
 KernelUse use_of(const KernelTotal& kernel, const Report& report, bool per_step) {
   if (!per_step) return {kernel.estimated_ns() / second, kernel.estimated_count()};
@@ -111,10 +47,14 @@ std::vector<KernelChange> kernel_changes(const Comparison& runs) {
   return changes;
 }
 
-std::vector<std::string> findings_only_in(const Report& report, const Report& other) {
+/// Those of every run on one side, and of none on the other.
+std::vector<std::string> findings_only_in(std::span<const Report> side,
+                                          std::span<const Report> other) {
   std::vector<std::string> ids;
-  for (const Finding& finding : report.findings) {
-    if (!has_finding(other, finding)) ids.push_back(finding.id);
+  for (const Finding& finding : side[0].findings) {
+    const auto has_it = [&](const Report& run) { return has_finding(run, finding); };
+    if (std::ranges::all_of(side, has_it) && std::ranges::none_of(other, has_it))
+      ids.push_back(finding.id);
   }
   return ids;
 }
@@ -141,14 +81,6 @@ std::multiset<std::string> gpu_models(const Report& report) {
   return models;
 }
 
-/// Whether a report's note says that it is not of the steps or the work that a reader expects.
-bool bears_on_comparison(const Note& note) {
-  constexpr std::string_view ids[] = {
-      "no-step-range", "long-warm-up", "long-tail",     "lost-records",  "no-kernels",
-      "no-copies",     "event-limit",  "no-gpu-events", "missing-ranks", "repeated-rank"};
-  return std::find(std::begin(ids), std::end(ids), note.id) != std::end(ids);
-}
-
 void add_comparison_notes(Comparison& runs) {
   const auto note = [&](const char* id, const std::string& text) {
     runs.notes.push_back({id, text});
@@ -160,7 +92,7 @@ void add_comparison_notes(Comparison& runs) {
   }
   if (runs.time && !runs.kernels_per_step) {
     note("no-common-step",
-         "Not both runs have steps, so whole runs are compared. They must do the same work.");
+         "Not all runs have steps, so whole runs are compared. They must do the same work.");
   }
   if (runs.kernels_per_step &&
       runs.before.stats.throughput_unit != runs.after.stats.throughput_unit) {
@@ -173,45 +105,120 @@ void add_comparison_notes(Comparison& runs) {
          "Only one run's times are corrected for the slowdown by tracing. For a fair comparison, "
          "give both runs --trace full.");
   }
-  if (gpu_models(runs.before) != gpu_models(runs.after)) {
-    note("different-gpus", "The runs used different GPUs.");
+  if (runs.time && runs.time->drift) {
+    note("one-run", fmt::format("Two runs of the same code may differ by {} in a job like this. To "
+                                "tell a change from that, give three runs a side with --before "
+                                "and --after.",
+                                format_percent(runs.time->drift)));
   }
-  for (const Report* run : {&runs.before, &runs.after}) {
-    const char* which = run == &runs.before ? "first" : "second";
-    if (!ran_to_its_end(*run)) {
-      note("unfinished", fmt::format("The {} run failed, or its file is cut.", which));
+}
+
+/// The rank that a run is of, where it is of only one.
+std::optional<int> only_rank(const Report& run) {
+  return run.ranks.empty() && !run.gpus.empty() ? run.gpus[0].rank : std::nullopt;
+}
+
+/// `name` is "before" or "after".
+void add_side_notes(std::span<const Report> side, std::string_view name, std::vector<Note>& notes) {
+  const auto is_other_rank = [&](const Report& run) {
+    return only_rank(run) != only_rank(side[0]);
+  };
+  if (std::ranges::any_of(side, is_other_rank)) {
+    notes.push_back({"ranks-as-runs",
+                     fmt::format("The runs {} are of different ranks. The ranks of one job are one "
+                                 "run: name their folder, or the spread will be too small.",
+                                 name)});
+  }
+  for (const Report& run : side) {
+    const std::string which = side.size() > 1
+                                  ? fmt::format("run {} {}", &run - side.data() + 1, name)
+                              : name == "before" ? "the first run"
+                                                 : "the second run";
+    if (!ran_to_its_end(run)) {
+      std::string text = which + " failed, or its file is cut.";
+      text[0] = char(std::toupper(text[0]));
+      notes.push_back({"unfinished", text});
+    }
+    if (run.slowdown) {
+      notes.push_back({"became-slower",
+                       fmt::format("The steps of {} became slower at {:.1f} s, so its mean step "
+                                   "depends on how long it ran.",
+                                   which, run.slowdown->at_s)});
     }
     const auto is_shared = [](const GpuReport& gpu) { return gpu.counters.shared == true; };
-    if (std::any_of(run->gpus.begin(), run->gpus.end(), is_shared)) {
-      note("shared-gpu", fmt::format("Another process shared a GPU with the {} run.", which));
-    }
-    for (const Note& own : run->notes) {
-      if (bears_on_comparison(own))
-        note(own.id.c_str(), fmt::format("Of the {} run: {}", which, own.text));
+    if (std::ranges::any_of(run.gpus, is_shared))
+      notes.push_back({"shared-gpu", fmt::format("Another process shared a GPU with {}.", which)});
+    for (const Note& own : run.notes) {
+      if (own.limits_comparison)
+        notes.push_back({own.id, fmt::format("Of {}: {}", which, own.text)});
     }
   }
 }
 
+/// The shares of a run's lines are of its step, or else of its time after start-up.
+std::vector<TimedReport> timed_reports(std::span<const Report> side, TimeBasis basis,
+                                       const std::vector<double>& seconds) {
+  std::vector<TimedReport> timed;
+  for (const Report& run : side) {
+    const auto gpus =
+        std::ranges::count_if(run.gpus, [](auto& gpu) { return gpu.trace.has_value(); });
+    timed.push_back({&run, basis == TimeBasis::span ? to_seconds(run.steady.traced()) / double(gpus)
+                                                    : seconds[timed.size()]});
+  }
+  return timed;
+}
+
+CodeChanges accounting_code(std::span<const Report> before, std::span<const Report> after,
+                            const TimeChange& time) {
+  const auto has_steps = [](const Report& run) { return run.steps.has_value(); };
+  const bool has_mixed_units =
+      time.basis == TimeBasis::span &&
+      (std::ranges::any_of(before, has_steps) || std::ranges::any_of(after, has_steps));
+  if (time.basis == TimeBasis::wall || has_mixed_units || !(time.is_slower() || time.is_faster()))
+    return {};
+  return code_changes(timed_reports(before, time.basis, time.before_runs_s),
+                      timed_reports(after, time.basis, time.after_runs_s), time.change);
+}
+
+Gate gate_on(const TimeChange& time, double allowed_change) {
+  const bool failed = time.is_slower() && time.change > allowed_change;
+  return {allowed_change, failed, failed ? !time.drift : time.worst() <= allowed_change};
+}
+
 }  // namespace
 
-Comparison compare(Report before, Report after, std::optional<double> allowed_change) {
-  Comparison runs{std::move(before), std::move(after)};
-  runs.time = time_change(runs.before, runs.after);
-  runs.kernels_per_step = runs.before.steps && runs.after.steps;
-  runs.kernels = kernel_changes(runs);
-  if (!runs.kernels.empty()) {
-    runs.fixed_findings = findings_only_in(runs.before, runs.after);
-    runs.new_findings = findings_only_in(runs.after, runs.before);
-  }
-  add_comparison_notes(runs);
-  if (!allowed_change) return runs;
-  if (!runs.time) {
+Comparison compare_runs(std::span<const Report> before, std::span<const Report> after,
+                        std::optional<double> allowed_change) {
+  const std::optional<TimeChange> time = time_change(before, after);
+  if (allowed_change && !time) {
     throw InputError{
-        "cannot tell which run is slower: not both have steps, and one failed, is cut or has no "
+        "cannot tell which run is slower: not all have steps, and one failed, is cut or has no "
         "GPU work."};
   }
-  runs.gate = {*allowed_change, runs.time->is_slower() && runs.time->change > *allowed_change};
+  Comparison runs{before[time ? middle_run(time->before_runs_s) : 0],
+                  after[time ? middle_run(time->after_runs_s) : 0], time};
+  const auto on_all_runs = [&](const auto& holds) {
+    return std::ranges::all_of(before, holds) && std::ranges::all_of(after, holds);
+  };
+  runs.kernels_per_step = on_all_runs([](const Report& run) { return run.steps.has_value(); });
+  runs.kernels = kernel_changes(runs);
+  if (!runs.kernels.empty()) {
+    runs.fixed_findings = findings_only_in(before, after);
+    runs.new_findings = findings_only_in(after, before);
+  }
+  if (time) runs.code = accounting_code(before, after, *time);
+  add_comparison_notes(runs);
+  if (!on_all_runs([&](const Report& run) { return gpu_models(run) == gpu_models(before[0]); }))
+    runs.notes.push_back({"different-gpus", "The runs used different GPUs."});
+  add_side_notes(before, "before", runs.notes);
+  add_side_notes(after, "after", runs.notes);
+  if (allowed_change) runs.gate = gate_on(*time, *allowed_change);
   return runs;
+}
+
+Comparison compare(const Report& before, const Report& after,
+                   std::optional<double> allowed_change) {
+  return compare_runs({&before, 1}, {&after, 1}, allowed_change);
 }
 
 }  // namespace gpuwhy

@@ -15,7 +15,7 @@ constexpr std::uint32_t abnormal_throttling =
 constexpr Nanos activity_lag = 100 * millisecond;
 /// NVML's power is a mean over this long, and on some cards so is its utilization.
 constexpr Nanos longest_lag = second;
-/// The period of utilization on most cards, which must do where the steady state is short.
+/// The period of utilization on most cards, which must do for a short run.
 constexpr Nanos utilization_lag = 400 * millisecond;
 /// A context takes more memory than this, and takes longer than `context_time` to make.
 constexpr std::uint64_t context_bytes = 200 << 20;
@@ -38,9 +38,15 @@ struct SteadyMeans {
 
 class CounterTally {
  public:
-  void add(const GpuReading& reading, std::optional<Interval> steady) {
+  /// With `weighs_by_time`, a reading stands for the time since the one before.
+  void add(const GpuReading& reading, std::optional<Interval> steady, bool weighs_by_time) {
+    const Nanos since = std::exchange(last_reading_, reading.start);
+    const double weight =
+        weighs_by_time
+            ? double(Interval{since, reading.start}.within(steady.value_or(all_time)).length())
+            : 1;
     add_whole_run(reading);
-    // Without a trace, the job's time on the GPU stands in for the steady state.
+    // Without a trace, the job's time on the GPU stands in for the run after start-up.
     const bool counts =
         steady ? steady->contains(reading.start - activity_lag) && steady->contains(reading.start)
                : reading.job_processes != 0U || holds_unlisted_memory(reading);
@@ -49,22 +55,22 @@ class CounterTally {
     const bool has_arrived = reading.job_processes > 0U || has_grown(reading);
     if (!steady && has_arrived && !std::exchange(arrived_, true)) means_ = {};
     if (!steady || steady->contains(reading.start - utilization_lag)) {
-      means_.early_utilization.add(reading.utilization);
+      means_.early_utilization.add(reading.utilization, weight);
     }
     if (!steady || steady->contains(reading.start - longest_lag)) {
-      means_.utilization.add(reading.utilization);
-      means_.power.add(reading.power_w);
+      means_.utilization.add(reading.utilization, weight);
+      means_.power.add(reading.power_w, weight);
     }
-    means_.clock.add(reading.sm_clock_mhz);
+    means_.clock.add(reading.sm_clock_mhz, weight);
     if (!steady || steady->contains(reading.start - reading.activity_window - activity_lag)) {
       means_.activity.add(reading.activity, static_cast<double>(reading.activity_window));
     }
     if (!reading.throttle_reasons) return;
     const std::uint32_t reasons = *reading.throttle_reasons & abnormal_throttling;
-    means_.throttled.add(reasons != 0 ? 1 : 0);
+    means_.throttled.add(reasons != 0 ? 1 : 0, weight);
     if (reasons == 0) return;
     summary_.throttling.reasons |= reasons;
-    means_.throttled_clock.add(reading.sm_clock_mhz);
+    means_.throttled_clock.add(reading.sm_clock_mhz, weight);
     raise_to(summary_.throttling.temperature_c, reading.temperature_c);
   }
 
@@ -124,10 +130,22 @@ class CounterTally {
   std::optional<std::uint64_t> job_peak_;
   std::optional<std::uint64_t> device_peak_;
   std::optional<std::uint64_t> first_memory_;
+  Nanos last_reading_ = 0;
   bool arrived_ = false;
   bool job_memory_has_gaps_ = false;
   bool processes_have_gaps_ = false;
 };
+
+/// As in a thinned recording, whose old readings are fewer. One long gap is only a suspension.
+bool has_sparse_readings(const EventSource& source) {
+  std::vector<std::pair<Nanos, int>> last_and_gaps(source.catalog().gpus.size());
+  for (Cursor readings{source.rows<GpuReading>()}; const GpuReading* reading = readings.next();) {
+    auto& [last, gaps] = last_and_gaps[reading->gpu];
+    gaps = reading->start - std::exchange(last, reading->start) > 3 * second / 4 ? gaps + 1 : 0;
+    if (gaps == 3) return true;
+  }
+  return false;
+}
 
 void add_allocation_peaks(const EventSource& source, std::vector<CounterSummary>& summaries) {
   const Catalog& catalog = source.catalog();
@@ -136,7 +154,7 @@ void add_allocation_peaks(const EventSource& source, std::vector<CounterSummary>
     std::map<ProcessId, std::uint64_t> by_process;
   };
   std::vector<Held> held(summaries.size());
-  for (Cursor events{source.memory_events()}; const MemoryEvent* event = events.next();) {
+  for (Cursor events{source.rows<MemoryEvent>()}; const MemoryEvent* event = events.next();) {
     if (event->kind != MemoryKind::device) continue;
     Held& gpu = held[event->gpu];
     // A process that ends gives its memory back without a record.
@@ -150,7 +168,9 @@ void add_allocation_peaks(const EventSource& source, std::vector<CounterSummary>
     gpu.total -= own;
     own = event->released ? own - std::min(own, event->bytes) : own + event->bytes;
     gpu.total += own;
-    raise_to(summaries[event->gpu].counters.peak_allocated_bytes, {gpu.total});
+    std::optional<std::uint64_t>& peak = summaries[event->gpu].counters.peak_allocated_bytes;
+    if (event->start < catalog.range.time.start) peak.reset();
+    raise_to(peak, {gpu.total});
   }
   // Sampling misses a peak that is shorter than its interval.
   for (CounterSummary& summary : summaries) {
@@ -166,8 +186,9 @@ void add_allocation_peaks(const EventSource& source, std::vector<CounterSummary>
 std::vector<CounterSummary> summarise_counters(const EventSource& source,
                                                const std::vector<std::optional<Interval>>& steady) {
   std::vector<CounterTally> tallies(steady.size());
-  for (Cursor readings{source.gpu_readings()}; const GpuReading* reading = readings.next();) {
-    tallies[reading->gpu].add(*reading, steady[reading->gpu]);
+  const bool weighs_by_time = has_sparse_readings(source);
+  for (Cursor readings{source.rows<GpuReading>()}; const GpuReading* reading = readings.next();) {
+    tallies[reading->gpu].add(*reading, steady[reading->gpu], weighs_by_time);
   }
   std::vector<CounterSummary> summaries;
   summaries.reserve(tallies.size());
@@ -179,7 +200,8 @@ std::vector<CounterSummary> summarise_counters(const EventSource& source,
 std::optional<double> busy_cores(const EventSource& source, Interval time) {
   std::optional<HostReading> first;
   HostReading last;
-  for (Cursor readings{source.host_readings()}; const auto* reading = readings.next(time.end);) {
+  for (Cursor readings{source.rows<HostReading>()};
+       const auto* reading = readings.next(time.end);) {
     if (reading->start < time.start || !reading->cpu_s) continue;
     if (!first) first = *reading;
     last = *reading;

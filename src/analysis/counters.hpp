@@ -11,7 +11,7 @@ namespace gpuwhy {
 
 /// Time in which heat or the power supply held a GPU's clock down.
 struct Throttling {
-  double share = 0;  ///< Of the steady state.
+  double share = 0;  ///< Of the run after start-up.
   std::uint32_t reasons = 0;
   std::optional<double> clock_mhz;  ///< While throttled.
   std::optional<double> temperature_c;
@@ -25,7 +25,7 @@ struct CounterSummary {
   bool memory_grew = false;
 };
 
-/// One summary for each GPU of the catalog. `steady` has each GPU's steady state, where it has one.
+/// One summary for each GPU of the catalog. `steady` has each traced GPU's time after start-up.
 std::vector<CounterSummary> summarise_counters(const EventSource& source,
                                                const std::vector<std::optional<Interval>>& steady);
 

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <vector>
-
 #include "analysis/summary.hpp"
 
 namespace gpuwhy {
 
-/// What is amiss in several files, taken as the ranks of one job.
-std::vector<Note> notes_on_files(const std::vector<FileSummary>& files);
+/// On ranks whose file is missing, repeated or without GPU work.
+std::vector<Note> notes_on_ranks(const Summary& run);
+
+/// On files that are cut, damaged or still being written.
+std::vector<Note> notes_on_incomplete(const std::vector<FileSummary>& files);
 
 }  // namespace gpuwhy

@@ -25,7 +25,8 @@ void add_throughput(const Summary& run, Headline& headline) {
   headline.throughput_unit = "kernels/s";
   for (const GpuSummary& gpu : run.gpus) {
     if (gpu.kernels_per_s)
-      headline.throughput = headline.throughput.value_or(0) + *gpu.kernels_per_s;
+      headline.throughput =
+          headline.throughput.value_or(0) + double(gpu.weight) * *gpu.kernels_per_s;
   }
 }
 
@@ -35,6 +36,16 @@ std::optional<double> memory_share(const GpuReport& gpu) {
   }
   return static_cast<double>(*gpu.counters.peak_memory_bytes) /
          static_cast<double>(*gpu.gpu.memory_total_bytes);
+}
+
+std::string load_of(const Summary& run) {
+  const Profile& profile = run.profile;
+  const double working_ns = profile.ns - profile.idle[IdleCause::no_work].ns;
+  return fmt::format(
+      "The job waits for requests or for its user, and has work {} of the time. Of that, the GPU "
+      "is busy {}.",
+      format_percent(profile.share(working_ns)),
+      format_percent(std::min(1.0, profile.busy_ns() / std::max(1.0, working_ns))));
 }
 
 }  // namespace
@@ -48,8 +59,9 @@ Headline headline_of(const Summary& run) {
   std::set<std::string> metered;
   for (std::size_t i = 0; i < run.gpus.size(); ++i) {
     const GpuReport& gpu = run.gpus[i].report;
-    const TimeSplit& steady = run.gpus[i].steady.time;
-    if (steady.traced() > 0) traced.add(steady.share(steady.busy()));
+    const Profile& profile = run.gpus[i].profile;
+    traced.add(std::min(1.0, profile.share(profile.busy_ns())),
+               double(run.gpus[i].weight) * profile.ns);
     nvml.add(gpu.counters.nvml_utilization);
     activity.add(gpu.counters.activity);
     if (memory_share(gpu) > headline.memory_usage) {
@@ -70,9 +82,15 @@ Headline headline_of(const Summary& run) {
 }
 
 std::string bound_of(const Summary& run, const GpuActivity& activity) {
-  const TimeSplit& time = run.steady.time;
+  const TimeSplit& time = run.split;
   if (time.traced() <= 0) return {};
+  if (!is_well_traced(run)) return "Too little of the run was traced to say what bounds it.";
+  if (const Nanos stopped = time.idle[IdleCause::suspended]; time.share(stopped) >= 0.2) {
+    return fmt::format("The job was suspended for {} of the time.",
+                       format_percent(time.share(stopped)));
+  }
   const auto percent = [&](Nanos part) { return format_percent(time.share(part)); };
+  if (waits_for_work(run)) return load_of(run);
   const IdleCauseName& worst = *std::max_element(
       idle_causes.begin(), idle_causes.end(),
       [&](const auto& a, const auto& b) { return time.idle[a.cause] < time.idle[b.cause]; });

@@ -2,11 +2,11 @@
 
 namespace gpuwhy {
 
-TraceHoles find_holes(const EventSource& source, Nanos last_op_end) {
+TraceHoles read_holes(const EventSource& source) {
   const Catalog& catalog = source.catalog();
   TraceHoles holes{std::vector<std::vector<Interval>>(catalog.processes.size())};
   holes.pauses.resize(catalog.processes.size());
-  for (Cursor rows{source.holes()}; const Hole* hole = rows.next();) {
+  for (Cursor rows{source.rows<Hole>()}; const Hole* hole = rows.next();) {
     if (hole->is_pause()) {
       add_pause(holes.pauses[hole->process], *hole);
     } else {
@@ -14,15 +14,21 @@ TraceHoles find_holes(const EventSource& source, Nanos last_op_end) {
     }
     holes.lost_records += hole->lost_records;
   }
+  std::vector<Interval> stopped;
+  for (Cursor rows{source.rows<Suspension>()}; const Suspension* row = rows.next();) {
+    stopped.push_back({row->start, row->end});
+  }
+  holes.suspensions = IntervalSet{std::move(stopped)};
+  return holes;
+}
+
+void TraceHoles::add_cut_ends(const Catalog& catalog, Nanos last_op_end) {
   const Nanos run_end = catalog.end ? catalog.end->wall : last_op_end;
   for (std::size_t id = 0; id < catalog.processes.size(); ++id) {
     const ProcessInfo& process = catalog.processes[id];
-    if (process.whole_until) {
-      holes.by_process[id].push_back({*process.whole_until, process.ended.value_or(run_end)});
-    }
+    if (!process.whole_until) continue;
+    by_process[id].push_back({*process.whole_until, process.ended.value_or(run_end)});
   }
-  holes.windows = place_windows(source, holes.pauses);
-  return holes;
 }
 
 std::vector<Interval> TraceHoles::of(Lane lane) const {

@@ -19,11 +19,19 @@ class UnionLength {
   }
 
   Nanos total() const { return total_; }
+  /// `time` is no earlier than any interval's start.
+  Nanos total_before(Nanos time) const { return total_ - Interval{time, until_}.length(); }
 
  private:
   Nanos until_ = INT64_MIN / 2;
   Nanos total_ = 0;
 };
+
+/// Adds an interval to a list, or to its last one if they touch.
+inline void extend_list(std::vector<Interval>& times, Interval more) {
+  if (times.empty() || more.start > times.back().end) return times.push_back(more);
+  times.back() = {std::min(times.back().start, more.start), std::max(times.back().end, more.end)};
+}
 
 /// A set of times.
 class IntervalSet {
@@ -54,18 +62,6 @@ class IntervalSet {
   Interval part_from(Nanos time) const {
     const auto part = first_ending_after(time);
     return part != parts_.end() ? *part : Interval{time, time};
-  }
-
-  /// The times in `bounds` that are not in the set.
-  IntervalSet complement(Interval bounds) const {
-    std::vector<Interval> rest;
-    for (const Interval part : parts_) {
-      rest.push_back(Interval{bounds.start, part.start}.within(bounds));
-      bounds.start = std::max(bounds.start, part.end);
-    }
-    rest.push_back(bounds);
-    std::erase_if(rest, [](Interval part) { return part.length() == 0; });
-    return IntervalSet{std::move(rest)};
   }
 
   bool contains(Nanos time) const { return part_from(time).contains(time); }

@@ -27,6 +27,8 @@ class StickyMap {
 
   auto begin() { return values_.begin(); }
   auto end() { return values_.end(); }
+  auto begin() const { return values_.begin(); }
+  auto end() const { return values_.end(); }
 
  private:
   std::map<Key, Value> values_;

@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <iterator>
 #include <optional>
 
-namespace gpuwhy {
+#include "analysis/student_t.hpp"
 
-/// The factor on a standard error for a 95% interval.
-inline double student_t(std::size_t degrees) {
-  constexpr double table[] = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26};
-  return degrees <= std::size(table) ? table[degrees - 1] : 1.96 + 2.7 / double(degrees);
-}
+namespace gpuwhy {
 
 /// The ratio of two sums, with its error from how the samples' own ratios spread.
 class RatioEstimate {

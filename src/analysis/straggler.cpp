@@ -7,16 +7,17 @@ namespace {
 constexpr double least_excess_wait = 0.08;
 constexpr double least_wait_ratio = 1.5;
 
-template <class Measure>
-double median_of_others(const std::vector<RankSummary>& ranks,
-                        const std::vector<std::size_t>& excluded, const Measure& measure) {
-  std::vector<double> values;
+/// A rank that is untraced, or whose file ends before the job's work, only seems not to wait.
+std::vector<std::size_t> comparable_ranks(const std::vector<RankSummary>& ranks) {
+  const bool has_steps =
+      std::ranges::any_of(ranks, [](auto& rank) { return !!rank.report.step_s; });
+  std::vector<std::size_t> positions;
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    if (!std::binary_search(excluded.begin(), excluded.end(), i))
-      values.push_back(measure(ranks[i].steady.time));
+    const RankReport& rank = ranks[i].report;
+    const bool shows_work = (rank.step_s || !has_steps) && waiting_share(rank.steady) > 0;
+    if (rank.steady.traced() > 0 && (shows_work || !ranks[i].is_cut)) positions.push_back(i);
   }
-  std::sort(values.begin(), values.end());
-  return values[(values.size() - 1) / 2];
+  return positions;
 }
 
 }  // namespace
@@ -26,17 +27,25 @@ double waiting_share(const TimeSplit& steady) {
 }
 
 std::optional<Straggler> single_out_straggler(const std::vector<RankSummary>& ranks) {
-  if (ranks.size() < 2) return std::nullopt;
+  const std::vector<std::size_t> compared = comparable_ranks(ranks);
+  if (compared.size() < 2) return std::nullopt;
+  const auto median_of_others = [&](const std::vector<std::size_t>& excluded, const auto& measure) {
+    std::vector<double> values;
+    for (const std::size_t i : compared) {
+      if (!std::ranges::binary_search(excluded, i))
+        values.push_back(measure(ranks[i].report.steady));
+    }
+    std::sort(values.begin(), values.end());
+    return values[(values.size() - 1) / 2];
+  };
   // Whoever comes last to a collective waits least in it.
-  const auto last = std::min_element(ranks.begin(), ranks.end(), [](const auto& a, const auto& b) {
-    return waiting_share(a.steady.time) < waiting_share(b.steady.time);
-  });
-  const auto position = static_cast<std::size_t>(last - ranks.begin());
-  const TimeSplit& own = last->steady.time;
-  const double usual_wait = median_of_others(ranks, {position}, waiting_share);
+  const std::size_t position = std::ranges::min(
+      compared, {}, [&](std::size_t i) { return waiting_share(ranks[i].report.steady); });
+  const TimeSplit& own = ranks[position].report.steady;
+  const double usual_wait = median_of_others({position}, waiting_share);
   Straggler straggler{.position = position, .avoidable_wait = 1};
-  for (std::size_t i = 0; i < ranks.size(); ++i) {
-    const double wait = waiting_share(ranks[i].steady.time);
+  for (const std::size_t i : compared) {
+    const double wait = waiting_share(ranks[i].report.steady);
     if (usual_wait - wait >= least_excess_wait && usual_wait >= least_wait_ratio * wait) {
       straggler.slow.push_back(i);
     } else {
@@ -44,11 +53,10 @@ std::optional<Straggler> single_out_straggler(const std::vector<RankSummary>& ra
     }
   }
   if (straggler.slow.empty()) return std::nullopt;
-  straggler.excess_wait =
-      median_of_others(ranks, straggler.slow, waiting_share) - waiting_share(own);
+  straggler.excess_wait = median_of_others(straggler.slow, waiting_share) - waiting_share(own);
 
   const auto excess = [&](const auto& measure) {
-    return measure(own) - median_of_others(ranks, straggler.slow, measure);
+    return measure(own) - median_of_others(straggler.slow, measure);
   };
   double most = excess([](const TimeSplit& time) { return time.share(time.compute + time.copy); });
   for (const IdleCauseName& name : idle_causes) {

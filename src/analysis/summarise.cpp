@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <set>
 
-#include "analysis/steps/marked_pace.hpp"
-#include "analysis/steps/without_marks.hpp"
-#include "analysis/sweep/sweep.hpp"
+#include "analysis/frameworks_in_use.hpp"
+#include "analysis/segment/marked_pace.hpp"
 #include "analysis/timeline/collector.hpp"
-#include "analysis/windows/extrapolation.hpp"
+#include "analysis/traced_gpu.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -36,64 +36,88 @@ void add_end(std::optional<RunEnd>& job, const std::optional<RunEnd>& rank) {
   add_known(job->peak_rss_bytes, rank->peak_rss_bytes);
 }
 
-FileSummary identity_of(const Catalog& catalog) {
-  FileSummary file{catalog.run.rank, catalog.run.world_size, catalog.run.hostname};
+}  // namespace
+
+FileSummary identity_of(const Catalog& catalog, std::string name) {
+  const RunInfo& run = catalog.run;
+  FileSummary file{std::move(name), run.rank, run.world_size, run.hostname};
   if (!catalog.processes.empty()) file.pid = catalog.processes.front().pid;
-  file.lacks_gpu_work = std::any_of(catalog.notes.begin(), catalog.notes.end(),
-                                    [](const Note& note) { return note.id == "no-gpu-events"; });
+  for (const ProcessInfo& process : catalog.processes) {
+    if (process.rank && run.origin == Origin::recording) file.inner_ranks.push_back(*process.rank);
+  }
+  if (std::ranges::count(file.inner_ranks, run.rank) == std::ssize(file.inner_ranks))
+    file.inner_ranks.clear();
+  file.why_no_gpu_work = catalog.why_no_gpu_work;
+  file.complete = catalog.complete;
+  file.is_being_written = catalog.is_being_written;
   return file;
 }
 
-GpuSummary traced_gpu(const TimelineResult& timeline, const std::vector<Interval>& holes,
-                      Nanos paused_until, const Catalog& catalog) {
-  GpuSummary gpu{.report = {.trace = timeline.trace},
-                 .steady = timeline.steady,
-                 .steps = timeline.steps,
-                 .kernels_per_s = timeline.kernels_per_s};
-  // An imported trace starts when its profiler did, not when its job did.
-  if (catalog.run.origin == Origin::recording) {
-    gpu.startup = std::max<Nanos>(0, timeline.steady_time.start);
+namespace {
+
+void add_catalog(const Catalog& catalog, std::string name, Summary& summary) {
+  if (summary.files.empty()) {
+    summary.end = catalog.end;
+  } else {
+    add_end(summary.end, catalog.end);
   }
-  Interval observed = timeline.span;
-  for (const Interval hole : holes) observed.end = std::max(observed.end, hole.end);
-  const IntervalSet untraced{holes};
-  const auto traced_in = [&](Interval time) { return time.length() - untraced.overlap(time); };
-  gpu.before_steady = traced_in({timeline.span.start, timeline.steady_time.start});
-  gpu.after_steady = traced_in({timeline.steady_time.end, timeline.span.end});
-  gpu.observed = observed.length();
-  gpu.unobserved = untraced.overlap(observed);
-  gpu.untraced_tail = untraced.overlap({std::max(timeline.span.end, paused_until), observed.end});
-  return gpu;
+  summary.files.push_back(identity_of(catalog, std::move(name)));
+  summary.complete &= catalog.complete;
+  for (const Note& note : catalog.notes) add_note(summary, note);
 }
 
-void add_gpus(const EventSource& source, const Survey& survey, const TraceHoles& holes,
-              const Sweep& sweep, Summary& summary) {
-  const Catalog& catalog = source.catalog();
-  std::vector<std::optional<Interval>> steady(catalog.gpus.size());
-  for (const auto& [gpu, timeline] : sweep.gpus) steady[gpu] = timeline.steady_time;
-  const std::vector<CounterSummary> counters = summarise_counters(source, steady);
-  const bool trace_is_whole = !sweep.gpus.empty() && holes.windows.empty() &&
-                              std::all_of(holes.by_process.begin(), holes.by_process.end(),
-                                          [](const auto& list) { return list.empty(); });
-  Nanos paused_until = -EventSource::max_time;
-  for (const std::vector<Pause>& pauses : holes.pauses) {
-    if (!pauses.empty()) paused_until = std::max(paused_until, pauses.back().time.end);
+}  // namespace
+
+void add_skim(const Skim& skim, std::string name, Summary& summary) {
+  add_catalog(skim.catalog, std::move(name), summary);
+  summary.lost_records += skim.lost_records;
+  summary.endings.push_back(skim.ending);
+  summary.skimmed_ranks += skim.ranks.size();
+  for (const auto& [id, read] : skim.gpus) {
+    GpuReport& gpu = summary.gpus.emplace_back(GpuSummary{.id = id}).report;
+    gpu.gpu = skim.catalog.gpus[id];
+    gpu.rank = skim.catalog.run.rank;
+    gpu.counters = read.counters;
   }
+}
+
+FileAnalysis::FileAnalysis(const EventSource& recorded, StepOptions options,
+                           timeline::Collector* collector, std::size_t weight)
+    : source_{recorded},
+      options_{std::move(options)},
+      collector_{collector},
+      weight_{weight},
+      survey_{survey_file(recorded, options_)},
+      plans_{make_plans(source_, survey_)},
+      sweep_{file_, collector != nullptr ? collector->begin(file_) : SweepWatchers{}} {
+  std::vector<std::optional<Interval>> counted(source_.catalog().gpus.size());
+  for (const auto& [gpu, plan] : plans_.gpus) {
+    counted[gpu] = plan.counted;
+    SweptGpu swept = sweep_.gpus.at(gpu).finish(sweep_.sites);
+    Replay replay = replay_gpu(file_, gpu, sweep_, swept);
+    traced_.try_emplace(gpu, std::move(swept), std::move(replay));
+  }
+  counters_ = summarise_counters(source_, counted);
+}
+
+void FileAnalysis::add_gpus(Summary& summary) {
+  const Catalog& catalog = source_.catalog();
+  const TraceHoles& holes = survey_.holes;
+  const bool trace_is_whole =
+      holes.windows.empty() && std::ranges::all_of(holes.by_process, std::ranges::empty);
   // A GPU that is merely in the machine is not the job's to use.
   const bool gpus_were_assigned =
       !catalog.run.visible_devices.empty() || !catalog.run.job_id.empty();
 
-  for (std::size_t id = 0; id < catalog.gpus.size(); ++id) {
-    const GpuDescription& description = catalog.gpus[id];
-    const CounterSummary& read = counters[id];
-    const auto timeline = sweep.gpus.find(static_cast<GpuId>(id));
+  for (GpuId id = 0; const GpuDescription& description : catalog.gpus) {
+    const CounterSummary& read = counters_[id++];
     const bool seems_held =
         read.held_by_job.value_or(description.visible_to_job != false && read.memory_grew);
     GpuSummary gpu;
-    if (timeline != sweep.gpus.end()) {
-      gpu = traced_gpu(timeline->second, holes_of(timeline->first, survey, holes), paused_until,
-                       catalog);
-    } else if (!seems_held || (!sweep.gpus.empty() && (trace_is_whole || !read.ever_busy))) {
+    if (traced_.contains(id - 1)) {
+      auto& [swept, replay] = traced_.at(id - 1);
+      gpu = traced_gpu(file_, id - 1, sweep_.sites, swept, std::move(replay), weight_, summary);
+    } else if (!seems_held || (!sweep_.gpus.empty() && (trace_is_whole || !read.ever_busy))) {
       const bool was_assigned = gpus_were_assigned && description.visible_to_job == true &&
                                 !read.ever_busy && read.counters.shared == false;
       if (read.held_by_job == true) {
@@ -103,93 +127,116 @@ void add_gpus(const EventSource& source, const Survey& survey, const TraceHoles&
       }
       continue;
     }
-    gpu.id = static_cast<GpuId>(id);
+    gpu.id = id - 1;
     gpu.report.gpu = description;
     gpu.report.rank = catalog.run.rank;
+    // In a merged trace, each rank has GPUs of its own.
+    if (!gpu.report.rank && gpu.report.trace && catalog.run.origin != Origin::recording)
+      gpu.report.rank = catalog.processes[plans_.gpus.at(gpu.id).lead.first].rank;
     gpu.report.counters = read.counters;
     gpu.throttling = read.throttling;
-    summary.steady.merge(gpu.steady);
     summary.gpus.push_back(std::move(gpu));
   }
 }
 
-void add_ranks(const Catalog& catalog, const Sweep& sweep, Summary& summary) {
-  // A rank often touches other GPUs than its own, briefly.
-  std::map<ProcessId, Nanos> most_busy;
-  for (const auto& [lane, timeline] : sweep.lanes) {
-    most_busy[lane.first] = std::max(most_busy[lane.first], timeline.trace.span.busy());
-  }
-  for (const auto& [lane, timeline] : sweep.lanes) {
-    if (timeline.trace.span.busy() * 10 < most_busy[lane.first]) continue;
+/// Ranks run side by side with the busiest process. Processes that follow each other are phases.
+void FileAnalysis::add_ranks(Summary& summary) {
+  const Catalog& catalog = source_.catalog();
+  const auto& lanes = survey_.lanes;
+  std::map<ProcessId, double> most_work;
+  for (const auto& [lane, seen] : lanes)
+    most_work[lane.first] = std::max(most_work[lane.first], seen.op_ns);
+  const auto busiest =
+      std::ranges::max_element(lanes, {}, [](auto& lane) { return lane.second.op_ns; });
+  std::set<ProcessId> marking;
+  for (const auto& [lane, seen] : lanes) {
+    const Plan& plan = plans_.of(lane);
+    const Interval own{seen.span.start, plan.counted.end};
+    const Interval leads{busiest->second.span.start, plans_.of(busiest->first).counted.end};
     std::optional<int> rank = catalog.processes[lane.first].rank;
     if (!rank) rank = catalog.run.rank;
-    RankReport report{.rank = rank.value_or(static_cast<int>(summary.ranks.size())),
-                      .hostname = catalog.run.hostname,
-                      .gpu_index = catalog.gpus[lane.second].index,
-                      .steady = timeline.steady.time};
-    if (timeline.steps) report.step_s = timeline.steps->mean_s;
+    // The files that were merged into a trace may not share a clock.
+    const bool is_beside =
+        2 * own.within(leads).length() >= std::min(own.length(), leads.length()) ||
+        (rank && catalog.run.origin != Origin::recording);
+    // A rank often touches other GPUs than its own, briefly.
+    if (seen.op_ns * 10 < most_work[lane.first] || !is_beside) continue;
     // This file's GPUs are the last.
     std::size_t gpu = summary.gpus.size() - 1;
     while (summary.gpus[gpu].id != lane.second) --gpu;
-    summary.ranks.push_back({report, rank.has_value(), timeline.steady, gpu});
+    Profile profile = summary.gpus[gpu].profile;
+    std::optional<Steps> steps = summary.gpus[gpu].steps;
+    if (sweep_.shared.contains(lane)) {
+      const SweptGpu swept = sweep_.shared.at(lane).finish(sweep_.sites);
+      profile = job_profile(file_, plan, swept, 0, summary.code);
+      steps = steps_of(plan, survey_, swept);
+    }
+    summary.ranks.push_back(
+        {{rank.value_or(int(summary.ranks.size())), catalog.run.hostname,
+          catalog.gpus[lane.second].index, steps ? std::optional{steps->mean_s} : std::nullopt,
+          counted_split(profile, plan)},
+         rank.has_value(),
+         std::move(profile),
+         gpu,
+         !catalog.complete});
+    // A process's items count once.
+    if (!seen.marked.calls_step || seen.op_ns < most_work[lane.first] ||
+        !marking.insert(lane.first).second)
+      continue;
+    const std::optional<MarkedPace> pace = steps ? marked_pace(plan, survey_) : std::nullopt;
+    if (pace) summary.marked_items_per_s += double(weight_) * pace->items_per_step / steps->mean_s;
+    if (pace || std::exchange(summary.marks_fall_short, true)) continue;
+    summary.notes.push_back({"few-step-marks",
+                             "A process's calls of gpuwhy.step give no throughput: no three in a "
+                             "row were traced with GPU work between them, or parts of them were "
+                             "lost. If the job was traced in windows, run it with --trace full."});
+  }
+  summary.may_have_lost_marks |= marking.empty() && (!catalog.complete || lanes.empty());
+  if (summary.may_have_lost_marks && summary.marked_items_per_s > 0 &&
+      !std::exchange(summary.marks_fall_short, true)) {
+    summary.notes.push_back({"few-step-marks",
+                             "A file that is cut or untraced has no calls of gpuwhy.step, so the "
+                             "job's items cannot be added up."});
   }
 }
 
-}  // namespace
-
-void summarise(const EventSource& recorded, const StepOptions& options, Summary& summary,
-               timeline::Collector* collector) {
-  const WithoutStepMarks source{recorded};
-  const Catalog& catalog = source.catalog();
+void FileAnalysis::add_to(Summary& summary, std::string name) && {
+  const Catalog& catalog = source_.catalog();
   const bool is_first = summary.files.empty();
-  summary.files.push_back(identity_of(catalog));
-  if (is_first) {
+  add_catalog(catalog, std::move(name), summary);
+  if (is_first || (summary.run.command.empty() && !catalog.run.command.empty())) {
     summary.run = catalog.run;
-    summary.run.steps = options;
-    summary.end = catalog.end;
-  } else {
-    add_end(summary.end, catalog.end);
+    summary.run.steps = options_;
   }
-  summary.complete &= catalog.complete;
-  summary.runs_python |= catalog.run.origin == Origin::pytorch_trace ||
-                         std::any_of(catalog.stacks.begin(), catalog.stacks.end(),
-                                     [](const StackFrame& frame) { return frame.line != 0; });
-  for (const Note& note : catalog.notes) add_note(summary, note);
+  if (const Interval time = catalog.range.time; time != all_time)
+    summary.time_range = {time.start, std::max(time.end, summary.time_range.value_or(time).end)};
+  summary.endings.push_back(survey_.ending);
+  add_frameworks(source_, summary);
 
-  const Survey survey = survey_lanes(recorded, options);
-  if (survey.named_range_is_missing) {
+  const auto is_marked = [](const auto& lane) { return lane.second.marked.count > 0; };
+  if (!options_.range_name.empty() && std::ranges::none_of(survey_.lanes, is_marked)) {
     add_note(summary, {"no-step-range",
-                       fmt::format("No two ranges named '{}' launched GPU work, so steps come from "
+                       fmt::format("No range named '{}' launched GPU work, so steps come from "
                                    "the kernel sequence.",
-                                   options.range_name)});
+                                   options_.range_name),
+                       true});
   }
-  Nanos last_op_end = 0;
-  for (const auto& [lane, surveyed] : survey.lanes) {
-    last_op_end = std::max(last_op_end, surveyed.last_end);
-  }
-  const TraceHoles holes = find_holes(source, last_op_end);
-  summary.lost_records += holes.lost_records;
-  for (const std::vector<Pause>& pauses : holes.pauses) {
+  summary.lost_records += survey_.holes.lost_records;
+  for (const std::vector<Pause>& pauses : survey_.holes.pauses) {
     if (std::none_of(pauses.begin(), pauses.end(), std::mem_fn(&Pause::was_profiled))) continue;
     add_note(summary, {"other-profiler",
                        "The job ran a profiler of its own, such as torch.profiler, which had the "
                        "GPU's records meanwhile. That time is untraced here."});
   }
-  const timeline::SurveyedFile file{source, survey, holes};
-  Sweep sweep = sweep_operations(source, survey, holes, summary.totals,
-                                 collector != nullptr ? collector->begin(file) : SweepWatchers{});
-  if (!holes.windows.empty()) extrapolate(source, survey, holes, sweep, summary);
-  apply_marked_pace(survey, holes, catalog.complete, sweep, summary);
+  sweep_.totals.add_to(summary.totals, source_, weight_);
   const std::size_t first_gpu = summary.gpus.size();
-  add_gpus(source, survey, holes, sweep, summary);
-  add_ranks(catalog, sweep, summary);
-  if (collector != nullptr) collector->add(file, sweep, summary, first_gpu);
+  add_gpus(summary);
+  add_ranks(summary);
+  if (collector_ != nullptr) collector_->add(file_, summary, first_gpu);
   std::map<GpuId, Interval> spans;
-  for (const auto& [gpu, timeline] : sweep.gpus) {
-    // Work may go on after the last window.
-    spans[gpu] = {timeline.span.start, std::max(timeline.span.end, timeline.steady_time.end)};
-  }
-  summary.settings.add(source, spans);
+  for (const auto& [gpu, plan] : plans_.gpus)
+    spans[gpu] = {plan.segments[0].time.start, plan.counted.end};
+  summary.settings.add(source_, spans);
   if (summary.settings.lists_are_cut) {
     add_note(
         summary,
@@ -197,8 +244,9 @@ void summarise(const EventSource& recorded, const StepOptions& options, Summary&
          fmt::format("Only the first {} different L2 windows, set-asides and views are listed.",
                      Settings::most_listed)});
   }
-  if (is_first && !sweep.gpus.empty()) {
-    summary.busy_cores = busy_cores(source, sweep.gpus.begin()->second.steady_time);
+  if (is_first && !sweep_.gpus.empty()) {
+    summary.busy_cores = busy_cores(source_, plans_.gpus.begin()->second.counted);
+    summary.loader_workers.add(source_, plans_.gpus.begin()->second.counted, summary.code);
   }
 }
 

@@ -28,10 +28,13 @@ class OpTally {
  public:
   explicit OpTally(const Catalog& catalog) : by_name_(catalog.names.size()) {}
 
-  void add(const GpuOp& op, const Launch* launch, bool is_steady);
+  /// `is_steady`: it counts in the figures for a step. `untraced` is as in Segment.
+  void add(const GpuOp& op, const Launch* launch, bool is_steady, double untraced);
 
-  /// Adds the operations, and the source's ranges.
-  void add_to(Totals& totals, const EventSource& source) const;
+  void merge(const OpTally& other);
+
+  /// Adds the operations, and the source's ranges. The estimates are for `weight` such files.
+  void add_to(Totals& totals, const EventSource& source, std::size_t weight) const;
 
  private:
   struct Named {
@@ -40,6 +43,8 @@ class OpTally {
     std::uint64_t steady_count = 0;
     Nanos steady_total = 0;
     std::uint64_t steady_gpus = 0;  ///< A bit for each. One machine has fewer than 64.
+    double untraced_count = 0;
+    double untraced_ns = 0;
     Nanos longest = -1;
     LaunchShape shape;
     Nanos launched_inside = 0;

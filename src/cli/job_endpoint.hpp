@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "gpuwhy/metrics_endpoint.hpp"
+#include "run/status_socket.hpp"
 
 namespace gpuwhy {
 
@@ -15,7 +15,7 @@ class JobEndpoint {
   ~JobEndpoint();
 
   /// Call once the job has started. A failure is told to the user, and leaves the run alone.
-  void start(const std::string& recording);
+  void start(const SnapshotSource& take_snapshot);
 
  private:
   struct State;

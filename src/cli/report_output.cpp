@@ -7,7 +7,6 @@
 #include "cli/reporting.hpp"
 #include "cli/terminal.hpp"
 #include "render/html/pages.hpp"
-#include "render/report/report_csv.hpp"
 #include "render/report/report_json.hpp"
 #include "render/report/report_markdown.hpp"
 #include "render/report/report_text.hpp"
@@ -23,14 +22,14 @@ std::vector<Format> report_formats() {
   return formats;
 }
 
-void write_report(const testlog::StoredReport& run, const OutputOptions& output) {
+void write_report(const testlog::StoredReport& run, const OutputOptions& output, CsvTable table) {
   switch (format_of(output)) {
     case Format::json:
       return deliver(output, report_json(run.report));
     case Format::markdown:
       return deliver(output, report_markdown(run.report));
     case Format::csv:
-      return deliver(output, report_csv(run.report));
+      return deliver(output, report_csv(run.report, table));
     case Format::html:
       return deliver(output, report_html(run.report));
     case Format::testlog:
@@ -42,9 +41,10 @@ void write_report(const testlog::StoredReport& run, const OutputOptions& output)
   }
 }
 
-void report_on_run(const std::string& recording, const OutputOptions& report_file) {
+void report_on_run(const std::string& recording, const std::string& events,
+                   const OutputOptions& report_file) {
   const bool with_timeline = !report_file.path.empty() && format_of(report_file) == Format::html;
-  const testlog::StoredReport run = analyse_files({recording}, {}, with_timeline);
+  const testlog::StoredReport run = analyse_files({events}, {}, with_timeline);
   write_all(STDERR_FILENO, fmt::format("\n{}Saved {}\nTimeline: gpuwhy report {} -o report.html\n",
                                        report_text(run.report, style_of(STDERR_FILENO)),
                                        printable(recording), shell_word(printable(recording))));

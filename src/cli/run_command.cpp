@@ -1,14 +1,17 @@
 #include "cli/run_command.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <memory>
 
 #include "cli/choices.hpp"
+#include "cli/hang_notice.hpp"
 #include "cli/job_endpoint.hpp"
 #include "cli/metrics_flags.hpp"
+#include "cli/number_flag.hpp"
 #include "cli/output.hpp"
 #include "cli/report_output.hpp"
 #include "cli/reporting.hpp"
@@ -21,10 +24,15 @@
 namespace gpuwhy {
 namespace {
 
+/// Less would not hold a few chunks of a busy job.
+constexpr std::uint64_t least_max_size = 1 << 20;
+
 struct RunArguments {
   RunOptions run;
   OutputOptions report{.offered = report_formats()};
   std::string trace = "auto";
+  std::optional<double> hang_after_s;
+  std::string on_hang = "report";
   EndpointOptions endpoint;
   bool serves = false;
 };
@@ -72,10 +80,26 @@ void report_after_job(const RunResult& result, const OutputOptions& report) {
     print_message(fmt::format("the job moved or removed {}.", result.recording));
   }
   try {
-    report_on_run(*result.readable_at, report);
+    report_on_run(*result.readable_at,
+                  result.quick_copy ? result.quick_copy->path() : *result.readable_at, report);
   } catch (const std::exception& error) {
     print_message(fmt::format("cannot report on the job: {}", error.what()));
   }
+}
+
+std::string if_interrupted(const RunResult& result) {
+  if (!result.readable_at) return "interrupted after the job had ended.";
+  return fmt::format("interrupted while reporting. Saved {}\nReport: gpuwhy report {}",
+                     printable(*result.readable_at), shell_word(printable(*result.readable_at)));
+}
+
+/// Standard error too may be a pipe that nobody reads.
+void say_without_waiting(const std::string& message) {
+  constexpr int timeout_ms = 200;
+  if (pollfd writable{STDERR_FILENO, POLLOUT, 0}; ::poll(&writable, 1, timeout_ms) != 1) return;
+  // After ^C, or the line of progress.
+  if (::isatty(STDERR_FILENO) != 0) write_all(STDERR_FILENO, "\n");
+  print_message(message);
 }
 
 RunResult record_and_serve(RunArguments& arguments, Supervisor& supervisor) {
@@ -85,9 +109,29 @@ RunResult record_and_serve(RunArguments& arguments, Supervisor& supervisor) {
     // No scraper comes as often as a recording samples.
     metrics.metrics_interval_ms = std::max<std::uint64_t>(metrics.metrics_interval_ms, 1000);
     endpoint.emplace(arguments.endpoint);
-    arguments.run.on_start = [&](const std::string& recording) { endpoint->start(recording); };
+    arguments.run.on_start = [&](const SnapshotSource& source) { endpoint->start(source); };
   }
   return record_run(arguments.run, supervisor);
+}
+
+void set_hang_options(RunArguments& arguments) {
+  RunOptions& run = arguments.run;
+  if (const std::optional<double> seconds = arguments.hang_after_s) {
+    if (!(*seconds >= 3 && *seconds <= 1e7)) {
+      throw InputError{
+          fmt::format("--hang-after is {}, but must be from 3 to 10,000,000 seconds.", *seconds)};
+    }
+    run.hang_after = static_cast<Nanos>(*seconds * second);
+  }
+  run.ends_hang = arguments.on_hang == "exit";
+  if (run.trace == TraceMode::off && (run.ends_hang || run.hang_after)) {
+    throw InputError{"hangs cannot be seen with --trace off, which counts no launches."};
+  }
+  run.on_silence = [ends = run.ends_hang](const std::string& recording) {
+    const std::optional<std::string> notice = hang_notice(recording, ends);
+    if (notice) say_without_waiting(*notice);
+    return notice.has_value();
+  };
 }
 
 int run_and_report(RunArguments arguments) {
@@ -102,6 +146,7 @@ int run_and_report(RunArguments arguments) {
   }
   if (arguments.trace == "full") run.trace = TraceMode::full;
   if (arguments.trace == "off") run.trace = TraceMode::off;
+  set_hang_options(arguments);
   run.recording = expand_file_pattern(run.recording);
   arguments.report.path = expand_file_pattern(arguments.report.path);
   if (!arguments.report.path.empty()) check_report_file(arguments.report, run.recording);
@@ -109,7 +154,7 @@ int run_and_report(RunArguments arguments) {
   check_spares_command(run.recording, run.command);
   check_spares_command(arguments.report.path, run.command);
 
-  Supervisor supervisor;
+  Supervisor supervisor{say_without_waiting};
   RunResult result;
   try {
     result = record_and_serve(arguments, supervisor);
@@ -117,7 +162,7 @@ int run_and_report(RunArguments arguments) {
     print_message(error.what());
     return error.status();
   }
-  supervisor.release_signals();
+  supervisor.begin_report(if_interrupted(result));
   report_after_job(result, arguments.report);
   // A shell stops a loop after Ctrl-C only if the command itself died of it.
   if (result.status.signal) die_by(*result.status.signal);
@@ -138,6 +183,14 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
       ->add_option("--report", given->report.path,
                    "Also write the report to this file, in the format of its extension")
       ->type_name("FILE");
+  const auto set_max_size = [&run = given->run](const std::string& text) {
+    run.max_bytes = parse_size("--max-size", text, least_max_size);
+  };
+  parser
+      ->add_option_function<std::string>(
+          "--max-size", set_max_size,
+          "Keep the recording within this, such as 500M, by thinning old detail")
+      ->type_name("SIZE");
   const std::vector<std::string> modes{"auto", "full", "off"};
   CLI::Option* trace =
       parser
@@ -156,6 +209,17 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
       ->add_option("--cupti", given->run.cupti,
                    "The libcupti.so for a job that loads none, or several")
       ->type_name("FILE");
+  parser
+      ->add_option("--hang-after", given->hang_after_s,
+                   "Seconds without a launch that may be a hang; by default 30, or ten times the "
+                   "longest pause so far")
+      ->type_name("S");
+  const std::vector<std::string> actions{"report", "exit"};
+  set_choices(*parser->add_option("--on-hang", given->on_hang, "exit also ends a job that hangs")
+                   ->transform(CLI::IsMember(actions, CLI::ignore_case))
+                   ->type_name("ACTION")
+                   ->capture_default_str(),
+              actions);
   add_step_flags(*parser, given->run.steps);
   add_metrics_flags(*parser, given->run.metrics);
   CLI::Option* port = add_endpoint_flags(*parser, given->endpoint);

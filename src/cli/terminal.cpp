@@ -12,19 +12,11 @@
 #include "gpuwhy/error.hpp"
 #include "support/files.hpp"
 #include "support/host.hpp"
+#include "support/locale.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
 namespace {
-
-/// Containers often name no locale at all, on terminals that do show UTF-8.
-bool locale_allows_unicode() {
-  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
-    const std::string locale = lower_case(environment_value(name));
-    if (!locale.empty()) return contains(locale, "utf-8") || contains(locale, "utf8");
-  }
-  return true;
-}
 
 std::size_t width_of(int descriptor) {
   std::size_t width = 0;
@@ -41,7 +33,7 @@ TextStyle style_of(int descriptor) {
   return {.width = width_of(descriptor),
           .colour = ::isatty(descriptor) != 0 && environment_value("NO_COLOR").empty() &&
                     environment_value("TERM") != "dumb",
-          .unicode = locale_allows_unicode()};
+          .unicode = utf8_locale().has_value()};
 }
 
 void print_message(std::string_view message) {

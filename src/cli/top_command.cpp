@@ -10,6 +10,7 @@
 
 #include "cli/choices.hpp"
 #include "cli/driver_status.hpp"
+#include "cli/job_findings.hpp"
 #include "cli/metrics_flags.hpp"
 #include "cli/number_flag.hpp"
 #include "cli/output.hpp"
@@ -45,7 +46,9 @@ std::string top_text(const MachineSample& machine, const TopOptions& options) {
                          (::isatty(STDOUT_FILENO) != 0 || !environment_value("COLUMNS").empty());
   if (!has_width) style.width = 200;
   const int width = static_cast<int>(style.width);
-  return top::as_text(top::draw_once(top::single_frame(machine), options.query, width), style);
+  top::Frame frame = top::single_frame(machine);
+  frame.findings = top::Findings{job_finding_lookup()}.look_up(machine.devices);
+  return top::as_text(top::draw_once(frame, options.query, width), style);
 }
 
 int show_top_once(const TopOptions& options, bool interval_is_given) {
@@ -102,8 +105,8 @@ int execute_top(const TopOptions& options, const CLI::App& command) {
 
   if (!options.once && options.output.format.empty() && is_standard_output(options.output) &&
       ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0) {
-    if (const auto driver =
-            top::run_live_view(options.metrics, options.query, style_of(STDOUT_FILENO))) {
+    if (const auto driver = top::run_live_view(options.metrics, options.query,
+                                               style_of(STDOUT_FILENO), job_finding_lookup())) {
       return driver->status == DriverStatus::failed ? report_driver(*driver) : exit_status::success;
     }
     print_message("TERM names no terminal that can show the live view. Here is one reading.");

@@ -1,8 +1,6 @@
 #include "cli/untraced_time.hpp"
 
-#include <set>
-
-#include "analysis/holes.hpp"
+#include "analysis/segment/survey.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -16,13 +14,8 @@ std::string_view reason_for_pause(bool was_profiled) {
 }  // namespace
 
 std::vector<perfetto::Untraced> untraced_time(const EventSource& source) {
-  std::set<Lane> lanes;
-  Nanos last_op_end = 0;
-  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
-    lanes.insert(lane_of(*op));
-    last_op_end = std::max(last_op_end, op->end);
-  }
-  const TraceHoles holes = find_holes(source, last_op_end);
+  const Survey survey = survey_file(source, {});
+  const TraceHoles& holes = survey.holes;
   std::vector<perfetto::Untraced> all;
   const auto add = [&all](Interval time, ProcessId process, std::optional<GpuId> gpu,
                           std::string_view reason, std::optional<std::uint64_t> launches = {}) {
@@ -34,7 +27,8 @@ std::vector<perfetto::Untraced> untraced_time(const EventSource& source) {
       add(pause.time, process, {}, reason_for_pause(pause.was_profiled), pause.launches);
     }
   }
-  for (const auto& [process, gpu] : lanes) {
+  for (const auto& [lane, unused] : survey.lanes) {
+    const auto [process, gpu] = lane;
     for (const Interval hole : holes.by_process[process]) add(hole, process, gpu, missing_records);
   }
   for (const auto& [lane, windows] : holes.windows) {

@@ -5,24 +5,35 @@
 
 namespace gpuwhy {
 
+namespace {
+
+/// What follows the prefix of CUDA's runtime or driver or of HIP. Empty for any other function.
+std::string_view without_api_prefix(std::string_view name) {
+  for (const std::string_view prefix : {"cuda", "cu", "hipExt", "hipHcc", "hipDrv", "hip"}) {
+    if (name.starts_with(prefix)) return name.substr(prefix.size());
+  }
+  return {};
+}
+
+}  // namespace
+
 std::string_view plain_call_name(std::string_view name) {
-  return name.starts_with("cu") ? name.substr(0, name.find('_')) : name;
+  return without_api_prefix(name).empty() ? name : name.substr(0, name.find('_'));
 }
 
 CallKind classify_call(std::string_view name) {
-  name = plain_call_name(name);
-  if (!name.starts_with("cu")) return CallKind::other;
-  name.remove_prefix(name.starts_with("cuda") ? 4 : 2);
+  name = without_api_prefix(plain_call_name(name));
   const auto starts_with = [name](std::initializer_list<std::string_view> prefixes) {
     return std::any_of(prefixes.begin(), prefixes.end(),
                        [name](std::string_view prefix) { return name.starts_with(prefix); });
   };
 
   if (name == "GraphLaunch") return CallKind::graph_launch;
-  if (name == "Launch" || starts_with({"LaunchKernel", "LaunchCooperativeKernel", "LaunchGrid"})) {
+  if (name == "Launch" || starts_with({"LaunchKernel", "LaunchCooperativeKernel", "LaunchGrid",
+                                       "LaunchByPtr", "LaunchMultiKernel", "ModuleLaunch"})) {
     return CallKind::launch;
   }
-  if (name.starts_with("Memcpy")) {
+  if (starts_with({"Memcpy", "MemBatchDecompress"})) {
     return name.ends_with("Async") ? CallKind::async_copy : CallKind::blocking_copy;
   }
   if (name.starts_with("Memset")) return CallKind::memset;
@@ -30,6 +41,8 @@ CallKind classify_call(std::string_view name) {
   if (starts_with({"Malloc",
                    "Free",
                    "HostAlloc",
+                   "HostMalloc",
+                   "HostFree",
                    "HostRegister",
                    "HostUnregister",
                    "MemAlloc",

@@ -9,7 +9,8 @@ namespace gpuwhy {
 /// A CUDA function's name without its version and per-thread-stream suffixes.
 std::string_view plain_call_name(std::string_view name);
 
-/// What a function of CUDA's runtime or driver API does. The tracer records all but `other`.
+/// What a function of CUDA's runtime or driver API does, or its twin in HIP. The tracer records all
+/// but `other`.
 CallKind classify_call(std::string_view name);
 
 constexpr bool submits_work(CallKind kind) {

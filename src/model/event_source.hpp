@@ -1,21 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "model/catalog.hpp"
-#include "model/events.hpp"
-#include "model/readings.hpp"
-#include "model/settings.hpp"
+#include "model/interval.hpp"
+#include "model/tables.hpp"
 
 namespace gpuwhy {
 
+class AnyRowStream {
+ public:
+  virtual ~AnyRowStream() = default;
+};
+
 /// One pass over a table, in order of `start`.
 template <class Row>
-class RowStream {
+class RowStream : public AnyRowStream {
  public:
-  virtual ~RowStream() = default;
-
   /// The next rows, valid until the next call. Empty at the end.
   virtual std::span<const Row> next() = 0;
 };
@@ -23,25 +27,61 @@ class RowStream {
 template <class Row>
 using Rows = std::unique_ptr<RowStream<Row>>;
 
+constexpr Interval all_time{-max_time, max_time};
+
+/// Passes on the rows that `keep` accepts.
+template <class Row, class Keep>
+Rows<Row> filtered(Rows<Row> all, Keep keep) {
+  struct Filter final : RowStream<Row> {
+    Filter(Rows<Row> rows, Keep test) : all{std::move(rows)}, keep{std::move(test)} {}
+
+    std::span<const Row> next() override {
+      for (kept.clear(); kept.empty();) {
+        const std::span<const Row> batch = all->next();
+        if (batch.empty()) break;
+        if (std::ranges::all_of(batch, keep)) return batch;
+        std::copy_if(batch.begin(), batch.end(), std::back_inserter(kept), keep);
+      }
+      return kept;
+    }
+
+    Rows<Row> all;
+    Keep keep;
+    std::vector<Row> kept;
+  };
+  return std::make_unique<Filter>(std::move(all), std::move(keep));
+}
+
 /// A recording or an imported trace. Each table can be read any number of times, independently.
-/// In every row `start <= end`, and times lie within ±`max_time`, so sums of a few cannot overflow.
+/// In every row `start <= end`, and times lie within ±`max_time`.
 class EventSource {
  public:
-  static constexpr Nanos max_time = Nanos{1} << 56;
-
   virtual ~EventSource() = default;
 
   virtual const Catalog& catalog() const = 0;
-  virtual Rows<GpuOp> ops() const = 0;
-  virtual Rows<HostCall> calls() const = 0;
-  virtual Rows<Range> ranges() const = 0;
-  virtual Rows<StackSample> stack_samples() const = 0;
-  virtual Rows<MemoryEvent> memory_events() const = 0;
-  virtual Rows<Hole> holes() const = 0;
-  virtual Rows<GpuReading> gpu_readings() const = 0;
-  virtual Rows<HostReading> host_readings() const = 0;
-  virtual Rows<L2Call> l2_calls() const = 0;
-  virtual Rows<ViewCall> view_calls() const = 0;
+
+  template <class Row>
+  Rows<Row> rows() const {
+    return stream_of<Row>(all_time);
+  }
+
+  /// The rows that reach into `time`, both of its ends included.
+  template <class Row>
+  Rows<Row> rows(Interval time) const {
+    if (time.start <= all_time.start && time.end >= all_time.end) return rows<Row>();
+    return filtered(stream_of<Row>(time), [time](const Row& row) {
+      return row.start <= time.end && end_of(row) >= time.start;
+    });
+  }
+
+  /// A RowStream of the table's type with at least those rows. Callers use `rows`.
+  virtual std::unique_ptr<AnyRowStream> open(TableNumber table, Interval time) const = 0;
+
+ private:
+  template <class Row>
+  Rows<Row> stream_of(Interval time) const {
+    return Rows<Row>{static_cast<RowStream<Row>*>(open(Row::table, time).release())};
+  }
 };
 
 /// Reads a stream row by row. It must not outlive the source.
@@ -51,7 +91,7 @@ class Cursor {
   explicit Cursor(Rows<Row> rows) : rows_{std::move(rows)} {}
 
   /// The next row if it starts no later than `limit`, else null. Valid until the next call.
-  const Row* next(Nanos limit = EventSource::max_time) {
+  const Row* next(Nanos limit = max_time) {
     if (batch_.empty() && rows_) {
       batch_ = rows_->next();
       if (batch_.empty()) rows_.reset();

@@ -12,6 +12,9 @@ constexpr Nanos microsecond = 1'000;
 constexpr Nanos millisecond = 1'000'000;
 constexpr Nanos second = 1'000'000'000;
 
+/// Times lie within this of 0, so sums of a few cannot overflow.
+constexpr Nanos max_time = Nanos{1} << 56;
+
 constexpr double to_seconds(Nanos time) { return static_cast<double>(time) / second; }
 
 // Positions in the lists of a Catalog.
@@ -31,6 +34,9 @@ constexpr bool is_later(Correlation one, Correlation other) {
   return static_cast<std::int32_t>(one - other) > 0;
 }
 
+/// Names a table in recordings. model/tables.hpp says what a row type declares.
+using TableNumber = std::uint16_t;
+
 // The enumerators' values below are stored in recordings: append, never renumber.
 
 enum class OpKind : std::uint8_t { kernel, copy, memset };
@@ -42,6 +48,13 @@ enum class CopyDirection : std::uint8_t {
   device_to_device,
   peer_to_peer,
   host_to_host,
+};
+
+/// Why the driver moved pages of unified memory. No launch stands behind such a copy.
+enum class Migration : std::uint8_t {
+  none,
+  fault,  ///< A kernel or the host touched a page that was elsewhere, or one near it.
+  other,  ///< The job asked for it, or the driver made room.
 };
 
 struct LaunchShape {
@@ -68,7 +81,34 @@ struct GpuOp {
   CopyDirection direction = CopyDirection::unknown;
   bool pageable = false;  ///< A copy from or to host memory that is not pinned.
   bool in_graph = false;
+  Migration migration = Migration::none;
 
+  static constexpr TableNumber table = 1;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.gpu);
+    column(10, row.kind);
+    column(11, row.name);
+    column(12, row.stream);
+    column(13, row.bytes);
+    column(14, row.direction);
+    column(15, row.pageable);
+    column(16, row.in_graph);
+    column(17, row.shape.grid[0]);
+    column(18, row.shape.grid[1]);
+    column(19, row.shape.grid[2]);
+    column(20, row.shape.block[0]);
+    column(21, row.shape.block[1]);
+    column(22, row.shape.block[2]);
+    column(23, row.shape.registers_per_thread);
+    column(24, row.shape.shared_bytes);
+    column(25, row.migration);
+  }
+  bool make_known() {
+    if (direction > CopyDirection::host_to_host) direction = CopyDirection::unknown;
+    if (migration > Migration::other) migration = Migration::other;
+    return kind <= OpKind::memset;
+  }
   bool operator==(const GpuOp&) const = default;
 };
 
@@ -96,6 +136,17 @@ struct HostCall {
   ProcessId process = 0;
   CallKind kind = CallKind::other;
 
+  static constexpr TableNumber table = 2;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.thread);
+    column(10, row.kind);
+    column(11, row.name);
+  }
+  bool make_known() {
+    if (kind > CallKind::queue_full) kind = CallKind::other;
+    return true;
+  }
   bool operator==(const HostCall&) const = default;
 };
 
@@ -112,11 +163,19 @@ struct Range {
   ProcessId process = 0;
   RangeKind kind = RangeKind::annotation;
 
+  static constexpr TableNumber table = 3;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.thread);
+    column(10, row.kind);
+    column(11, row.name);
+  }
+  bool make_known() { return kind <= RangeKind::framework_operator; }
   bool operator==(const Range&) const = default;
 };
 
-/// Where a thread was. A Python sample is asked for at `start` and taken at `end`, when the
-/// interpreter let go of its lock. A native sample is taken inside the call `correlation`.
+/// Where a thread was. The sample was asked for at `start` and taken at `end`: inside the call
+/// `correlation` or, without one, by the clock.
 struct StackSample {
   Nanos start = 0;
   Nanos end = 0;
@@ -125,7 +184,23 @@ struct StackSample {
   ThreadId thread = 0;
   ProcessId process = 0;
   bool main_thread = false;
+  /// These two: only between trace windows, where samples are uneven. Whether the process has made
+  /// no CUDA call for some milliseconds, and how much of such time the sample stands for.
+  bool in_pause = false;
+  std::uint32_t weight_us = 0;
 
+  /// Between two samples of a thread that runs. One with a larger weight was joined by thinning.
+  static constexpr Nanos longest_interval = 400 * millisecond;
+
+  static constexpr TableNumber table = 4;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.thread);
+    column(10, row.stack);
+    column(11, row.main_thread);
+    column(12, row.in_pause);
+    column(13, row.weight_us);
+  }
   bool operator==(const StackSample&) const = default;
 };
 
@@ -140,6 +215,15 @@ struct MemoryEvent {
   MemoryKind kind = MemoryKind::device;
   bool released = false;
 
+  static constexpr TableNumber table = 5;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.gpu);
+    column(10, row.kind);
+    column(11, row.bytes);
+    column(12, row.released);
+  }
+  bool make_known() { return kind <= MemoryKind::managed; }
   bool operator==(const MemoryEvent&) const = default;
 };
 
@@ -164,6 +248,17 @@ struct Hole {
 
   bool is_pause() const { return correlation != 0; }
 
+  static constexpr TableNumber table = 6;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.process);
+    column(9, row.reason);
+    column(10, row.lost_records);
+    column(11, row.launches);
+  }
+  bool make_known() {
+    if (reason > HoleReason::cut) reason = HoleReason::dropped;
+    return true;
+  }
   bool operator==(const Hole&) const = default;
 };
 

@@ -18,6 +18,10 @@ enum class IdleCause : std::uint8_t {
   other_rank,
   tracer,
   unknown,
+  suspended,
+  checkpoint,
+  gc,
+  no_work,
 };
 
 struct IdleCauseName {
@@ -37,6 +41,10 @@ constexpr std::array idle_causes{
     IdleCauseName{IdleCause::other_rank, "other-rank", "waiting for ranks"},
     IdleCauseName{IdleCause::tracer, "tracer", "the tracer"},
     IdleCauseName{IdleCause::unknown, "unknown", "idle, cause unknown"},
+    IdleCauseName{IdleCause::suspended, "suspended", "job suspended"},
+    IdleCauseName{IdleCause::checkpoint, "checkpoint", "saving checkpoints"},
+    IdleCauseName{IdleCause::gc, "gc", "garbage collection"},
+    IdleCauseName{IdleCause::no_work, "no-work", "waiting for requests"},
 };
 
 constexpr const IdleCauseName& name_of(IdleCause cause) {
@@ -50,6 +58,13 @@ struct ByCause {
 
   Value& operator[](IdleCause cause) { return values[static_cast<std::size_t>(cause)]; }
   const Value& operator[](IdleCause cause) const { return values[static_cast<std::size_t>(cause)]; }
+
+  static constexpr std::string_view class_name = "IdleByCause";
+  static void fields(auto& self, auto& field) {
+    for (const IdleCauseName& name : idle_causes) {
+      field(name.id, self[name.cause], {.is_added = name.cause > IdleCause::unknown});
+    }
+  }
 };
 
 }  // namespace gpuwhy

@@ -16,6 +16,7 @@ struct Interval {
   Interval within(Interval bounds) const {
     return {std::max(start, bounds.start), std::min(end, bounds.end)};
   }
+  bool operator==(const Interval&) const = default;
 };
 
 }  // namespace gpuwhy

@@ -16,32 +16,23 @@ class WholeTable final : public RowStream<Row> {
   std::span<const Row> rows_;
 };
 
-template <class Row>
-Rows<Row> stream(const std::vector<Row>& rows) {
-  return std::make_unique<WholeTable<Row>>(rows);
-}
-
-template <class... Row>
-void sort_by_start(std::vector<Row>&... tables) {
-  const auto earlier = [](const auto& a, const auto& b) { return a.start < b.start; };
-  (std::stable_sort(tables.begin(), tables.end(), earlier), ...);
-}
-
 class MemorySource final : public EventSource {
  public:
   explicit MemorySource(EventTables tables) : tables_{std::move(tables)} {}
 
   const Catalog& catalog() const override { return tables_.catalog; }
-  Rows<GpuOp> ops() const override { return stream(tables_.ops); }
-  Rows<HostCall> calls() const override { return stream(tables_.calls); }
-  Rows<Range> ranges() const override { return stream(tables_.ranges); }
-  Rows<StackSample> stack_samples() const override { return stream(tables_.stack_samples); }
-  Rows<MemoryEvent> memory_events() const override { return stream(tables_.memory_events); }
-  Rows<Hole> holes() const override { return stream(tables_.holes); }
-  Rows<GpuReading> gpu_readings() const override { return stream(tables_.gpu_readings); }
-  Rows<HostReading> host_readings() const override { return stream(tables_.host_readings); }
-  Rows<L2Call> l2_calls() const override { return stream(tables_.l2_calls); }
-  Rows<ViewCall> view_calls() const override { return stream(tables_.view_calls); }
+
+  std::unique_ptr<AnyRowStream> open(TableNumber table, Interval time) const override {
+    std::unique_ptr<AnyRowStream> stream;
+    with_table(table, [&]<class Row>() {
+      const std::vector<Row>& rows = tables_.rows<Row>();
+      const auto last = std::ranges::upper_bound(rows, time.end, {}, &Row::start);
+      const auto first = std::find_if(rows.begin(), last,
+                                      [&](const Row& row) { return end_of(row) >= time.start; });
+      stream = std::make_unique<WholeTable<Row>>(std::span<const Row>{first, last});
+    });
+    return stream;
+  }
 
  private:
   EventTables tables_;
@@ -50,9 +41,8 @@ class MemorySource final : public EventSource {
 }  // namespace
 
 std::unique_ptr<EventSource> make_memory_source(EventTables tables) {
-  sort_by_start(tables.ops, tables.calls, tables.ranges, tables.stack_samples, tables.memory_events,
-                tables.holes, tables.gpu_readings, tables.host_readings, tables.l2_calls,
-                tables.view_calls);
+  for_each_table(
+      [&]<class Row>() { std::ranges::stable_sort(tables.rows<Row>(), {}, &Row::start); });
   return std::make_unique<MemorySource>(std::move(tables));
 }
 

@@ -8,17 +8,20 @@ namespace gpuwhy {
 
 /// A whole run in memory, with rows in any order.
 struct EventTables {
+  template <class Row>
+  using List = std::vector<Row>;
+
   Catalog catalog;
-  std::vector<GpuOp> ops;
-  std::vector<HostCall> calls;
-  std::vector<Range> ranges;
-  std::vector<StackSample> stack_samples;
-  std::vector<MemoryEvent> memory_events;
-  std::vector<Hole> holes;
-  std::vector<GpuReading> gpu_readings;
-  std::vector<HostReading> host_readings;
-  std::vector<L2Call> l2_calls;
-  std::vector<ViewCall> view_calls;
+  ByTable<List> lists;
+
+  template <class Row>
+  std::vector<Row>& rows() {
+    return std::get<List<Row>>(lists);
+  }
+  template <class Row>
+  const std::vector<Row>& rows() const {
+    return std::get<List<Row>>(lists);
+  }
 };
 
 /// Sorts the tables and serves them.

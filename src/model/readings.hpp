@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -22,6 +23,20 @@ struct GpuActivity {
   std::optional<double> nvlink_tx_bytes_per_s;
 
   bool operator==(const GpuActivity&) const = default;
+
+  static void fields(auto& self, auto& field) {
+    field("sm_active", self.sm_active, {.most = 1});
+    field("sm_occupancy", self.sm_occupancy, {.most = 1});
+    field("tensor_active", self.tensor_active, {.most = 1});
+    field("fp64_active", self.fp64_active, {.most = 1});
+    field("fp32_active", self.fp32_active, {.most = 1});
+    field("fp16_active", self.fp16_active, {.most = 1});
+    field("dram_active", self.dram_active, {.most = 1});
+    field("pcie_rx_bytes_per_s", self.pcie_rx_bytes_per_s);
+    field("pcie_tx_bytes_per_s", self.pcie_tx_bytes_per_s);
+    field("nvlink_rx_bytes_per_s", self.nvlink_rx_bytes_per_s);
+    field("nvlink_tx_bytes_per_s", self.nvlink_tx_bytes_per_s);
+  }
 };
 
 /// Why clocks are held down, as bits of a mask. The values are stored in recordings.
@@ -32,6 +47,9 @@ constexpr std::uint32_t power_brake = 1U << 2;
 constexpr std::uint32_t hardware_slowdown = 1U << 3;
 constexpr std::uint32_t clock_setting = 1U << 4;
 constexpr std::uint32_t sync_boost = 1U << 5;
+constexpr std::uint32_t board_limit = 1U << 6;
+constexpr std::uint32_t reliability = 1U << 7;
+constexpr std::uint32_t other = 1U << 8;  ///< A reason that is newer than our nvml.h.
 }  // namespace throttle
 
 /// One GPU's counters at one moment of a run.
@@ -53,6 +71,37 @@ struct GpuReading {
   std::optional<std::uint32_t> job_processes;
   std::optional<std::uint32_t> other_processes;
 
+  static constexpr TableNumber table = 7;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.gpu);
+    column(9, row.utilization);
+    column(10, row.activity_window);
+    column(11, row.activity.sm_active);
+    column(12, row.activity.sm_occupancy);
+    column(13, row.activity.tensor_active);
+    column(14, row.activity.fp64_active);
+    column(15, row.activity.fp32_active);
+    column(16, row.activity.fp16_active);
+    column(17, row.activity.dram_active);
+    column(18, row.activity.pcie_rx_bytes_per_s);
+    column(19, row.activity.pcie_tx_bytes_per_s);
+    column(20, row.activity.nvlink_rx_bytes_per_s);
+    column(21, row.activity.nvlink_tx_bytes_per_s);
+    column(22, row.power_w);
+    column(23, row.power_limit_w);
+    column(24, row.energy_j);
+    column(25, row.temperature_c);
+    column(26, row.sm_clock_mhz);
+    column(27, row.throttle_reasons);
+    column(28, row.memory_used_bytes);
+    column(29, row.job_memory_bytes);
+    column(30, row.job_processes);
+    column(31, row.other_processes);
+  }
+  bool make_known() {
+    activity_window = std::clamp<Nanos>(activity_window, 0, max_time);
+    return true;
+  }
   bool operator==(const GpuReading&) const = default;
 };
 
@@ -62,6 +111,11 @@ struct HostReading {
   std::optional<double> cpu_s;  ///< Since the job started.
   std::optional<std::uint64_t> rss_bytes;
 
+  static constexpr TableNumber table = 8;
+  static constexpr void columns(auto& row, auto column) {
+    column(8, row.cpu_s);
+    column(9, row.rss_bytes);
+  }
   bool operator==(const HostReading&) const = default;
 };
 

@@ -6,149 +6,45 @@
 #include <vector>
 
 #include "model/catalog.hpp"
-#include "model/idle_cause.hpp"
 #include "model/place.hpp"
 #include "model/readings.hpp"
+#include "model/report/failure.hpp"
+#include "model/report/gpus.hpp"
+#include "model/report/slowdown.hpp"
+#include "model/report/steps.hpp"
+#include "model/report/totals.hpp"
 #include "model/setting_uses.hpp"
 
+// The result of an analysis. model/fields.hpp says how to add a field.
 namespace gpuwhy {
 
 namespace timeline {
 struct Run;
 }
 
-/// A stretch of one GPU's time, in parts that add up to `total`.
-struct TimeSplit {
-  Nanos total = 0;
-  Nanos compute = 0;        ///< A kernel other than NCCL's ran.
-  Nanos communication = 0;  ///< Of kernels, only NCCL's ran.
-  Nanos copy = 0;           ///< Only copies and memsets ran.
-  Nanos untraced = 0;
-  ByCause<Nanos> idle;
-
-  Nanos busy() const { return compute + communication + copy; }
-  Nanos traced() const { return total - untraced; }
-
-  /// `part` as a share of the traced time.
-  double share(Nanos part) const {
-    return traced() > 0 ? static_cast<double>(part) / static_cast<double>(traced()) : 0;
-  }
-
-  TimeSplit& operator+=(const TimeSplit& other) {
-    total += other.total;
-    compute += other.compute;
-    communication += other.communication;
-    copy += other.copy;
-    untraced += other.untraced;
-    for (const IdleCauseName& name : idle_causes) idle[name.cause] += other.idle[name.cause];
-    return *this;
-  }
-};
-
-/// What the trace shows of one GPU.
-struct GpuTrace {
-  std::uint64_t kernel_count = 0;
-  Nanos kernel_ns = 0;
-  Nanos comm_ns = 0;
-  Nanos overlap_ns = 0;
-  TimeSplit span;
-  TimeSplit steady;
-  ByCause<Place> idle_places;
-};
-
-/// What the driver's counters show of one GPU. Means cover the steady state.
-struct GpuCounters {
-  std::optional<double> nvml_utilization;
-  GpuActivity activity;
-  std::optional<double> power_w;
-  std::optional<double> sm_clock_mhz;
-  std::optional<double> energy_j;
-  std::optional<std::uint64_t> peak_memory_bytes;
-  bool memory_is_devices = false;  ///< The job's memory could not be told from other processes'.
-  std::optional<std::uint64_t> peak_allocated_bytes;
-  std::optional<bool> shared;
-};
-
-struct GpuReport {
-  GpuDescription gpu;
-  std::optional<int> rank;
-  std::optional<GpuTrace> trace;
-  GpuCounters counters;
-};
-
-struct SlowStep {
-  std::uint64_t number = 0;  ///< From 1.
-  double duration_s = 0;
-  std::optional<IdleCause> cause;  ///< Absent where the GPU had more work than usual.
-  Place place;
-};
-
-struct Steps {
-  std::uint64_t count = 0;
-  std::uint64_t timed_count = 0;  ///< Without warm-up, untraced steps, and the last.
-  double mean_s = 0;
-  double median_s = 0;
-  double p95_s = 0;
-  /// Half the width of the mean's 95% interval. Absent for a single step.
-  std::optional<double> margin_s;
-  std::string source;  ///< "kernel-sequence", "profiler-step", "mark" or "range".
-  std::vector<SlowStep> slowest;
-};
-
-struct KernelTotal {
-  std::string name;
-  std::uint64_t count = 0;
-  Nanos total_ns = 0;
-  LaunchShape shape;  ///< Of its longest launch.
-  Nanos longest_ns = 0;
-  std::uint64_t steady_count = 0;
-  Nanos steady_ns = 0;
-  std::uint32_t steady_gpus = 0;  ///< That ran it in the steady state.
-  /// Estimated for the time between windows of tracing.
-  double untraced_count = 0;
-  double untraced_ns = 0;
-
-  double estimated_count() const { return static_cast<double>(count) + untraced_count; }
-  double estimated_ns() const { return static_cast<double>(total_ns) + untraced_ns; }
-};
-
-struct CopyTotal {
-  std::string kind;  ///< "host-to-device", "memset"...
-  bool pageable = false;
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0;
-  Nanos total_ns = 0;
-  /// Estimated for the time between windows of tracing.
-  double untraced_count = 0;
-  double untraced_bytes = 0;
-  double untraced_ns = 0;
-
-  std::optional<double> bytes_per_s() const {
-    if (total_ns <= 0 || bytes == 0) return std::nullopt;
-    return static_cast<double>(bytes) / to_seconds(total_ns);
-  }
-};
-
-struct RangeTotal {
-  std::string name;
-  std::uint64_t count = 0;
-  Nanos total_ns = 0;  ///< On the host.
-  Nanos gpu_ns = 0;    ///< Of operations launched while it was the innermost range.
-};
-
-/// One process's work on one GPU, in a job that has several.
-struct RankReport {
-  int rank = 0;
-  std::string hostname;
-  std::optional<int> gpu_index;
-  std::optional<double> step_s;
-  TimeSplit steady;
-  bool straggler = false;
-};
-
 struct Speedup {
   double low = 1;
   double high = 1;
+
+  static constexpr std::string_view class_name = "Speedup";
+  static void fields(auto& self, auto& field) {
+    field("low", self.low, {.least = 1});
+    field("high", self.high, {.least = 1});
+  }
+};
+
+/// An option of the job.
+struct Setting {
+  std::string name;
+  std::string value;
+  std::string where;
+
+  static constexpr std::string_view class_name = "Setting";
+  static void fields(auto& self, auto& field) {
+    field("name", self.name);
+    field("value", self.value, {"The one in force, as Python prints it"});
+    field("where", self.where, {.description = "The file:line that sets it", .or_null = true});
+  }
 };
 
 struct Finding {
@@ -158,6 +54,22 @@ struct Finding {
   std::string evidence;
   std::string fix;
   std::optional<Speedup> speedup;
+  std::optional<Setting> setting;
+
+  static constexpr std::string_view class_name = "Finding";
+  static void fields(auto& self, auto& field) {
+    field("id", self.id, {"One of those in findings.md"});
+    field("title", self.title);
+    Place::fields(self.place, field);
+    field("inside", self.place.inside,
+          {.description = "The function within installed code that matters",
+           .or_null = true,
+           .is_added = true});
+    field("evidence", self.evidence);
+    field("fix", self.fix);
+    field("speedup", self.speedup);
+    field("setting", self.setting, {.description = "The option to change", .is_added = true});
+  }
 };
 
 struct Headline {
@@ -170,19 +82,44 @@ struct Headline {
   std::string throughput_unit;
   GpuActivity activity;  ///< The mean over GPUs.
   std::optional<double> energy_j;
+
+  static constexpr std::string_view class_name = "Stats";
+  static void fields(auto& self, auto& field) {
+    field("gpu_utilization", self.gpu_utilization, {.most = 1});
+    field.stored("utilization_is_traced", self.utilization_is_traced);
+    const std::string source = self.utilization_is_traced ? "trace" : "nvml";
+    field.shown("gpu_utilization_source", self.gpu_utilization ? source : "",
+                {.choices = {"trace", "nvml"}, .or_null = true});
+    field("nvml_utilization", self.nvml_utilization, {.most = 1});
+    field("memory_usage", self.memory_usage, {.most = 1});
+    field.stored("fullest_gpu", self.fullest_gpu);
+    field("throughput", self.throughput);
+    field("throughput_unit", self.throughput_unit);
+    field.stored_inline(self.activity);
+    field("energy_j", self.energy_j);
+  }
 };
 
 /// What is inferred for a job that was traced in windows.
 struct Extrapolation {
   std::uint64_t windows = 0;
-  std::optional<double> steps;  ///< In the whole run.
-  /// Half the width of the 95% interval of the estimated GPU time, as a share of it.
+  std::optional<double> steps;
   std::optional<double> margin;
-  /// Of a step in a window, against one outside. The report is corrected for it.
   std::optional<double> slowdown;
   /// The job launched at another rate outside the windows than tracing can explain, or did other
   /// work beside its steps.
   bool windows_differ = false;
+
+  static constexpr std::string_view class_name = "Windows";
+  static void fields(auto& self, auto& field) {
+    field("count", self.windows);
+    field("estimated_steps", self.steps, {"In the whole run"});
+    field("margin", self.margin,
+          {"Half the 95% interval of the estimated GPU time, as a share of it"});
+    field("slowdown", self.slowdown,
+          {.description = "Of a step in a window, which the report is corrected for", .least = -1});
+    field.stored("differ", self.windows_differ);
+  }
 };
 
 struct TraceQuality {
@@ -191,6 +128,30 @@ struct TraceQuality {
   std::uint64_t lost_records = 0;
   Nanos untraced_tail = 0;  ///< Between the last whole record and the end of the job.
   std::optional<Extrapolation> extrapolation;
+  std::uint64_t skimmed_ranks = 0;
+
+  static constexpr std::string_view class_name = "Trace";
+  static void fields(auto& self, auto& field) {
+    field("coverage", self.coverage, {.most = 1});
+    field("estimated", self.estimated, {"Part of the run after start-up is untraced"});
+    field("lost_records", self.lost_records);
+    field.stored("untraced_tail_ns", self.untraced_tail);
+    field.shown("untraced_tail_s", to_seconds(self.untraced_tail));
+    field("windows", self.extrapolation, {"Null unless the job was traced in windows"});
+    field("skimmed_ranks", self.skimmed_ranks,
+          {.description = "Not in `ranks`: like ones stand for them", .is_added = true});
+  }
+};
+
+struct ReportedRange {
+  double from_s = 0;
+  double to_s = 0;
+
+  static constexpr std::string_view class_name = "TimeRange";
+  static void fields(auto& self, auto& field) {
+    field("from_s", self.from_s);
+    field("to_s", self.to_s, {"No later than the end of the run"});
+  }
 };
 
 struct Report {
@@ -204,6 +165,9 @@ struct Report {
   std::optional<std::uint64_t> peak_rss_bytes;
   Headline stats;
   std::optional<Steps> steps;
+  std::vector<StepKind> step_kinds;
+  std::vector<Phase> phases;
+  std::optional<ReplayQuality> replay;
   TraceQuality trace;
   TimeSplit steady;  ///< Summed over GPUs.
   std::vector<GpuReport> gpus;
@@ -213,9 +177,62 @@ struct Report {
   std::vector<RangeTotal> ranges;
   SettingUses settings;
   std::vector<Finding> findings;
-  std::string bound;  ///< What limits a job without findings.
+  std::string bound;
   std::vector<Note> notes;
+  std::optional<ReportedRange> time_range;
+  std::optional<Slowdown> slowdown;
+  std::vector<CodeTime> lines;
+  std::vector<CodeTime> modules;
+  std::optional<Failure> failure;
   std::shared_ptr<const timeline::Run> timeline;  ///< Only where it was asked for.
+
+  static constexpr std::string_view class_name = "ReportData";
+  static void fields(auto& self, auto& field) {
+    field.shown("schema", 1, {.least = 1, .most = 1});
+    field("complete", self.complete, {"False for a cut or damaged file"});
+    field.shown("command", self.command);  // A testlog has a field of its own for it.
+    field("exit_code", self.exit_code, {.least = std::nullopt});
+    field("signal", self.signal);
+    field("wall_s", self.wall_s);
+    field("startup_s", self.startup_s, {"From the job's start to the end of its start-up"});
+    field("failure", self.failure,
+          {.description = "Null unless the job hung or crashed", .is_added = true});
+    field("stats", self.stats);
+    field("steps", self.steps);
+    field.table(
+        "step_kinds", "step-kind", self.step_kinds,
+        {.description = "Largest share first. Empty where there is only one", .is_added = true});
+    field.table("phases", "phase", self.phases,
+                {.description = "Each begins where the one before it ends", .is_added = true});
+    field("replay", self.replay,
+          {.description = "Null where no steps were replayed", .is_added = true});
+    field.group("host", "Host", [&self](auto& host) {
+      host("cpu_s", self.cpu_s);
+      host("peak_rss_bytes", self.peak_rss_bytes);
+    });
+    field("trace", self.trace);
+    field.stored("steady", self.steady);
+    field.table("findings", "finding", self.findings, {"Largest gain first"});
+    field("bound", self.bound,
+          {.description = "What limits a job without findings", .or_null = true});
+    field.table("notes", "note", self.notes, {"What limits the figures"});
+    field.table("gpus", "gpu", self.gpus);
+    field.table("ranks", "rank", self.ranks, {"Empty for one process on one GPU"});
+    field.table("kernels", "kernel", self.kernels, {"Largest total first"});
+    field.table("copies", "copy", self.copies);
+    field.table("ranges", "range", self.ranges);
+    SettingUses::fields(self.settings, field);
+    field("time_range", self.time_range,
+          {.description = "Null for the whole run. Else wall_s is its length", .is_added = true});
+    field("slowdown", self.slowdown,
+          {.description = "Null unless the steps became slower and stayed so", .is_added = true});
+    field.table(
+        "lines", "line", self.lines,
+        {.description = "The time by line, or else by range or function", .is_added = true});
+    field.table(
+        "modules", "module", self.modules,
+        {.description = "The same by PyTorch module, where the file has them", .is_added = true});
+  }
 };
 
 }  // namespace gpuwhy

@@ -9,6 +9,7 @@
 
 #include "model/event_source.hpp"
 #include "recording/format.hpp"
+#include "recording/older_notes.hpp"
 
 namespace gpuwhy::recording {
 namespace {
@@ -19,10 +20,12 @@ using protozero::pbf_writer;
 
 // The numbers in this file are stored in recordings: add new ones, and never reuse one.
 
-enum Entry : unsigned { run = 1, end, note, gpu, process, stack, name };
+enum Entry : unsigned { run = 1, end, note, gpu, process, stack, name, lost_settings };
 
 /// Of the entries that are items of a list.
 constexpr unsigned id_field = 1;
+/// Of a note. It is always written, so a note without it is from an older release.
+constexpr unsigned limits_comparison_field = 4;
 
 template <class Actual, class Plain>
 concept Is = std::same_as<std::remove_const_t<Actual>, Plain>;
@@ -40,6 +43,7 @@ void visit_fields(Is<RunInfo> auto& info, auto field) {
   field(11, info.steps.range_name);
   field(12, info.steps.items_per_step);
   field(13, info.steps.item_name);
+  field(14, info.world_size);
 }
 
 void visit_fields(Is<RunEnd> auto& info, auto field) {
@@ -53,6 +57,7 @@ void visit_fields(Is<RunEnd> auto& info, auto field) {
 void visit_fields(Is<Note> auto& info, auto field) {
   field(2, info.id);
   field(3, info.text);
+  field(limits_comparison_field, info.limits_comparison);
 }
 
 void visit_fields(Is<GpuDescription> auto& info, auto field) {
@@ -87,6 +92,7 @@ void visit_fields(Is<StackFrame> auto& frame, auto field) {
   field(6, frame.line);
   field(7, frame.users_own);
   field(8, frame.generator);
+  field(9, frame.scope);
 }
 
 void visit_fields(Is<std::string> auto& text, auto field) { field(2, text); }
@@ -176,9 +182,7 @@ bool place(std::vector<Item>& list, std::pair<std::uint64_t, Item> entry, std::s
   return true;
 }
 
-void limit_time(Nanos& time) {
-  time = std::clamp(time, -EventSource::max_time, EventSource::max_time);
-}
+void limit_time(Nanos& time) { time = std::clamp(time, -max_time, max_time); }
 
 }  // namespace
 
@@ -196,6 +200,9 @@ void CatalogEncoder::add(StackId id, const StackFrame& frame) {
 }
 void CatalogEncoder::add(NameId id, std::string_view name) {
   put_entry(payload_, Entry::name, id, std::string{name});
+}
+void CatalogEncoder::add(LostSettings) {
+  pbf_writer{payload_}.add_message(Entry::lost_settings, std::string{});
 }
 
 std::string CatalogEncoder::take() { return std::exchange(payload_, {}); }
@@ -228,6 +235,12 @@ bool CatalogDecoder::read_entry(unsigned field, std::string_view message) {
     case Entry::note:
       if (catalog_.notes.size() >= max_notes) return false;
       catalog_.notes.push_back(get_entry<Note>(message).second);
+      if (!pbf_reader{message.data(), message.size()}.next(limits_comparison_field)) {
+        migrate_older_note(catalog_.notes.back(), catalog_);
+      }
+      return true;
+    case Entry::lost_settings:
+      catalog_.lost_settings = true;
       return true;
     case Entry::gpu:
       return place(catalog_.gpus, get_entry<GpuDescription>(message), max_gpus);
@@ -263,7 +276,7 @@ Catalog CatalogDecoder::finish() {
   for (std::size_t id = 1; id < catalog_.stacks.size(); ++id) {
     StackFrame& frame = catalog_.stacks[id];
     if (frame.caller >= id) frame.caller = 0;
-    for (NameId* text : {&frame.file, &frame.function, &frame.source}) {
+    for (NameId* text : {&frame.file, &frame.function, &frame.source, &frame.scope}) {
       if (*text >= catalog_.names.size()) *text = 0;
     }
   }

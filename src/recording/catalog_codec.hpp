@@ -8,12 +8,16 @@
 
 namespace gpuwhy::recording {
 
+/// The entry that sets Catalog::lost_settings.
+struct LostSettings {};
+
 /// Appends entries to the payload of a catalog chunk. An entry replaces any earlier one of its id.
 class CatalogEncoder {
  public:
   void add(const RunInfo& run);
   void add(const RunEnd& end);
   void add(const Note& note);
+  void add(LostSettings);
   void add(GpuId id, const GpuDescription& gpu);
   void add(ProcessId id, const ProcessInfo& process);
   void add(StackId id, const StackFrame& frame);

@@ -12,16 +12,21 @@
 namespace gpuwhy::recording {
 
 std::string_view ChunkReader::bytes_at(std::uint64_t offset, std::size_t size) {
-  if (stored_.size() < size) stored_.resize(size);
-  std::size_t done = 0;
-  while (done < size) {
-    const ssize_t count =
-        ::pread(descriptor_, stored_.data() + done, size - done, static_cast<off_t>(offset + done));
+  if (offset >= stored_offset_ && offset - stored_offset_ + size <= stored_size_)
+    return {stored_.data() + (offset - stored_offset_), size};
+  // Between trace windows, a page holds a dozen chunks.
+  constexpr std::size_t least_read = 4096;
+  const std::size_t wanted = std::max(size, least_read);
+  if (stored_.size() < wanted) stored_.resize(wanted);
+  stored_offset_ = offset;
+  for (stored_size_ = 0; stored_size_ < size;) {
+    const ssize_t count = ::pread(descriptor_, stored_.data() + stored_size_, wanted - stored_size_,
+                                  static_cast<off_t>(offset + stored_size_));
     if (count == 0) break;
     if (count < 0 && errno != EINTR) throw InputError{error_text(errno)};
-    if (count > 0) done += static_cast<std::size_t>(count);
+    if (count > 0) stored_size_ += static_cast<std::size_t>(count);
   }
-  return {stored_.data(), done};
+  return {stored_.data(), std::min(size, stored_size_)};
 }
 
 std::optional<ChunkHeader> ChunkReader::header_at(std::uint64_t offset) {

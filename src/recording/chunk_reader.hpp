@@ -34,6 +34,8 @@ class ChunkReader {
  private:
   int descriptor_;
   std::string stored_;
+  std::uint64_t stored_offset_ = 0;  ///< These two: the part of the file that `stored_` holds.
+  std::size_t stored_size_ = 0;
   std::string plain_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{nullptr, ZSTD_freeDCtx};
 };

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <utility>
 
+#include "recording/writer_lock.hpp"
 #include "support/files.hpp"
 
 namespace gpuwhy::recording {
@@ -32,11 +33,11 @@ int write_without_signals(int descriptor, std::string_view bytes) {
 }  // namespace
 
 ChunkWriter::ChunkWriter(FileDescriptor file) : file_{std::move(file)} {
+  hold_writer_lock(file_.get());
   write_bytes(encode_file_header());
 }
 
-void ChunkWriter::write(ChunkHeader header, std::string_view payload) {
-  if (!is_open()) return;
+std::string_view ChunkPacker::pack(ChunkHeader& header, std::string_view payload) {
   header.plain_size = static_cast<std::uint32_t>(payload.size());
   if (zstd_) {
     compressed_.resize(ZSTD_compressBound(payload.size()));
@@ -49,9 +50,24 @@ void ChunkWriter::write(ChunkHeader header, std::string_view payload) {
   }
   header.stored_size = static_cast<std::uint32_t>(payload.size());
   header.payload_checksum = checksum(payload);
+  return payload;
+}
+
+void ChunkWriter::write(ChunkHeader header, std::string_view payload) {
+  const std::string_view stored = packer_.pack(header, payload);
+  write_packed(header, stored);
+}
+
+RecordingSize ChunkWriter::size_with(const ChunkHeader& packed) const {
+  return {size_.bytes + chunk_header_size + packed.stored_size, size_.rows + packed.rows};
+}
+
+void ChunkWriter::write_packed(ChunkHeader header, std::string_view stored) {
+  if (!is_open()) return;
+  size_ = size_with(header);
   header.trace_rows_before = trace_rows_;
   if (is_trace(header.table)) trace_rows_ += header.rows;
-  write_bytes(encode_chunk_header(header).append(payload));
+  write_bytes(encode_chunk_header(header).append(stored));
 }
 
 void ChunkWriter::close() {
@@ -59,10 +75,12 @@ void ChunkWriter::close() {
 }
 
 void ChunkWriter::write_bytes(std::string_view bytes) {
-  if (const int error = write_without_signals(file_.get(), bytes)) {
-    failure_ = error_text(error);
-    file_ = {};
-  }
+  if (const int error = write_without_signals(file_.get(), bytes)) fail(error_text(error));
+}
+
+void ChunkWriter::fail(std::string reason) {
+  failure_ = std::move(reason);
+  file_ = {};
 }
 
 }  // namespace gpuwhy::recording

@@ -35,8 +35,8 @@ void append_fixed(std::string& bytes, Value value) {
 bool within_limits(const ChunkHeader& header) {
   return header.rows <= max_chunk_rows && header.plain_size <= max_chunk_bytes &&
          header.stored_size <= max_chunk_bytes && header.gpus <= max_gpus &&
-         -EventSource::max_time <= header.least_start &&
-         header.least_start <= header.greatest_end && header.greatest_end <= EventSource::max_time;
+         -max_time <= header.least_start && header.least_start <= header.greatest_end &&
+         header.greatest_end <= max_time;
 }
 
 }  // namespace

@@ -29,30 +29,21 @@ constexpr std::size_t max_gpus = 4096;
 constexpr std::size_t max_processes = 65535;
 constexpr std::size_t max_notes = 1000;
 
-enum class Table : std::uint16_t {
-  catalog,
-  ops,
-  calls,
-  ranges,
-  stack_samples,
-  memory_events,
-  holes,
-  gpu_readings,
-  host_readings,
-  l2_calls,
-  view_calls,
-};
-constexpr std::size_t table_count = 11;
+/// What gpuwhy writes, well within those limits.
+constexpr std::size_t rows_per_chunk = 16384;
+constexpr std::size_t catalog_bytes_per_chunk = 1 << 20;
+
+constexpr TableNumber catalog_table = 0;
 
 /// Whether losing rows of this table would make a busy GPU look idle, or hide why it was.
-constexpr bool is_trace(Table table) {
-  return table == Table::ops || table == Table::calls || table == Table::holes;
+constexpr bool is_trace(TableNumber table) {
+  return table == GpuOp::table || table == HostCall::table || table == Hole::table;
 }
 
 enum class Compression : std::uint16_t { none, zstd };
 
 struct ChunkHeader {
-  Table table = Table::catalog;
+  TableNumber table = catalog_table;
   Compression compression = Compression::none;
   std::uint32_t rows = 0;
   Nanos least_start = 0;

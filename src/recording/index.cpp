@@ -8,9 +8,11 @@
 #include <cstring>
 #include <gpuwhy/error.hpp>
 
+#include "model/tables.hpp"
 #include "recording/catalog_codec.hpp"
 #include "recording/chunk_reader.hpp"
 #include "recording/losses.hpp"
+#include "recording/writer_lock.hpp"
 #include "support/files.hpp"
 
 namespace gpuwhy::recording {
@@ -35,12 +37,38 @@ std::uint64_t size_of_file(int descriptor) {
   return static_cast<std::uint64_t>(status.st_size);
 }
 
+void add_chunk(Index& index, const ChunkHeader& header, std::uint64_t offset) {
+  constexpr std::uint32_t most_joined_rows = 4096;
+  std::vector<IndexedChunk>& chunks = index.chunks[header.table];
+  if (chunks.empty() || chunks.back().rows + header.rows > most_joined_rows ||
+      offset - chunks.back().location.offset > UINT32_MAX) {
+    return chunks.push_back({{header.least_start, offset}, header.greatest_end, header.rows});
+  }
+  auto& [location, greatest_end, rows] = chunks.back();
+  index.followers[location.offset].push_back(static_cast<std::uint32_t>(offset - location.offset));
+  location.least_start = std::min(location.least_start, header.least_start);
+  greatest_end = std::max(greatest_end, header.greatest_end);
+  rows += header.rows;
+}
+
 }  // namespace
 
-Index build_index(int descriptor, const ReadProgress& progress) {
+std::vector<ChunkLocation> Index::chunks_within(TableNumber table, Interval time) const {
+  std::vector<ChunkLocation> found;
+  if (!chunks.contains(table)) return found;
+  for (const auto& [location, end, rows] : chunks.at(table)) {
+    if (location.least_start <= time.end && end >= time.start) found.push_back(location);
+  }
+  return found;
+}
+
+Index build_index(int descriptor, const ReadProgress& progress, RowCheck check,
+                  std::uint64_t most_bytes) {
   ChunkReader file{descriptor};
   check_version(file.bytes_at(0, file_header_size));
-  const std::uint64_t size = size_of_file(descriptor);
+  // Asked first, or a job that ends meanwhile would seem cut.
+  const bool had_writer = has_writer(descriptor);
+  const std::uint64_t size = std::min(size_of_file(descriptor), most_bytes);
 
   Index index{.file_bytes = size};
   CatalogDecoder decoder;
@@ -66,23 +94,26 @@ Index build_index(int descriptor, const ReadProgress& progress) {
     processes = std::max<std::size_t>(processes, header->processes);
 
     bool intact = true;
-    const auto table = static_cast<std::size_t>(header->table);
-    if (header->table == Table::catalog) {
+    if (header->table == catalog_table) {
       const auto payload = file.plain_payload(offset, *header);
       intact = payload && decoder.read(*payload);
-    } else if (table < table_count) {
-      intact = header->compression <= Compression::zstd && file.stored_payload(offset, *header);
-      if (intact) index.chunks[table].push_back({header->least_start, offset});
     }
+    with_table(header->table, [&]<class Row>() {
+      intact = header->compression <= Compression::zstd &&
+               (check == RowCheck::when_read || file.stored_payload(offset, *header));
+      if (!intact) return;
+      add_chunk(index, *header, offset);
+    });
     losses.pass_chunk(*header, intact);
     offset = next;
   }
 
-  for (auto& chunks : index.chunks) std::sort(chunks.begin(), chunks.end());
+  for (auto& [table, chunks] : index.chunks) std::ranges::sort(chunks, {}, &IndexedChunk::location);
   Catalog& catalog = index.catalog = decoder.finish();
   catalog.gpus.resize(std::max(gpus, catalog.gpus.size()));
   catalog.processes.resize(std::max(processes, catalog.processes.size()));
   catalog.complete = catalog.end && !losses.any();
+  catalog.is_being_written = had_writer && !catalog.end;
   if (losses.any()) {
     index.lost_name = static_cast<NameId>(catalog.names.size());
     catalog.names.emplace_back(CatalogDecoder::lost_name);

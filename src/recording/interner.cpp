@@ -26,8 +26,8 @@ NameId Interner::add_name(std::string_view name) {
 }
 
 StackId Interner::intern(const StackFrame& frame) {
-  const FrameKey key{frame.caller, frame.file,      frame.function, frame.source,
-                     frame.line,   frame.users_own, frame.generator};
+  const FrameKey key{frame.caller, frame.file,      frame.function,  frame.source,
+                     frame.line,   frame.users_own, frame.generator, frame.scope};
   if (const auto found = stack_ids_.find(key); found != stack_ids_.end()) return found->second;
   if (stacks_.size() < max_stacks) {
     stacks_.push_back(frame);

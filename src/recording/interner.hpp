@@ -30,7 +30,7 @@ class Interner {
   const std::vector<Note>& notes() const { return notes_; }
 
  private:
-  using FrameKey = std::tuple<StackId, NameId, NameId, NameId, std::uint32_t, bool, bool>;
+  using FrameKey = std::tuple<StackId, NameId, NameId, NameId, std::uint32_t, bool, bool, NameId>;
 
   NameId add_name(std::string_view name);
 

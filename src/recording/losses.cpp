@@ -63,10 +63,10 @@ void Losses::pass_chunk(const ChunkHeader& header, bool intact) {
   }
 
   latest_end_ = std::max(latest_end_, header.greatest_end);
-  if (header.table == Table::ops) {
+  if (header.table == GpuOp::table) {
     last_ops_start_ = header.least_start;
     gap_awaits_ops_ = false;
-  } else if (header.table == Table::calls) {
+  } else if (header.table == HostCall::table) {
     last_calls_start_ = header.least_start;
     gap_awaits_calls_ = false;
   }

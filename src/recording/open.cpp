@@ -13,6 +13,7 @@
 #include "recording/import/json_text.hpp"
 #include "recording/import/json_trace.hpp"
 #include "recording/import/nsight_export.hpp"
+#include "recording/import/xspace.hpp"
 #include "recording/reader.hpp"
 #include "recording/testlog/recognise.hpp"
 #include "support/files.hpp"
@@ -66,15 +67,14 @@ std::string foreign_format(std::string_view head, const std::string& path) {
     if (head.starts_with(packed))
       return "it is packed with zip, bzip2 or xz, or twice. Unpack it first.";
   }
-  if (path.ends_with(".xplane.pb"))
-    return "it is an XLA profile. Open the trace.json.gz beside it.";
+  if (path.ends_with(".xplane.pb")) return "it does not start as an XLA profile. Copy it again.";
   if (path.ends_with(".pftrace")) return "it is a trace for Perfetto, which gpuwhy only writes.";
-  return "it is not a gpuwhy recording or testlog, a JSON trace or an SQLite export of Nsight "
-         "Systems.";
+  return "it is not a gpuwhy recording or testlog, a JSON trace, an XLA profile or an SQLite "
+         "export of Nsight Systems.";
 }
 
 Opened open_by_content(const std::string& path, const std::string& name,
-                       const ReadProgress& progress) {
+                       const ReadProgress& progress, RowCheck check) {
   FileDescriptor file = open_for_reading(path);
   const std::optional<std::uint64_t> size = size_if_regular(file);
   recording::Input input{file.get(), [&](std::uint64_t bytes) {
@@ -83,6 +83,7 @@ Opened open_by_content(const std::string& path, const std::string& name,
   const std::string_view head = input.head();
   if (trim(head).empty())
     throw InputError{input.is_cut() ? "it is cut before its content." : "it is empty."};
+  if (recording::is_xspace(head)) return {recording::import_xspace(input)};
   if (auto stored = testlog::read_if_testlog(input)) return {nullptr, std::move(stored)};
   if (looks_like_json(head)) return {recording::import_json_trace(input)};
 
@@ -91,7 +92,7 @@ Opened open_by_content(const std::string& path, const std::string& name,
     throw InputError{foreign_format(head, path)};
   }
   const auto open_seekable = [&](const std::string& where, FileDescriptor opened) {
-    if (is_recording) return recording::read_recording(std::move(opened), name, progress);
+    if (is_recording) return recording::read_recording(std::move(opened), name, progress, check);
     // SQLite reads in an order of its own.
     if (progress) progress({});
     return recording::import_nsight_export(where);
@@ -118,10 +119,10 @@ std::unique_ptr<EventSource> open_events(const std::string& path, const ReadProg
                   name_of_input(path))};
 }
 
-Opened open_input(const std::string& path, const ReadProgress& progress) {
+Opened open_input(const std::string& path, const ReadProgress& progress, RowCheck check) {
   const std::string name = name_of_input(path);
   try {
-    return open_by_content(path, name, progress);
+    return open_by_content(path, name, progress, check);
   } catch (const InputError& error) {
     throw InputError{fmt::format("cannot read {}: {}", name, error.what())};
   } catch (const std::bad_alloc&) {

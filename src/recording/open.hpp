@@ -22,6 +22,7 @@ struct Opened {
 };
 
 /// As `open_events`, but a testlog is no error: it gives its report.
-Opened open_input(const std::string& path, const ReadProgress& progress = {});
+Opened open_input(const std::string& path, const ReadProgress& progress = {},
+                  RowCheck check = RowCheck::at_opening);
 
 }  // namespace gpuwhy

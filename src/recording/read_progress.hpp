@@ -15,4 +15,7 @@ struct ReadPosition {
 /// Called for each block that is read. May be empty.
 using ReadProgress = std::function<void(const ReadPosition&)>;
 
+/// When a recording's rows are checked. Only at opening can a report work around damage.
+enum class RowCheck { at_opening, when_read };
+
 }  // namespace gpuwhy

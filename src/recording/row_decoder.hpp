@@ -21,41 +21,12 @@ struct IdLimits {
   NameId lost_name = 0;  ///< Stands in for a name that the catalog lacks.
 };
 
-// A later release may add enumerators. These give them a neutral meaning where there is one, and
-// return false for a row that is better left out.
-
-inline bool make_known(GpuOp& op) {
-  if (op.direction > CopyDirection::host_to_host) op.direction = CopyDirection::unknown;
-  return op.kind <= OpKind::memset;
-}
-inline bool make_known(HostCall& call) {
-  if (call.kind > CallKind::queue_full) call.kind = CallKind::other;
-  return true;
-}
-inline bool make_known(Hole& hole) {
-  if (hole.reason > HoleReason::cut) hole.reason = HoleReason::dropped;
-  return true;
-}
-inline bool make_known(GpuReading& reading) {
-  reading.activity_window = std::clamp<Nanos>(reading.activity_window, 0, EventSource::max_time);
-  return true;
-}
-inline bool make_known(Range& range) { return range.kind <= RangeKind::framework_operator; }
-inline bool make_known(MemoryEvent& event) { return event.kind <= MemoryKind::managed; }
-inline bool make_known(L2Call& call) { return call.target <= L2Target::graph_node; }
-inline bool make_known(ViewCall& call) {
-  if (call.resource > ViewedResource::linear) call.resource = ViewedResource::unknown;
-  return true;
-}
-inline bool make_known(StackSample&) { return true; }
-inline bool make_known(HostReading&) { return true; }
-
 template <class Row>
 bool make_valid(Row& row, const IdLimits& limits) {
-  if constexpr (HasName<Row>) {
-    if (row.name >= limits.names) row.name = limits.lost_name;
-  }
-  if constexpr (std::is_same_v<Row, StackSample>) {
+  for_each_name(row, [&](NameId& name) {
+    if (name >= limits.names) name = limits.lost_name;
+  });
+  if constexpr (requires { row.stack; }) {
     if (row.stack >= limits.stacks) row.stack = 0;
   }
   if constexpr (HasProcess<Row>) {
@@ -64,16 +35,17 @@ bool make_valid(Row& row, const IdLimits& limits) {
   if constexpr (HasGpu<Row>) {
     if (row.gpu >= limits.gpus) return false;
   }
-  return make_known(row);
+  if constexpr (requires { row.make_known(); }) return row.make_known();
+  return true;
 }
 
-inline std::array<ColumnReader, column_limit> split_columns(std::string_view payload) {
-  std::array<ColumnReader, column_limit> columns;
+template <unsigned limit>
+std::array<ColumnReader, limit> split_columns(std::string_view payload) {
+  std::array<ColumnReader, limit> columns;
   protozero::pbf_reader message{payload.data(), payload.size()};
   while (message.next()) {
     const unsigned number = message.tag();
-    if (number < column_limit &&
-        message.wire_type() == protozero::pbf_wire_type::length_delimited) {
+    if (number < limit && message.wire_type() == protozero::pbf_wire_type::length_delimited) {
       const protozero::data_view bytes = message.get_view();
       columns[number] = ColumnReader{{bytes.data(), bytes.size()}};
     } else {
@@ -87,7 +59,7 @@ inline std::array<ColumnReader, column_limit> split_columns(std::string_view pay
 template <class Row>
 bool decode_rows(const ChunkHeader& header, std::string_view payload, const IdLimits& limits,
                  std::vector<Row>& rows) {
-  auto columns = split_columns(payload);
+  auto columns = split_columns<column_limit<Row>>(payload);
   // As locals, these four stay in registers.
   ColumnReader numbers = columns[pattern_column];
   ColumnReader starts = columns[start_column];
@@ -110,7 +82,7 @@ bool decode_rows(const ChunkHeader& header, std::string_view payload, const IdLi
     if (number > patterns.size()) return false;
     if (number == 0) {
       Pattern& added = patterns.emplace_back();
-      Columns<Row>::visit(added.row, [&](unsigned column, auto& v) { columns[column].get(v); });
+      Row::columns(added.row, [&](unsigned column, auto& v) { columns[column].get(v); });
       added.valid = make_valid(added.row, limits);
       number = patterns.size();
     }

@@ -7,41 +7,52 @@
 #include <tuple>
 #include <vector>
 
+#include "gpuwhy/error.hpp"
+#include "recording/bounded_file.hpp"
 #include "recording/catalog_codec.hpp"
-#include "recording/chunk_writer.hpp"
 #include "recording/interner.hpp"
 #include "recording/row_encoder.hpp"
 
 namespace gpuwhy {
 namespace {
 
-constexpr std::size_t rows_per_chunk = 16384;
-constexpr std::size_t catalog_bytes_per_chunk = 1 << 20;
-
-/// Rows that wait for their chunk. Operations and calls wait by process, because one process's
-/// rows repeat and a mix of several does not.
+/// Rows that wait for their chunk.
 template <class Row>
 using PendingRows = std::map<ProcessId, std::vector<Row>>;
-
-template <class Row>
-ProcessId lane_of(const Row& row) {
-  if constexpr (std::is_same_v<Row, GpuOp> || std::is_same_v<Row, HostCall>) return row.process;
-  return 0;
-}
 
 }  // namespace
 
 struct RecordingWriter::State {
-  State(FileDescriptor file, RunInfo info) : chunks{std::move(file)}, run{std::move(info)} {}
+  State(FileDescriptor opened, RunInfo info, const WriterOptions& options)
+      : file{std::move(opened), options.bound},
+        // Thinning adds a note.
+        most_notes{recording::max_notes - (options.bound || options.keeps_quick_copy ? 1 : 0)},
+        run{std::move(info)} {
+    if (!options.keeps_quick_copy) return;
+    try {
+      const SizeBound bound = bound_of_quick_copy();
+      quick_copy.emplace(bound.make_file(), bound);
+    } catch (const Error&) {
+      // The file itself will do, only more slowly.
+    }
+  }
+
+  void write_chunk(recording::ChunkHeader header, std::string_view payload) {
+    const std::string_view stored = packer.pack(header, payload);
+    file.write(header, stored);
+    if (!quick_copy) return;
+    quick_copy->write(header, stored);
+    if (quick_copy->failure()) quick_copy.reset();
+  }
 
   template <class... Entry>
   void add_entry(const Entry&... entry) {
     entries.add(entry...);
-    if (entries.size() >= catalog_bytes_per_chunk) write_catalog();
+    if (entries.size() >= recording::catalog_bytes_per_chunk) write_catalog();
   }
 
   void add_note(const Note& note) {
-    if (notes.size() >= recording::max_notes) return;
+    if (notes.size() >= most_notes) return;
     if (notes.emplace(note.id, note.text).second) add_entry(note);
   }
 
@@ -61,7 +72,7 @@ struct RecordingWriter::State {
   }
 
   void write_catalog() {
-    if (entries.size() > 0) chunks.write(new_header(), entries.take());
+    if (entries.size() > 0) write_chunk(new_header(), entries.take());
   }
 
   template <class Row>
@@ -72,7 +83,7 @@ struct RecordingWriter::State {
     recording::normalise<Row>(rows);
     recording::ChunkHeader header = new_header();
     const std::string payload = recording::encode_rows<Row>(rows, header);
-    chunks.write(header, payload);
+    write_chunk(header, payload);
     rows.clear();
   }
 
@@ -91,7 +102,10 @@ struct RecordingWriter::State {
   }
 
   std::mutex mutex;
-  recording::ChunkWriter chunks;
+  recording::ChunkPacker packer;
+  recording::BoundedFile file;
+  std::optional<recording::BoundedFile> quick_copy;
+  std::size_t most_notes;
   recording::CatalogEncoder entries;
   recording::Interner interner;
   NameId names_added = 1;
@@ -101,15 +115,12 @@ struct RecordingWriter::State {
   std::vector<ProcessInfo> processes;
   std::set<ProcessId> updated;
   std::set<std::pair<std::string, std::string>> notes;
-  // Holes come first, so that a cut file does not have the rows around a hole without it.
-  std::tuple<PendingRows<Hole>, PendingRows<GpuOp>, PendingRows<HostCall>, PendingRows<Range>,
-             PendingRows<StackSample>, PendingRows<MemoryEvent>, PendingRows<GpuReading>,
-             PendingRows<HostReading>, PendingRows<L2Call>, PendingRows<ViewCall>>
-      pending;
+  ByTable<PendingRows> pending;
 };
 
-RecordingWriter::RecordingWriter(FileDescriptor file, const RunInfo& run)
-    : state_{std::make_unique<State>(std::move(file), run)} {
+RecordingWriter::RecordingWriter(FileDescriptor file, const RunInfo& run,
+                                 const WriterOptions& options)
+    : state_{std::make_unique<State>(std::move(file), run, options)} {
   state_->add_entry(run);
   state_->write_catalog();
 }
@@ -176,28 +187,23 @@ void RecordingWriter::add_note(const Note& note) {
   state_->add_note(note);
 }
 
-template <class Row>
-void RecordingWriter::append(std::span<const Row> rows) {
+void RecordingWriter::mark_settings_lost() {
   const std::lock_guard lock{state_->mutex};
-  if (!state_->chunks.is_open()) return;
-  auto& lanes = std::get<PendingRows<Row>>(state_->pending);
-  for (const Row& row : rows) {
-    std::vector<Row>& lane = lanes[lane_of(row)];
-    lane.push_back(row);
-    if (lane.size() == rows_per_chunk) state_->write_rows(lane);
-  }
+  state_->add_entry(recording::LostSettings{});
 }
 
-template void RecordingWriter::append(std::span<const GpuOp>);
-template void RecordingWriter::append(std::span<const HostCall>);
-template void RecordingWriter::append(std::span<const Range>);
-template void RecordingWriter::append(std::span<const StackSample>);
-template void RecordingWriter::append(std::span<const MemoryEvent>);
-template void RecordingWriter::append(std::span<const Hole>);
-template void RecordingWriter::append(std::span<const GpuReading>);
-template void RecordingWriter::append(std::span<const HostReading>);
-template void RecordingWriter::append(std::span<const L2Call>);
-template void RecordingWriter::append(std::span<const ViewCall>);
+void RecordingWriter::append_rows(TableNumber table, const void* first, std::size_t count) {
+  const std::lock_guard lock{state_->mutex};
+  if (!state_->file.is_open() && !state_->quick_copy) return;
+  with_table(table, [&]<class Row>() {
+    auto& lanes = std::get<PendingRows<Row>>(state_->pending);
+    for (const Row& row : std::span{static_cast<const Row*>(first), count}) {
+      std::vector<Row>& lane = lanes[recording::lane_of(row)];
+      lane.push_back(row);
+      if (lane.size() == recording::rows_per_chunk) state_->write_rows(lane);
+    }
+  });
+}
 
 void RecordingWriter::flush() {
   const std::lock_guard lock{state_->mutex};
@@ -218,12 +224,25 @@ void RecordingWriter::finish(const RunEnd& end) {
   }
   state.add_entry(end);
   state.write_catalog();
-  state.chunks.close();
+  state.file.close();
+  if (state.quick_copy) state.quick_copy->close();
+}
+
+FileDescriptor RecordingWriter::quick_copy() {
+  const std::lock_guard lock{state_->mutex};
+  state_->flush();
+  return state_->quick_copy ? state_->quick_copy->readable() : state_->file.readable();
+}
+
+bool RecordingWriter::is_slow_to_report_on() const {
+  const std::lock_guard lock{state_->mutex};
+  const RecordingSize quick = bound_of_quick_copy().thin_at;
+  return state_->quick_copy && state_->file.size().exceeds({2 * quick.bytes, 2 * quick.rows});
 }
 
 std::optional<std::string> RecordingWriter::failure() const {
   const std::lock_guard lock{state_->mutex};
-  return state_->chunks.failure();
+  return state_->file.failure();
 }
 
 }  // namespace gpuwhy

@@ -7,17 +7,22 @@
 #include <string_view>
 
 #include "model/catalog.hpp"
-#include "model/readings.hpp"
-#include "support/file_descriptor.hpp"
+#include "model/tables.hpp"
+#include "recording/size_bound.hpp"
 
 namespace gpuwhy {
+
+struct WriterOptions {
+  std::optional<SizeBound> bound;  ///< Without it, nothing is dropped.
+  bool keeps_quick_copy = false;
+};
 
 /// Streams a run to a recording. Thread-safe, and rows may come in any order.
 /// After a failed write it drops what it is given, and what is on disk stays a valid recording.
 class RecordingWriter {
  public:
   /// Writes the file's header and `run` at once.
-  RecordingWriter(FileDescriptor file, const RunInfo& run);
+  RecordingWriter(FileDescriptor file, const RunInfo& run, const WriterOptions& options = {});
   ~RecordingWriter();
 
   NameId intern(std::string_view name);
@@ -34,9 +39,13 @@ class RecordingWriter {
   /// A note equal to an earlier one is ignored.
   void add_note(const Note& note);
 
-  /// `Row` is the row type of one of EventSource's tables.
+  /// Sets Catalog::lost_settings.
+  void mark_settings_lost();
+
   template <class Row>
-  void append(std::span<const Row> rows);
+  void append(std::span<const Row> rows) {
+    append_rows(Row::table, rows.data(), rows.size());
+  }
 
   template <class Row>
   void append_row(const Row& row) {
@@ -49,10 +58,19 @@ class RecordingWriter {
   /// Flushes, and marks the recording complete.
   void finish(const RunEnd& end);
 
+  /// Flushes, and opens for reading the copy of the recording that is kept in memory, and thinned
+  /// so that it is quick to analyse. Without such a copy, opens the file, unless that is a pipe.
+  FileDescriptor quick_copy();
+
+  /// Whether the file takes much longer to analyse than that copy.
+  bool is_slow_to_report_on() const;
+
   /// Why writing stopped, if it did.
   std::optional<std::string> failure() const;
 
  private:
+  void append_rows(TableNumber table, const void* first, std::size_t count);
+
   struct State;
   std::unique_ptr<State> state_;
 };

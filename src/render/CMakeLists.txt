@@ -11,3 +11,7 @@ set(scripts dom units theme tables tooltip canvas data lanes shares counter_seri
   step_chart timeline_tracks timeline_hover timeline_paint timeline_map timeline_input timeline main)
 list(TRANSFORM scripts REPLACE ".+" "html/page/\\0.js")
 gpuwhy_embed_text(gpuwhy_render render/html/assets.hpp gpuwhy::html::script ${scripts})
+
+# For scripts/generate_schema.py. It is not installed.
+add_executable(describe_report schema/main.cpp)
+target_link_libraries(describe_report PRIVATE gpuwhy_render)

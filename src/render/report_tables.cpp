@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "render/time_parts.hpp"
+#include "render/report/rank_groups.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -22,35 +22,6 @@ std::span<const Item> top_rows(const std::vector<Item>& items, std::size_t count
 }
 
 std::string duration_text(Nanos time) { return format_seconds(to_seconds(time)); }
-
-TableRows gpu_rows(const Report& report) {
-  TableRows rows{{"GPUs", "busy", "SMs", "memory", "energy"}};
-  if (report.gpus.size() < 2) return rows;
-  for (const GpuReport& gpu : report.gpus) {
-    std::optional<double> busy = gpu.counters.nvml_utilization;
-    if (gpu.trace) busy = traced_share(gpu.trace->steady, gpu.trace->steady.busy());
-    rows.push_back({fmt::format("{} {}{}", gpu.gpu.index.value_or(0), gpu.gpu.model,
-                                gpu.rank ? fmt::format(" (rank {})", *gpu.rank) : ""),
-                    format_percent(busy), format_percent(gpu.counters.activity.sm_active),
-                    format_bytes(gpu.counters.peak_memory_bytes),
-                    format_energy(gpu.counters.energy_j)});
-  }
-  return rows;
-}
-
-TableRows rank_rows(const Report& report) {
-  TableRows rows{{"Ranks", "step", "computing", "collectives", "other idle"}};
-  for (const RankReport& rank : report.ranks) {
-    const TimeSplit& time = rank.steady;
-    const Nanos host_wait = time.idle[IdleCause::other_rank];
-    rows.push_back(
-        {fmt::format("{} {}{}", rank.rank, rank.straggler ? "(straggler) " : "", rank.hostname),
-         format_seconds(rank.step_s), format_percent(traced_share(time, time.compute)),
-         format_percent(traced_share(time, time.communication + host_wait)),
-         format_percent(traced_share(time, time.traced() - time.busy() - host_wait))});
-  }
-  return rows;
-}
 
 std::string estimate_mark(double untraced) { return untraced > 0 ? "~" : ""; }
 
@@ -127,8 +98,14 @@ RankedKernels ranked_kernels(const Report& report) {
 }
 
 std::vector<TableRows> report_tables(const Report& report) {
-  return {gpu_rows(report), rank_rows(report), kernel_rows(report), copy_rows(report),
-          range_rows(report)};
+  return {gpu_rows(report.gpus), rank_rows(report.ranks, report.trace.skimmed_ranks),
+          kernel_rows(report), copy_rows(report), range_rows(report)};
+}
+
+std::vector<TableRows> screen_tables(const Report& report) {
+  if (report.ranks.size() <= most_ungrouped_rows) return report_tables(report);
+  return {rank_rows(report.ranks, report.trace.skimmed_ranks),
+          report.findings.empty() ? kernel_rows(report) : TableRows{}};
 }
 
 }  // namespace gpuwhy

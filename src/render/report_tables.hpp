@@ -4,12 +4,10 @@
 #include <vector>
 
 #include "model/report.hpp"
+#include "render/table_rows.hpp"
 #include "render/text_style.hpp"
 
 namespace gpuwhy {
-
-/// A name, then figures. The first row is the heading.
-using TableRows = std::vector<std::vector<std::string>>;
 
 /// Prints a blank line and the rows, if there are any. Names get the width that figures leave.
 void print_table(TextPage& page, const TableRows& rows);
@@ -23,5 +21,9 @@ RankedKernels ranked_kernels(const Report& report);
 
 /// The tables of GPUs, ranks, kernels, copies and ranges, each cut to its largest rows.
 std::vector<TableRows> report_tables(const Report& report);
+
+/// The same, but a large job's text must fit a screen: it has the ranks, and without findings the
+/// kernels.
+std::vector<TableRows> screen_tables(const Report& report);
 
 }  // namespace gpuwhy

@@ -1,1 +1,1 @@
-gpuwhy_layer(run gpuwhy_monitor gpuwhy_recording)
+gpuwhy_layer(run gpuwhy_monitor gpuwhy_recording deps::dw deps::rapidjson)

@@ -12,6 +12,7 @@
 
 #include "monitor/host/process_stat.hpp"
 #include "run/wire_reading.hpp"
+#include "support/descriptor_passing.hpp"
 #include "support/files.hpp"
 
 namespace gpuwhy {
@@ -55,11 +56,14 @@ TracerSocket::TracerSocket()
   }
 }
 
-Collector::Collector(FileDescriptor listener, RecordingWriter& writer, Nanos origin)
+Collector::Collector(FileDescriptor listener, RecordingWriter& writer, Nanos origin,
+                     SuspensionWatch& suspensions, std::optional<Nanos> hang_after)
     : listener_{std::move(listener)},
       wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
       writer_{writer},
       origin_{origin},
+      suspensions_{suspensions},
+      hang_after_{hang_after},
       thread_{[this] {
         try {
           run();
@@ -77,6 +81,11 @@ void Collector::finish() {
   thread_.join();
 }
 
+void Collector::ask_for_trace_window() {
+  is_window_wanted_ = true;
+  ::eventfd_write(wake_.get(), 1);
+}
+
 void Collector::run() {
   Nanos flushed = wire::now();
   std::optional<Nanos> deadline;
@@ -88,19 +97,57 @@ void Collector::run() {
   };
   do {
     if (finishing_ && !deadline) deadline = wire::now() + wait_for_descendants;
+    const Nanos began = wire::now();
     wait_and_receive();
+    const std::vector<pid_t> traced = connected_processes();
+    for (const Peer& peer : peers_) {
+      if (peer.trace) peer.trace->write_samples(traced);
+    }
     retire_peers(false);
+    write_suspensions(began);
     if (deadline && wire::now() > *deadline - wait_for_descendants + time_to_wind_up) {
       waited_for_descendant_ |= std::any_of(peers_.begin(), peers_.end(), runs_on);
     }
     if (wire::now() - flushed >= writer_flush_period) {
       writer_.flush();
+      check_silence();
       flushed = wire::now();
       accepting_ = true;
     }
   } while (!deadline ||
            (wire::now() < *deadline && std::any_of(peers_.begin(), peers_.end(), still_sending)));
   retire_peers(true);
+  suspensions_.stop();
+  write_suspensions(max_time);
+}
+
+std::vector<pid_t> Collector::connected_processes() const {
+  std::vector<pid_t> traced;
+  for (const Peer& peer : peers_) {
+    if (peer.socket) traced.push_back(peer.pid);
+  }
+  return traced;
+}
+
+void Collector::write_suspensions(Nanos heard_until) {
+  suspensions_.set_cuda_processes(connected_processes());
+  for (const Interval& time : suspensions_.take(heard_until)) {
+    writer_.append_row(Suspension{time.start - origin_, time.end - origin_});
+  }
+}
+
+void Collector::check_silence() {
+  Nanos since = 0;
+  Nanos heard = 0;
+  Nanos limit = 0;
+  for (const Peer& peer : peers_) {
+    const SilenceLog* log = peer.socket && peer.trace ? peer.trace->silences() : nullptr;
+    if (log == nullptr) continue;
+    since = std::max(since, log->last_launch());
+    heard = std::max(heard, log->last_heard());
+    limit = std::max(limit, log->limit());
+  }
+  overdue_since_ = heard - since >= limit ? since : 0;
 }
 
 void Collector::wait_and_receive() {
@@ -114,6 +161,10 @@ void Collector::wait_and_receive() {
   ::eventfd_read(wake_.get(), &ignored);
   if (listener_) accept_peers();
   for (Peer& peer : peers_) receive(peer);
+  if (!is_window_wanted_.exchange(false)) return;
+  for (const Peer& peer : peers_) {
+    if (peer.socket) ::send(peer.socket.get(), "w", 1, MSG_NOSIGNAL);
+  }
 }
 
 void Collector::accept_peers() {
@@ -139,7 +190,7 @@ void Collector::accept_peers() {
 void Collector::receive(Peer& peer) {
   std::array<char, 1 << 17> block;
   for (int turn = 0; turn < reads_per_turn && peer.socket; ++turn) {
-    const ssize_t size = ::read(peer.socket.get(), block.data(), block.size());
+    const ssize_t size = read_with_descriptor(peer.socket, block, peer.shared);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
     if (size > 0) {
       peer.unread.append(block.data(), static_cast<std::size_t>(size));
@@ -186,7 +237,10 @@ void Collector::greet(Peer& peer, const wire::Hello& hello) {
     peer.trace = std::move(earlier.trace);
     return;
   }
-  peer.trace = std::make_unique<ProcessTrace>(writer_, origin_, peer.pid, hello);
+  peer.trace = std::make_unique<ProcessTrace>(
+      writer_, origin_, peer.pid, hello,
+      [this](Nanos time) { suspensions_.add_sign_of_life(time); }, hang_after_);
+  if (peer.shared) peer.trace->sample_python(std::exchange(peer.shared, {}));
 }
 
 void Collector::retire_peers(bool all) {

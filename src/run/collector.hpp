@@ -11,6 +11,7 @@
 
 #include "recording/writer.hpp"
 #include "run/process_trace.hpp"
+#include "run/suspension_watch.hpp"
 #include "support/file_descriptor.hpp"
 
 namespace gpuwhy {
@@ -27,11 +28,18 @@ struct TracerSocket {
 class Collector {
  public:
   /// Without a `listener` it only flushes.
-  Collector(FileDescriptor listener, RecordingWriter& writer, Nanos origin);
+  Collector(FileDescriptor listener, RecordingWriter& writer, Nanos origin,
+            SuspensionWatch& suspensions, std::optional<Nanos> hang_after = {});
   ~Collector() { finish(); }
 
   /// Waits briefly for traced processes that are still running. Nothing is written afterwards.
   void finish();
+
+  /// Has each traced process open one. From any thread.
+  void ask_for_trace_window();
+
+  /// When the job last launched work, if that is longer ago than the limit for a hang. Else 0.
+  Nanos overdue_since() const { return overdue_since_; }
 
   /// After finish().
   bool has_met(pid_t process) const { return met_.contains(process); }
@@ -44,6 +52,7 @@ class Collector {
     FileDescriptor socket;
     pid_t pid = 0;
     std::string unread;
+    FileDescriptor shared;  ///< What came with its greeting.
     std::unique_ptr<ProcessTrace> trace;
     Nanos disconnected = 0;
     bool rejected = false;
@@ -51,6 +60,9 @@ class Collector {
 
   void run();
   void wait_and_receive();
+  std::vector<pid_t> connected_processes() const;
+  void write_suspensions(Nanos heard_until);
+  void check_silence();
   void accept_peers();
   void receive(Peer& peer);
   void read_messages(Peer& peer);
@@ -61,12 +73,16 @@ class Collector {
   FileDescriptor wake_;
   RecordingWriter& writer_;
   Nanos origin_;
+  SuspensionWatch& suspensions_;
+  std::optional<Nanos> hang_after_;
+  std::atomic<Nanos> overdue_since_ = 0;
   std::list<Peer> peers_;
   std::size_t connection_count_ = 0;
   std::set<pid_t> met_;
   bool accepting_ = true;
   bool waited_for_descendant_ = false;
   std::atomic<bool> finishing_ = false;
+  std::atomic<bool> is_window_wanted_ = false;
   std::thread thread_;
 };
 

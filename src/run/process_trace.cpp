@@ -14,8 +14,24 @@ using wire::require;
 
 /// A job that keeps its GPU busy finds the queue full at most launches, between windows too. The
 /// launch's own length shows that, and these rows would be most of the recording.
-bool is_routine_wait(const wire::Call& call) {
+bool is_routine_wait(const HostCall& call) {
   return call.kind == CallKind::queue_full && call.end - call.start < 10 * millisecond;
+}
+
+template <class Row>
+bool is_well_formed(const Row& row) {
+  bool has_plain_flags = true;
+  Row::columns(row, [&]<class Value>(unsigned, const Value& value) {
+    if constexpr (std::is_same_v<Value, bool>) {
+      has_plain_flags &= *reinterpret_cast<const unsigned char*>(&value) <= 1;
+    }
+  });
+  if (!has_plain_flags || row.start > end_of(row)) return false;
+  if constexpr (requires(Row known) { known.make_known(); }) {
+    Row known = row;
+    return known.make_known() && known == row;
+  }
+  return true;
 }
 
 NameId look_up(const std::vector<NameId>& names, NameId sent) {
@@ -41,28 +57,61 @@ GpuDescription description_of(const wire::Device& device) {
 }  // namespace
 
 ProcessTrace::ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t pid,
-                           const wire::Hello& hello)
+                           const wire::Hello& hello, std::function<void(Nanos)> on_running,
+                           std::optional<Nanos> hang_after)
     : writer_{writer},
       origin_{origin},
       hello_{hello},
       info_{.pid = pid, .whole_until = since_origin(hello.attached)},
       id_{writer.add_process(info_)},
-      stacks_{writer, pid} {}
+      stacks_{writer, pid},
+      on_running_{std::move(on_running)},
+      silences_{pid, hello.attached, hang_after} {}
+
+void ProcessTrace::sample_python(const FileDescriptor& page) {
+  python_.emplace(writer_, origin_, static_cast<pid_t>(info_.pid), id_, page);
+}
+
+void ProcessTrace::write_samples(const std::vector<pid_t>& traced) {
+  silences_.set_traced(traced);
+  if (python_) python_->write_samples(traced);
+}
 
 Nanos ProcessTrace::since_origin(Nanos time) const {
-  require(time >= 0 && time < origin_ + EventSource::max_time, "an impossible time");
+  require(time >= 0 && time < origin_ + max_time, "an impossible time");
   return time - origin_;
 }
 
+/// Puts the recording's times and ids in place of the tracer's.
 template <class Row>
-void ProcessTrace::receive_settings(std::string_view payload) {
+std::vector<Row> ProcessTrace::read_rows(std::string_view payload) {
   std::vector<Row> rows = wire::records_in<Row>(payload);
   for (Row& row : rows) {
+    require(is_well_formed(row), "an impossible record");
     row.start = since_origin(row.start);
     row.process = id_;
-    row.gpu = gpu_of(row.gpu);
+    if constexpr (HasEnd<Row>) row.end = since_origin(row.end);
+    if constexpr (HasGpu<Row>) row.gpu = gpu_of(row.gpu);
+    for_each_name(row, [&](NameId& name) {
+      name = look_up(std::is_same_v<Row, Range> ? range_names_ : names_, name);
+    });
+    if constexpr (requires { row.stack; }) row.stack = stacks_.stack_of(row.stack);
   }
-  writer_.append<Row>(rows);
+  return rows;
+}
+
+void ProcessTrace::receive_rows(wire::Type type, std::string_view payload) {
+  bool is_known = false;
+  for_each_table([&]<class Row>() {
+    if constexpr (HasProcess<Row>) {
+      if (type != wire::rows_of<Row>) return;
+      is_known = true;
+      std::vector<Row> rows = read_rows<Row>(payload);
+      if constexpr (std::is_same_v<Row, HostCall>) std::erase_if(rows, is_routine_wait);
+      writer_.append<Row>(rows);
+    }
+  });
+  require(is_known, "an unknown message");
 }
 
 void ProcessTrace::receive(wire::Type type, std::string_view payload) {
@@ -74,6 +123,11 @@ void ProcessTrace::receive(wire::Type type, std::string_view payload) {
       return writer_.update_process(id_, info_);
     case wire::Type::note:
       return receive_note(payload);
+    case wire::Type::lost_settings:
+      writer_.mark_settings_lost();
+      return writer_.add_note({"lost-settings",
+                               "The job set L2 policies or made views faster than they could be "
+                               "recorded, so their list is incomplete."});
     case wire::Type::devices:
       devices_ = wire::records_in<wire::Device>(payload);
       return gpus_.assign(devices_.size(), std::nullopt);
@@ -87,35 +141,18 @@ void ProcessTrace::receive(wire::Type type, std::string_view payload) {
         range_names_.push_back(writer_.intern(name));
       }
       return;
-    case wire::Type::ops:
-      return receive_ops(payload);
-    case wire::Type::calls:
-      return receive_calls(payload);
-    case wire::Type::memory:
-      return receive_memory(payload);
-    case wire::Type::ranges:
-      return writer_.append<Range>(read_ranges(payload, false));
     case wire::Type::open_ranges:
-      open_ranges_ = read_ranges(payload, true);
+      open_ranges_ = read_rows<Range>(payload);
       return;
-    case wire::Type::frame_names:
-      return stacks_.receive_names(payload);
+    case wire::Type::binaries:
+      return stacks_.receive_binaries(payload);
     case wire::Type::frames:
       return stacks_.receive_frames(payload);
-    case wire::Type::samples:
-      return receive_samples(payload);
-    case wire::Type::l2_calls:
-      return receive_settings<L2Call>(payload);
-    case wire::Type::view_calls:
-      return receive_settings<ViewCall>(payload);
-    case wire::Type::holes:
-      return receive_holes(payload);
     case wire::Type::progress:
       return receive_progress(payload);
-    case wire::Type::hello:
-      break;
+    default:
+      return receive_rows(type, payload);
   }
-  throw InputError{"an unknown message"};
 }
 
 void ProcessTrace::receive_process(std::string_view payload) {
@@ -138,89 +175,26 @@ GpuId ProcessTrace::gpu_of(std::size_t device) {
   return *gpus_[device];
 }
 
-void ProcessTrace::receive_ops(std::string_view payload) {
-  const auto sent = wire::records_in<wire::Op>(payload);
-  std::vector<GpuOp> ops;
-  ops.reserve(sent.size());
-  for (const wire::Op& op : sent) {
-    require(op.start <= op.end && op.kind <= OpKind::memset &&
-                op.direction <= CopyDirection::host_to_host,
-            "an impossible operation");
-    ops.push_back({since_origin(op.start), since_origin(op.end), op.bytes, look_up(names_, op.name),
-                   op.correlation, op.stream, op.shape, id_, gpu_of(op.device), op.kind,
-                   op.direction, (op.flags & wire::Op::pageable) != 0,
-                   (op.flags & wire::Op::in_graph) != 0});
-  }
-  writer_.append<GpuOp>(ops);
-}
-
-void ProcessTrace::receive_calls(std::string_view payload) {
-  const auto sent = wire::records_in<wire::Call>(payload);
-  std::vector<HostCall> calls;
-  calls.reserve(sent.size());
-  for (const wire::Call& call : sent) {
-    require(call.start <= call.end && call.kind <= CallKind::queue_full, "an impossible call");
-    const HostCall row{since_origin(call.start),
-                       since_origin(call.end),
-                       look_up(names_, call.name),
-                       call.correlation,
-                       call.thread,
-                       id_,
-                       call.kind};
-    if (!is_routine_wait(call)) calls.push_back(row);
-  }
-  writer_.append<HostCall>(calls);
-}
-
-void ProcessTrace::receive_memory(std::string_view payload) {
-  for (const wire::Memory& event : wire::records_in<wire::Memory>(payload)) {
-    require(event.kind <= MemoryKind::managed, "an unknown kind of memory");
-    writer_.append_row(MemoryEvent{since_origin(event.time), event.bytes, id_, gpu_of(event.device),
-                                   event.kind, event.released != 0});
-  }
-}
-
-std::vector<Range> ProcessTrace::read_ranges(std::string_view payload, bool open) const {
-  std::vector<Range> ranges;
-  for (const wire::Range& range : wire::records_in<wire::Range>(payload)) {
-    const Nanos end = open ? range.start : range.end;
-    require(range.start <= end, "an impossible range");
-    ranges.push_back({since_origin(range.start), since_origin(end),
-                      look_up(range_names_, range.name), range.thread, id_, RangeKind::annotation});
-  }
-  return ranges;
-}
-
-void ProcessTrace::receive_samples(std::string_view payload) {
-  std::vector<StackSample> samples;
-  for (const wire::Sample& sample : wire::records_in<wire::Sample>(payload)) {
-    require(sample.start <= sample.end, "an impossible sample");
-    samples.push_back({since_origin(sample.start), since_origin(sample.end),
-                       stacks_.stack_of(sample.stack), sample.correlation, sample.thread, id_,
-                       sample.main_thread != 0});
-  }
-  writer_.append<StackSample>(samples);
-}
-
-void ProcessTrace::receive_holes(std::string_view payload) {
-  for (const wire::Hole& hole : wire::records_in<wire::Hole>(payload)) {
-    require(hole.start <= hole.end && hole.reason <= HoleReason::other_profiler,
-            "an impossible hole");
-    writer_.append_row(Hole{since_origin(hole.start), since_origin(hole.end), hole.lost_records,
-                            id_, hole.reason, hole.correlation, hole.launches});
-  }
-}
-
 void ProcessTrace::receive_progress(std::string_view payload) {
   const auto progress = wire::record_in<wire::Progress>(payload);
   require(progress.state <= wire::State::other_profiler, "an unknown state");
   info_.whole_until = since_origin(progress.whole_until);
   progress_ = progress.state;
+  if (on_running_ && progress.sent != 0) on_running_(progress.sent);
+  if (progress.sent != 0) {
+    since_origin(progress.sent);
+    if (std::optional<Silence> row = silences_.add(progress)) {
+      row->start -= origin_;
+      row->process = id_;
+      writer_.append_row(*row);
+    }
+  }
   if (finished()) info_.whole_until.reset();
   writer_.update_process(id_, info_);
 }
 
 void ProcessTrace::close(Nanos time, bool process_ended) {
+  if (python_) python_->finish();
   const Nanos end = since_origin(time);
   for (Range& range : open_ranges_) range.end = std::max(range.start, end);
   writer_.append<Range>(open_ranges_);

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "recording/writer.hpp"
-#include "run/stack_receiver.hpp"
+#include "run/silence_log.hpp"
+#include "run/stacks/native_frames.hpp"
+#include "run/stacks/python_sampling.hpp"
 #include "tracer/wire.hpp"
 
 namespace gpuwhy {
@@ -13,12 +16,19 @@ namespace gpuwhy {
 /// Checks one traced process's messages, and writes them to the recording.
 class ProcessTrace {
  public:
-  /// `origin` is the start of the run, on the wire's clock.
-  ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t pid, const wire::Hello& hello);
+  /// `origin` is the start of the run, on the wire's clock. `on_running` is given times on that
+  /// clock at which the process ran.
+  ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t pid, const wire::Hello& hello,
+               std::function<void(Nanos)> on_running = {}, std::optional<Nanos> hang_after = {});
 
   bool is_from(const wire::Hello& hello) const {
     return hello.pid == hello_.pid && hello.attached == hello_.attached;
   }
+
+  /// `page` is the SamplingPage of a process that runs Python.
+  void sample_python(const FileDescriptor& page);
+  /// Writes the samples taken so far. Those of `traced` that are its children are not its workers.
+  void write_samples(const std::vector<pid_t>& traced);
 
   /// Throws InputError for a message that no tracer sends.
   void receive(wire::Type type, std::string_view payload);
@@ -26,21 +36,21 @@ class ProcessTrace {
   /// Whether the process has sent its last records.
   bool finished() const { return progress_ == wire::State::finished; }
 
+  /// Null where its launches are no longer counted.
+  const SilenceLog* silences() const {
+    return progress_ == wire::State::tracing ? &silences_ : nullptr;
+  }
+
   /// Nothing more will come. `time` is on the wire's clock.
   void close(Nanos time, bool process_ended);
 
  private:
   void receive_process(std::string_view payload);
   void receive_note(std::string_view payload);
-  void receive_ops(std::string_view payload);
-  void receive_calls(std::string_view payload);
-  void receive_memory(std::string_view payload);
-  void receive_samples(std::string_view payload);
-  template <class Row>
-  void receive_settings(std::string_view payload);
-  void receive_holes(std::string_view payload);
+  void receive_rows(wire::Type type, std::string_view payload);
   void receive_progress(std::string_view payload);
-  std::vector<Range> read_ranges(std::string_view payload, bool open) const;
+  template <class Row>
+  std::vector<Row> read_rows(std::string_view payload);
   GpuId gpu_of(std::size_t device);
   Nanos since_origin(Nanos time) const;
 
@@ -49,7 +59,10 @@ class ProcessTrace {
   wire::Hello hello_;
   ProcessInfo info_;
   ProcessId id_;
-  StackReceiver stacks_;
+  NativeFrames stacks_;
+  std::optional<PythonSampling> python_;
+  std::function<void(Nanos)> on_running_;
+  SilenceLog silences_;
   wire::State progress_ = wire::State::tracing;
   std::vector<NameId> names_{0};
   std::vector<NameId> range_names_{0};

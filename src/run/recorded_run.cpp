@@ -1,5 +1,7 @@
 #include "run/recorded_run.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -8,6 +10,7 @@
 #include "recording/writer.hpp"
 #include "run/collector.hpp"
 #include "run/counter_recorder.hpp"
+#include "run/hang_watch.hpp"
 #include "run/injection.hpp"
 #include "run/recording_file.hpp"
 #include "support/host.hpp"
@@ -28,6 +31,20 @@ std::string first_variable(std::initializer_list<const char*> names) {
   return "";
 }
 
+/// From the launcher that gave the rank, since an outer one counts other processes.
+std::optional<int> world_size_from_environment() {
+  const auto number = [](const char* name) { return parse_rank(environment_value(name)); };
+  for (const auto& [rank, size] : {std::pair{"RANK", "WORLD_SIZE"},
+                                   {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                   {"PMI_RANK", "PMI_SIZE"}}) {
+    if (number(rank)) return number(size);
+  }
+  const std::optional<int> task = number("SLURM_PROCID");
+  if (const auto tasks = number("SLURM_STEP_NUM_TASKS"); task && tasks) return tasks;
+  // A batch script is task 0 too, and its SLURM_NTASKS is only what it asked for.
+  return task > 0 ? number("SLURM_NTASKS") : std::nullopt;
+}
+
 RunInfo describe_run(const RunOptions& options) {
   return {.command = options.command,
           .hostname = host_name(),
@@ -37,7 +54,8 @@ RunInfo describe_run(const RunOptions& options) {
           .rank = rank_from_environment(),
           .job_id = first_variable({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}),
           .visible_devices = first_variable({"CUDA_VISIBLE_DEVICES"}),
-          .steps = options.steps};
+          .steps = options.steps,
+          .world_size = world_size_from_environment()};
 }
 
 }  // namespace
@@ -49,6 +67,9 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
   const JobEnvironment environment =
       socket ? traced_environment(socket->name, options.cupti, budget) : unchanged_environment();
   RecordingFile file{options.recording, options.command};
+  WriterOptions writing{.keeps_quick_copy = true};
+  if (options.max_bytes) writing.bound = file.bound_to(*options.max_bytes);
+  supervisor.begin_recording(file.path(), file.descriptor());
   const RunInfo run = describe_run(options);
 
   // steady_clock is CLOCK_MONOTONIC, the wire's clock.
@@ -57,18 +78,42 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
 
   std::optional<JobStatus> status;
   std::optional<std::string> failure;
+  std::optional<JobSnapshot> quick_copy;
   try {
-    RecordingWriter writer{file.claim(), run};
+    const auto shared_writer = std::make_shared<RecordingWriter>(file.claim(), run, writing);
+    RecordingWriter& writer = *shared_writer;
+    const SnapshotSource take_snapshot = [started, weak = std::weak_ptr{shared_writer}] {
+      const Nanos now = wire::now() - nanos_of(started);
+      const std::shared_ptr<RecordingWriter> writer = weak.lock();
+      return JobSnapshot{writer ? writer->quick_copy() : FileDescriptor{}, now};
+    };
     for (const Note& note : environment.notes) writer.add_note(note);
     if (!socket) {
       writer.add_note({"trace-off", "Kernels were not traced, because of --trace off."});
     }
+    SuspensionWatch suspensions{job, supervisor.continuations()};
     Collector collector{socket ? std::move(socket->listener) : FileDescriptor{}, writer,
-                        nanos_of(started)};
+                        nanos_of(started), suspensions, options.hang_after};
     CounterRecorder counters{options.metrics, writer, started, job};
-    if (options.on_start) options.on_start(file.path());
-    status = supervisor.wait();
+    std::optional<StatusServer> status_server;
+    try {
+      status_server.emplace([&](bool opens_trace_window) {
+        if (opens_trace_window) collector.ask_for_trace_window();
+        return take_snapshot();
+      });
+    } catch (const std::exception& error) {
+      writer.add_note({"no-status",
+                       fmt::format("`gpuwhy status` could not reach this job: {}.", error.what())});
+    }
+    if (options.on_start) options.on_start(take_snapshot);
+    {
+      const HangWatch hangs{[&] { return collector.overdue_since(); },
+                            [&] { return options.on_silence && options.on_silence(file.path()); },
+                            options.ends_hang ? std::optional{job} : std::nullopt};
+      status = supervisor.wait();
+    }
     Nanos wall = wire::now() - nanos_of(started);
+    status_server.reset();
     collector.finish();
     if (collector.waited_for_descendant()) {
       wall = wire::now() - nanos_of(started);
@@ -87,12 +132,13 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
     }
     writer.finish({wall, status->exit_code, status->signal, totals.cpu_s, totals.peak_rss_bytes});
     failure = writer.failure();
+    if (writer.is_slow_to_report_on()) quick_copy = take_snapshot();
   } catch (const std::exception& error) {
     failure = error.what();
     socket.reset();
   }
   if (!status) status = supervisor.wait();
-  return {*status, file.path(), file.recover(), failure};
+  return {*status, file.path(), file.recover(), failure, std::move(quick_copy)};
 }
 
 }  // namespace gpuwhy

@@ -121,6 +121,60 @@ FileDescriptor RecordingFile::claim() {
   return std::move(file_);
 }
 
+SizeBound RecordingFile::bound_to(std::uint64_t bytes) {
+  if (struct stat status{}; ::fstat(file_.get(), &status) != 0 || !S_ISREG(status.st_mode))
+    throw InputError{fmt::format("--max-size needs a regular file, which {} is not.", path_)};
+  make_successor();
+  discard_successor();
+  SizeBound bound = bound_of_file(bytes);
+  bound.make_file = [this] { return make_successor(); };
+  bound.put_in_place = [this](int descriptor) { put_successor_in_place(descriptor); };
+  bound.discard_file = [this] { discard_successor(); };
+  return bound;
+}
+
+/// The job may have moved the file, and its name may be a link. Empty if it was removed.
+std::string RecordingFile::current_path() const {
+  const std::string open_file = fmt::format("/proc/self/fd/{}", (file_ ? file_ : claimed_).get());
+  std::error_code error;
+  const std::string target = std::filesystem::read_symlink(open_file, error);
+  return same_file(open_file, target) ? target : "";
+}
+
+FileDescriptor RecordingFile::make_successor() {
+  const std::string current = current_path();
+  const auto folder = std::filesystem::path{current.empty() ? path_ : current}.parent_path();
+  std::string name = folder / ".gpuwhy-thinning-XXXXXX";
+  FileDescriptor file{::mkostemp(name.data(), O_CLOEXEC)};
+  if (!file) {
+    throw InputError{
+        fmt::format("--max-size needs to make a file beside {}: {}", path_, error_text(errno))};
+  }
+  successor_ = name;
+  return file;
+}
+
+void RecordingFile::put_successor_in_place(int descriptor) {
+  FileDescriptor next{::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)};
+  struct stat status {};
+  if (!next || ::fstat(claimed_.get(), &status) != 0) throw Error{error_text(errno)};
+  // Without its group, the file must not have that group's rights.
+  const bool has_group = ::fchown(descriptor, static_cast<uid_t>(-1), status.st_gid) == 0;
+  ::fchmod(descriptor, status.st_mode & (has_group ? 0777 : 0707));
+  ::flock(descriptor, LOCK_EX | LOCK_NB);
+  if (const std::string current = current_path(); current.empty()) {
+    discard_successor();
+  } else if (::rename(successor_.c_str(), current.c_str()) != 0) {
+    throw Error{error_text(errno)};
+  }
+  successor_.clear();
+  claimed_ = std::move(next);
+}
+
+void RecordingFile::discard_successor() {
+  if (!successor_.empty()) ::unlink(std::exchange(successor_, {}).c_str());
+}
+
 std::optional<std::string> RecordingFile::recover() const {
   namespace fs = std::filesystem;
   if (!claimed_) return std::nullopt;

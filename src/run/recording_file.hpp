@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/file_descriptor.hpp"
+#include "recording/size_bound.hpp"
 
 namespace gpuwhy {
 
@@ -28,8 +28,15 @@ class RecordingFile {
 
   const std::string& path() const { return path_; }
 
+  /// Until it is claimed.
+  int descriptor() const { return file_.get(); }
+
   /// Empties the file and gives it away.
   FileDescriptor claim();
+
+  /// Keeps the file within `bytes`, by putting thinned ones in its place. The result refers to
+  /// this. Throws InputError for a pipe or device, or if no file can be made beside it.
+  SizeBound bound_to(std::uint64_t bytes);
 
   /// Where the claimed file is now, since the job may have moved it. One that the job removed is
   /// written again. Nothing if that fails, or for a pipe or device.
@@ -38,8 +45,13 @@ class RecordingFile {
  private:
   void create_new(const std::string& stem);
   void open_named();
+  std::string current_path() const;
+  FileDescriptor make_successor();
+  void put_successor_in_place(int descriptor);
+  void discard_successor();
 
   std::string path_;
+  std::string successor_;
   FileDescriptor file_;
   FileDescriptor claimed_;
   bool created_ = false;

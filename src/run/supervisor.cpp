@@ -9,6 +9,7 @@
 #include <array>
 
 #include "support/files.hpp"
+#include "tracer/wire.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -27,26 +28,11 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// Takes the signal's default action here and now.
-void suffer(int signal) {
-  struct sigaction by_default {};
-  struct sigaction previous {};
-  by_default.sa_handler = SIG_DFL;
-  ::sigaction(signal, &by_default, &previous);
-  sigset_t only;
-  ::sigemptyset(&only);
-  ::sigaddset(&only, signal);
-  ::raise(signal);
-  ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
-  ::pthread_sigmask(SIG_BLOCK, &only, nullptr);
-  ::sigaction(signal, &previous, nullptr);
-}
-
 Error cannot_start() { return Error{fmt::format("cannot start the job: {}", error_text(errno))}; }
 
 }  // namespace
 
-Supervisor::Supervisor() {
+Supervisor::Supervisor(std::function<void(const std::string&)> say) {
   // Otherwise the recording could become standard error. The job still finds these closed.
   for (int standard = 0; standard <= STDERR_FILENO; ++standard) {
     if (::fcntl(standard, F_GETFD) >= 0) continue;
@@ -62,6 +48,12 @@ Supervisor::Supervisor() {
   witness_.emplace();
   signals_ = FileDescriptor{::signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK)};
   if (!signals_) throw cannot_start();
+  interruption_.emplace(original_mask_, std::move(say));
+}
+
+Supervisor::~Supervisor() {
+  interruption_->stop();
+  if (thread_.joinable()) thread_.join();
 }
 
 pid_t Supervisor::start(const std::vector<std::string>& command,
@@ -92,13 +84,37 @@ pid_t Supervisor::start(const std::vector<std::string>& command,
 
   childs_end = {};
   int error = 0;
-  if (::read(failure.get(), &error, sizeof error) != sizeof error) return job_;
+  if (::read(failure.get(), &error, sizeof error) != sizeof error) {
+    start_thread();
+    return job_;
+  }
   ::waitpid(job_, nullptr, 0);
   throw StartError{fmt::format("cannot run {}: {}", command[0], error_text(error)),
                    error == ENOENT ? 127 : 126};
 }
 
-JobStatus Supervisor::wait() {
+void Supervisor::start_thread() try {
+  thread_ = std::thread{[this] {
+    const JobStatus status = relay_until_end();
+    note_pending_signals();
+    ended_.set_value(status);
+    interruption_->watch(signals_.get(), status);
+  }};
+} catch (const std::system_error&) {
+  // At the limit of threads, `wait` does the relaying.
+  return;
+}
+
+/// Those were meant for the job.
+void Supervisor::note_pending_signals() {
+  for (signalfd_siginfo signal{}; ::read(signals_.get(), &signal, sizeof signal) > 0;) {
+    interruption_->note(static_cast<int>(signal.ssi_signo));
+  }
+}
+
+JobStatus Supervisor::wait() { return thread_.joinable() ? status_.get() : relay_until_end(); }
+
+JobStatus Supervisor::relay_until_end() {
   for (;;) {
     // One at a time, or a steady stream of signals would hide the job's end.
     signalfd_siginfo signal{};
@@ -108,7 +124,7 @@ JobStatus Supervisor::wait() {
     if (has_signal) continue;
     // The shell watches us, so Ctrl-Z must stop us too. A job that alone was stopped may be
     // continued alone.
-    if (job_stopped_ && stop_request_ != 0) suffer(std::exchange(stop_request_, 0));
+    if (job_stopped_ && stop_request_ != 0) take_default_action(std::exchange(stop_request_, 0));
     pollfd readable{signals_.get(), POLLIN, 0};
     if (::poll(&readable, 1, 500) == 0) witness_->forget_unasked();
   }
@@ -117,7 +133,9 @@ JobStatus Supervisor::wait() {
 void Supervisor::relay(const signalfd_siginfo& signal) {
   const int number = static_cast<int>(signal.ssi_signo);
   const auto sender = static_cast<pid_t>(signal.ssi_pid);
+  if (number == SIGCONT) continuations_.of_run = wire::now();
   if (number == SIGCHLD || sender == ::getpid()) return;
+  interruption_->note(number);
   if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) stop_request_ = number;
   if (number == SIGCONT) stop_request_ = 0;
 
@@ -132,27 +150,24 @@ std::optional<JobStatus> Supervisor::reap() {
   for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
     if (child != job_) continue;
     job_stopped_ = WIFSTOPPED(status);
+    if (WIFCONTINUED(status)) continuations_.of_job = wire::now();
     if (WIFEXITED(status)) ended = JobStatus{WEXITSTATUS(status), std::nullopt};
     if (WIFSIGNALED(status)) ended = JobStatus{128 + WTERMSIG(status), WTERMSIG(status)};
   }
   return ended;
 }
 
-void Supervisor::release_signals() {
+void Supervisor::begin_report(std::string if_interrupted) {
   witness_.reset();
-  // What is pending was meant for the job.
-  for (signalfd_siginfo signal{}; ::read(signals_.get(), &signal, sizeof signal) > 0;) {
-  }
+  interruption_->begin_report(std::move(if_interrupted));
+  if (thread_.joinable()) return;
+  // With no thread to take them, signals must still be able to end the report.
+  note_pending_signals();
   sigset_t mask = every_signal();
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP}) {
     if (::sigismember(&original_mask_, signal) == 0) ::sigdelset(&mask, signal);
   }
   ::pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-}
-
-void die_by(int signal) {
-  ::prctl(PR_SET_DUMPABLE, 0);
-  suffer(signal);
 }
 
 }  // namespace gpuwhy

@@ -3,12 +3,17 @@
 #include <sys/signalfd.h>
 #include <sys/types.h>
 
+#include <atomic>
 #include <csignal>
+#include <future>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "gpuwhy/error.hpp"
+#include "model/events.hpp"
+#include "run/interruption.hpp"
 #include "run/signal_witness.hpp"
 #include "support/file_descriptor.hpp"
 
@@ -26,27 +31,39 @@ class StartError : public Error {
   int status_;
 };
 
-struct JobStatus {
-  int exit_code = 0;  ///< 128 + `signal` for a job that a signal ended.
-  std::optional<int> signal;
+/// When each last went on after a stop, on the wire's clock. For any thread to read.
+struct Continuations {
+  std::atomic<Nanos> of_run = 0;
+  std::atomic<Nanos> of_job = 0;
 };
 
 /// Runs the job so that it and its parent see the signals they would see without us in between.
 /// Make it before any thread, since it blocks signals for the whole process.
 class Supervisor {
  public:
-  Supervisor();
+  /// `say` is for the Interruption.
+  explicit Supervisor(std::function<void(const std::string&)> say);
+  ~Supervisor();
 
-  /// Throws StartError if the command cannot be executed.
+  /// Throws StartError if the command cannot be executed. A thread then relays signals and reaps
+  /// orphans, since ours may block on the recording.
   pid_t start(const std::vector<std::string>& command, const std::vector<std::string>& environment);
 
-  /// Relays signals and reaps orphans until the job has ended.
+  /// Returns once the job has ended.
   JobStatus wait();
 
-  /// Lets the user interrupt or stop us again. Failed writes still give errors, not signals.
-  void release_signals();
+  const Continuations& continuations() const { return continuations_; }
+
+  /// As in Interruption. Signals stay blocked, so failed writes give errors.
+  void begin_recording(const std::string& path, int descriptor) {
+    interruption_->begin_recording(path, descriptor);
+  }
+  void begin_report(std::string if_interrupted);
 
  private:
+  void start_thread();
+  void note_pending_signals();
+  JobStatus relay_until_end();
   void relay(const signalfd_siginfo& signal);
   std::optional<JobStatus> reap();
 
@@ -58,9 +75,11 @@ class Supervisor {
   pid_t job_ = -1;
   int stop_request_ = 0;
   bool job_stopped_ = false;
+  Continuations continuations_;
+  std::optional<Interruption> interruption_;
+  std::promise<JobStatus> ended_;
+  std::shared_future<JobStatus> status_ = ended_.get_future();
+  std::thread thread_;
 };
-
-/// Ends this process by `signal`, without a core dump that could replace the job's.
-void die_by(int signal);
 
 }  // namespace gpuwhy

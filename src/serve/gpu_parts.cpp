@@ -14,7 +14,7 @@ std::set<std::string, std::less<>> names_of(const GpuSample& gpu, const MigInsta
       identity.minor_number ? fmt::format("nvidia{}", *identity.minor_number) : "";
   names.insert(file);
   if (part != nullptr) {
-    // Slurm numbers instances, not GPUs, on a machine with MIG.
+    // An index does not say which instance.
     names.erase(std::to_string(identity.index));
     names.insert(fmt::format("{}/gi{}", file, part->gpu_instance));
     for (const MigInstance& instance : gpu.mig_instances) {

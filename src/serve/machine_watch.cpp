@@ -16,6 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* slurm_source = "slurm";
 constexpr std::size_t most_remembered_gpus = 256;
 /// A restart of kubelet should not rename every series.
 constexpr int failures_until_stale = 3;
@@ -61,7 +62,7 @@ MachineWatch::MachineWatch(const EndpointOptions& options, bool owns_driver)
                       });
   }
   if (const std::string& path = options.slurm_allocations; !path.empty()) {
-    watch_allocations("slurm", path, interval,
+    watch_allocations(slurm_source, path, interval,
                       [path](const StopSignal&) { return read_slurm_folder(path); });
   }
   gpus_.emplace(plan_for_serving(interval, owns_driver),
@@ -102,8 +103,14 @@ void MachineWatch::watch_allocations(const std::string& source, const std::strin
 void MachineWatch::set_allocations(const std::string& source, std::vector<Allocation> allocations) {
   const std::lock_guard lock{mutex_};
   allocations_by_source_[source] = std::move(allocations);
+  join_allocations();
+}
+
+void MachineWatch::join_allocations() {
   state_.allocations.clear();
-  for (const auto& [name, some] : allocations_by_source_) {
+  for (const auto& [source, given] : allocations_by_source_) {
+    const std::vector<Allocation> some =
+        source == slurm_source ? slurm_numbers_.resolve(given) : given;
     state_.allocations.insert(state_.allocations.end(), some.begin(), some.end());
   }
 }
@@ -115,6 +122,7 @@ void MachineWatch::add(const GpuSample& sample) {
   if (sample.status != GpuStatus::ok) {
     troubles_[sample.identity.index] = {sample.status, sample.problem};
   }
+  if (slurm_numbers_.update(sample)) join_allocations();
   GpuHistories& histories = state_.histories;
   if (uuid.empty() || (histories.size() >= most_remembered_gpus && !histories.contains(uuid))) {
     return;
@@ -133,6 +141,7 @@ MachineState MachineWatch::state() const {
   lock.unlock();
   if (gpus_) state.devices = gpus_->snapshot();
   for (GpuSample& gpu : state.devices.gpus) {
+    if (gpu.processes) replace_sluids(*gpu.processes, state.allocations);
     // That the driver was loaded anew is no sign that a GPU is back.
     const auto trouble = troubles.find(gpu.identity.index);
     if (!gpu.starting || trouble == troubles.end()) continue;

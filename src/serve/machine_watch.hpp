@@ -9,6 +9,7 @@
 #include "monitor/gpu/gpu_sampler.hpp"
 #include "serve/machine_state.hpp"
 #include "serve/repeated_task.hpp"
+#include "serve/sources/slurm_numbers.hpp"
 
 namespace gpuwhy {
 
@@ -32,11 +33,13 @@ class MachineWatch {
   void watch_allocations(const std::string& source, const std::string& path,
                          std::chrono::milliseconds interval, const AllocationReader& read);
   void set_allocations(const std::string& source, std::vector<Allocation> allocations);
+  void join_allocations();
   void add(const GpuSample& sample);
 
   mutable std::mutex mutex_;
   MachineState state_;  ///< Without its devices.
   std::map<std::string, std::vector<Allocation>> allocations_by_source_;
+  SlurmNumbers slurm_numbers_;
   /// By index, for the GPUs whose last sample failed: how, and why.
   std::map<int, std::pair<GpuStatus, std::string>> troubles_;
 

@@ -1,1 +1,1 @@
-gpuwhy_layer(support)
+gpuwhy_layer(support deps::utf8proc)

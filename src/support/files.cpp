@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "support/file_descriptor.hpp"
+#include "support/text.hpp"
 
 namespace gpuwhy {
 
@@ -52,6 +53,19 @@ int write_all(int descriptor, std::string_view bytes) {
 bool same_file(const std::string& first, const std::string& second) {
   std::error_code absent;
   return std::filesystem::equivalent(first, second, absent);
+}
+
+std::vector<std::string> short_names(const std::vector<std::string>& paths) {
+  std::string_view common = paths.empty() ? std::string_view{} : paths[0];
+  for (const std::string& path : paths) {
+    common = common.substr(0, std::ranges::mismatch(common, path).in1 - common.begin());
+  }
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const std::string& path : paths) {
+    names.push_back(printable(path.substr(common.rfind('/') + 1)));
+  }
+  return names;
 }
 
 }  // namespace gpuwhy

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpuwhy {
 
@@ -18,5 +19,8 @@ int write_all(int descriptor, std::string_view bytes);
 
 /// Whether both paths exist and lead to one file.
 bool same_file(const std::string& first, const std::string& second);
+
+/// The paths from the folder that they all lie in, to show to the user.
+std::vector<std::string> short_names(const std::vector<std::string>& paths);
 
 }  // namespace gpuwhy

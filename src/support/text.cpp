@@ -1,5 +1,7 @@
 #include "support/text.hpp"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 
 namespace gpuwhy {
@@ -8,47 +10,56 @@ namespace {
 constexpr std::string_view replacement = "\xEF\xBF\xBD";
 
 struct Character {
-  char32_t code;
+  utf8proc_int32_t code;
   std::string_view bytes;
 };
 
 /// Removes the first character of `text`. An invalid byte comes back as U+FFFD.
 Character take_character(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t size = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  bool valid = size <= text.size() && (lead < 0x80 || (lead >= 0xC2 && lead <= 0xF4));
-  char32_t code = size == 1 ? lead : lead & (0x7FU >> size);
-  for (std::size_t i = 1; valid && i < size; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    valid = (byte & 0xC0) == 0x80;
-    code = code << 6 | (byte & 0x3FU);
-  }
-  constexpr char32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  if (!valid || code < smallest[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) {
-    text.remove_prefix(1);
-    return {0xFFFD, replacement};
-  }
-  const Character character{code, text.substr(0, size)};
-  text.remove_prefix(size);
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t size = utf8proc_iterate(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  const Character character =
+      size > 0 ? Character{code, text.substr(0, size)} : Character{0xFFFD, replacement};
+  text.remove_prefix(size > 0 ? size : 1);
   return character;
 }
 
-bool is_control(char32_t code) {
-  const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0x20 || (code >= 0x7F && code <= 0x9F) || reorders;
-}
-
-// wcwidth would depend on the locale, which a library must not set.
-std::size_t columns(char32_t code) {
-  const auto in = [code](char32_t first, char32_t last) { return code >= first && code <= last; };
-  if (in(0x300, 0x36F) || in(0x200B, 0x200F) || in(0xFE00, 0xFE0F)) return 0;
-  const bool wide = in(0x1100, 0x115F) || in(0x2E80, 0xA4CF) || in(0xAC00, 0xD7A3) ||
-                    in(0xF900, 0xFAFF) || in(0xFF00, 0xFF60) || in(0x1F300, 0x1FAFF) ||
-                    in(0x20000, 0x3FFFD);
-  return wide ? 2 : 1;
+bool is_control(utf8proc_int32_t code) {
+  const utf8proc_property_t& property = *utf8proc_get_property(code);
+  switch (property.bidi_class) {
+    case UTF8PROC_BIDI_CLASS_LRE:
+    case UTF8PROC_BIDI_CLASS_RLE:
+    case UTF8PROC_BIDI_CLASS_LRO:
+    case UTF8PROC_BIDI_CLASS_RLO:
+    case UTF8PROC_BIDI_CLASS_PDF:
+    case UTF8PROC_BIDI_CLASS_LRI:
+    case UTF8PROC_BIDI_CLASS_RLI:
+    case UTF8PROC_BIDI_CLASS_FSI:
+    case UTF8PROC_BIDI_CLASS_PDI:
+      return true;
+    default:
+      return property.category == UTF8PROC_CATEGORY_CC ||
+             property.category == UTF8PROC_CATEGORY_ZL || property.category == UTF8PROC_CATEGORY_ZP;
+  }
 }
 
 }  // namespace
+
+std::string_view first_character(std::string_view text) {
+  std::string_view rest = text;
+  if (!rest.empty()) take_character(rest);
+  return text.substr(0, text.size() - rest.size());
+}
+
+std::string_view cut_to_bytes(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  for (std::size_t size = 0;;) {
+    const std::size_t next = size + first_character(text.substr(size)).size();
+    if (next > most_bytes) return text.substr(0, size);
+    size = next;
+  }
+}
 
 std::string valid_utf8(std::string_view text) {
   std::string result;
@@ -71,7 +82,7 @@ std::string printable(std::string_view text) {
 
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
-  while (!text.empty()) width += columns(take_character(text).code);
+  while (!text.empty()) width += utf8proc_charwidth(take_character(text).code);
   return width;
 }
 
@@ -82,7 +93,7 @@ std::string shorten(std::string_view text, std::size_t width, std::string_view e
   std::size_t used = display_width(ellipsis);
   while (!text.empty()) {
     const Character character = take_character(text);
-    used += columns(character.code);
+    used += utf8proc_charwidth(character.code);
     if (used > width) break;
     result += character.bytes;
   }

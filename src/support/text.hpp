@@ -7,6 +7,12 @@
 
 namespace gpuwhy {
 
+/// The bytes of the first character, or the first byte if that is not valid UTF-8.
+std::string_view first_character(std::string_view text);
+
+/// The whole characters that `most_bytes` of `text` hold.
+std::string_view cut_to_bytes(std::string_view text, std::size_t most_bytes);
+
 /// `text` with U+FFFD for each byte that is not valid UTF-8.
 std::string valid_utf8(std::string_view text);
 

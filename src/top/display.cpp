@@ -1,6 +1,5 @@
 #include "top/display.hpp"
 
-#include <langinfo.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "support/locale.hpp"
 #include "support/text.hpp"
 #include "top/keys.hpp"
 
@@ -17,17 +17,6 @@
 
 namespace gpuwhy::top {
 namespace {
-
-/// ncurses needs the C library to decode UTF-8, but the user's locale may not be installed here.
-bool set_utf8_locale() {
-  for (const char* name : {"", "C.UTF-8", "en_US.UTF-8"}) {
-    if (std::setlocale(LC_CTYPE, name) != nullptr &&
-        std::string_view{::nl_langinfo(CODESET)} == "UTF-8") {
-      return true;
-    }
-  }
-  return false;
-}
 
 SCREEN* start_curses() {
   const char* variable = std::getenv("TERM");
@@ -86,11 +75,12 @@ std::optional<int> key_of(int code) {
 }  // namespace
 
 std::unique_ptr<Display> Display::open(const TextStyle& style) {
-  const bool unicode = style.unicode && set_utf8_locale();
+  // ncurses has the C library decode UTF-8.
+  if (const std::optional<std::string>& name = utf8_locale())
+    std::setlocale(LC_CTYPE, name->c_str());
   SCREEN* terminal = start_curses();
   if (terminal == nullptr) return nullptr;
-  std::unique_ptr<Display> display{
-      new Display{terminal, {.colour = style.colour, .unicode = unicode}}};
+  std::unique_ptr<Display> display{new Display{terminal, style}};
   return ::tigetstr("cup") != nullptr ? std::move(display) : nullptr;
 }
 

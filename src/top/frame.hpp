@@ -13,11 +13,13 @@ namespace gpuwhy::top {
 
 using PidAndStart = std::pair<std::int64_t, std::uint64_t>;
 using CommandsByProcess = std::map<PidAndStart, std::string>;
+using FindingsByProcess = std::map<PidAndStart, std::string>;
 
 /// All that is known of the machine at one moment.
 struct Frame {
   MachineSample machine;
   CommandsByProcess commands;
+  FindingsByProcess findings;  ///< Of the user's jobs that run under gpuwhy.
   Histories histories;
   std::chrono::milliseconds interval{1000};
   std::string host_name;

@@ -36,12 +36,15 @@ Line throttle_cell(std::optional<std::uint32_t> reasons) {
     std::string_view name;
     Ink ink;
   };
-  constexpr std::array<Reason, 6> by_gravity{{{throttle::thermal, "thermal", Ink::bad},
+  constexpr std::array<Reason, 9> by_gravity{{{throttle::thermal, "thermal", Ink::bad},
                                               {throttle::power_brake, "brake", Ink::bad},
                                               {throttle::hardware_slowdown, "hardware", Ink::bad},
                                               {throttle::power_cap, "power", Ink::plain},
                                               {throttle::clock_setting, "clocks", Ink::plain},
-                                              {throttle::sync_boost, "sync", Ink::plain}}};
+                                              {throttle::sync_boost, "sync", Ink::plain},
+                                              {throttle::board_limit, "board", Ink::plain},
+                                              {throttle::reliability, "reliab.", Ink::plain},
+                                              {throttle::other, "other", Ink::plain}}};
   for (const Reason& reason : by_gravity) {
     if ((*reasons & reason.bit) == 0) continue;
     return Line{reason.name, reason.ink}.add(*reasons == reason.bit ? "" : "+", reason.ink);

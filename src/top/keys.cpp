@@ -7,6 +7,8 @@
 
 #include "top/process_signal.hpp"
 
+#include "support/text.hpp"
+
 namespace gpuwhy::top {
 namespace {
 
@@ -82,8 +84,7 @@ void edit_filter(int pressed, View& view) {
   if (pressed == key::enter || pressed == key::escape) {
     view.mode = Mode::browsing;
   } else if (pressed == key::backspace) {
-    while (!filter.empty() && (filter.back() & 0xC0) == 0x80) filter.pop_back();
-    if (!filter.empty()) filter.pop_back();
+    if (!filter.empty()) filter.resize(cut_to_bytes(filter, filter.size() - 1).size());
   } else if (pressed >= ' ' && pressed < key::up && filter.size() < longest_filter) {
     filter += static_cast<char>(pressed);
   }

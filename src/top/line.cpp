@@ -75,14 +75,9 @@ Lines paragraph(std::string_view text, int width, Ink ink) {
 std::string in_ascii(std::string_view text) {
   std::string ascii;
   while (!text.empty()) {
-    std::size_t size = 1;
-    while (size < text.size() && (static_cast<unsigned char>(text[size]) & 0xC0) == 0x80) ++size;
-    if (size == 1) {
-      ascii += text.front();
-    } else {
-      ascii += ascii_for(text.substr(0, size));
-    }
-    text.remove_prefix(size);
+    const std::string_view character = first_character(text);
+    ascii += character.size() == 1 ? std::string{character} : ascii_for(character);
+    text.remove_prefix(character.size());
   }
   return ascii;
 }

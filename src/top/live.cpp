@@ -36,11 +36,11 @@ class DeferredEnding {
 }  // namespace
 
 std::optional<DriverState> run_live_view(const MetricsOptions& options, const ProcessQuery& query,
-                                         const TextStyle& style) {
+                                         const TextStyle& style, FindingLookup lookup) {
   const DeferredEnding deferred;
   const std::unique_ptr<Display> display = Display::open(style);
   if (!display) return std::nullopt;
-  Watch watch{options};
+  Watch watch{options, std::move(lookup)};
   View view{.query = query};
   Display::Events events{.needs_redraw = true};
   while (ending_signal == 0 && !events.closed) {

@@ -78,7 +78,8 @@ Lines process_cells(const ProcessRow& row, bool show_jobs) {
           or_absent(job_name(process.workload), show_jobs ? "–" : ""),
           figure(format_bytes(process.memory_bytes)),
           figure(format_percent(process.utilization)),
-          or_absent(row.command, resolved ? "n/a" : "(not identified here)")};
+          or_absent(row.command, resolved ? "n/a" : "(not identified here)"),
+          Line{row.finding}};
 }
 
 Lines why_no_processes(const Frame& frame, const ProcessQuery& query, int width) {
@@ -101,6 +102,8 @@ std::vector<ProcessRow> list_processes(const Frame& frame, const ProcessQuery& q
     if (!gpu.processes) continue;
     for (const GpuProcess& process : *gpu.processes) {
       ProcessRow row{gpu.identity.index, process, command_of(frame, process)};
+      const auto finding = frame.findings.find({process.pid, process.start_ticks});
+      if (finding != frame.findings.end()) row.finding = finding->second;
       if (words.empty() || matches(row, words)) rows.push_back(std::move(row));
     }
   }
@@ -113,10 +116,14 @@ std::vector<ProcessRow> list_processes(const Frame& frame, const ProcessQuery& q
 Lines process_table(const Frame& frame, const std::vector<ProcessRow>& rows,
                     const ProcessQuery& query, int width) {
   if (rows.empty()) return why_no_processes(frame, query, width);
-  std::vector<Column> columns{{"GPU", false, 3},           {"PID", true, 0},
-                              {"User", false, 4, 0, 8},    {"Job", false, 6, 0, 14},
-                              {"Memory", true, 2, 8},      {"Share", true, 5},
-                              {"Command", false, 1, 0, 16}};
+  std::vector<Column> columns{{"GPU", false, 3},
+                              {"PID", true, 0},
+                              {"User", false, 4, 0, 8},
+                              {"Job", false, 6, 0, 14},
+                              {"Memory", true, 2, 8},
+                              {"Share", true, 5},
+                              {"Command", false, 1, 0, 16},
+                              {"Finding", false, 3, 0, 16}};
   columns.at(static_cast<std::size_t>(query.sort)).title += largest_first(query) ? " ↓" : " ↑";
   const bool show_jobs =
       query.sort == SortKey::job || std::any_of(rows.begin(), rows.end(), [](const auto& row) {

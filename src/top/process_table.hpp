@@ -28,6 +28,7 @@ struct ProcessRow {
   int gpu = 0;
   GpuProcess process;
   std::string command;
+  std::string finding{};
 
   bool is(const ProcessRow& other) const {
     return gpu == other.gpu && process.pid == other.process.pid &&

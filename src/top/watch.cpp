@@ -31,9 +31,10 @@ Frame single_frame(MachineSample machine) {
   return frame;
 }
 
-Watch::Watch(const MetricsOptions& options)
+Watch::Watch(const MetricsOptions& options, FindingLookup lookup)
     : interval_(options.metrics_interval_ms),
       frame_{.interval = interval_, .host_name = host_name()},
+      findings_{std::move(lookup)},
       host_due_{SampleClock::now() + first_window} {
   frame_.machine.devices.driver.problem = "GPU metrics are switched off.";
   if (options.samples_cpu()) frame_.machine.host = host_.emplace().read();
@@ -83,6 +84,7 @@ bool Watch::update() {
   if (changed) {
     frame_.machine.devices = gpus_->snapshot();
     frame_.commands = command_lines_.update(frame_.machine.devices, 10ms);
+    frame_.findings = findings_.update(frame_.machine.devices);
   }
   return changed;
 }

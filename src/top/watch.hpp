@@ -7,7 +7,7 @@
 #include "monitor/gpu/gpu_sampler.hpp"
 #include "monitor/host/host_reader.hpp"
 #include "top/command_lines.hpp"
-#include "top/frame.hpp"
+#include "top/findings.hpp"
 
 namespace gpuwhy::top {
 
@@ -20,7 +20,7 @@ Frame single_frame(MachineSample machine);
 /// Samples the machine in the background, and never waits for the driver.
 class Watch {
  public:
-  explicit Watch(const MetricsOptions& options);
+  Watch(const MetricsOptions& options, FindingLookup lookup);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();
@@ -36,6 +36,7 @@ class Watch {
   std::chrono::milliseconds interval_;
   Frame frame_;
   CommandLines command_lines_;
+  Findings findings_;
   std::optional<HostReader> host_;
   SampleClock::time_point host_due_;
   bool asked_early_ = false;

@@ -1,4 +1,4 @@
-gpuwhy_layer(tracer gpuwhy_model deps::nvidia deps::python ${CMAKE_DL_LIBS})
+gpuwhy_layer(tracer gpuwhy_model deps::nvidia deps::python deps::utf8proc ${CMAKE_DL_LIBS})
 
 add_library(gpuwhy_injected MODULE main.cpp)
 target_link_libraries(gpuwhy_injected PRIVATE gpuwhy_tracer)

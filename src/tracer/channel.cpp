@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/file_descriptor.hpp"
+#include "support/descriptor_passing.hpp"
 #include "tracer/guest.hpp"
 
 namespace gpuwhy {
@@ -29,22 +29,21 @@ std::string framed(wire::Type type, std::string_view payload) {
 Channel::Channel(std::string_view socket_name, const wire::Hello& hello)
     : address_{socket_name}, hello_{hello} {}
 
-bool Channel::open() {
-  if (!connect()) return false;
+bool Channel::open(const FileDescriptor& shared) {
+  if (!connect(shared)) return false;
   start_guest_thread("gpuwhy-send", [this] { send_queued(); });
   return true;
 }
 
-bool Channel::connect() {
+bool Channel::connect(const FileDescriptor& shared) {
   FileDescriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (!socket) return false;
   if (FileDescriptor moved{::fcntl(socket.get(), F_DUPFD_CLOEXEC, out_of_the_way)}) {
     socket = std::move(moved);
   }
-  const std::string hello = framed(wire::Type::hello, bytes_of_one(hello_));
   struct stat status {};
   if (::connect(socket.get(), address_.get(), address_.size()) != 0 ||
-      ::send(socket.get(), hello.data(), hello.size(), MSG_NOSIGNAL) != std::ssize(hello) ||
+      !send_with_descriptor(socket, framed(wire::Type::hello, bytes_of_one(hello_)), shared) ||
       ::fstat(socket.get(), &status) != 0) {
     return false;
   }
@@ -56,6 +55,11 @@ bool Channel::connect() {
 bool Channel::owns_socket() const {
   struct stat status {};
   return ::fstat(socket_, &status) == 0 && S_ISSOCK(status.st_mode) && status.st_ino == inode_;
+}
+
+bool Channel::take_window_request() const {
+  std::array<char, 64> requests;
+  return owns_socket() && ::recv(socket_, requests.data(), requests.size(), MSG_DONTWAIT) > 0;
 }
 
 void Channel::close_socket() {

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/file_descriptor.hpp"
 #include "tracer/wire.hpp"
 
 namespace gpuwhy {
@@ -32,8 +33,8 @@ class Channel {
  public:
   Channel(std::string_view socket_name, const wire::Hello& hello);
 
-  /// Connects, and starts sending. False if nobody listens.
-  bool open();
+  /// Connects, hands `shared` over if it is open, and starts sending. False if nobody listens.
+  bool open(const FileDescriptor& shared = {});
 
   /// Queues a message whatever is waiting: for what later messages refer to, and is itself bounded.
   void send(wire::Type type, std::string_view payload);
@@ -45,6 +46,9 @@ class Channel {
   /// Returns when all is sent, or when nothing could be sent for `patience`.
   void drain(std::chrono::milliseconds patience);
 
+  /// Whether `run` has asked for a trace window since the last call. Any byte from it does that.
+  bool take_window_request() const;
+
   /// Whether `run` has gone.
   bool broken() const { return broken_; }
 
@@ -52,7 +56,7 @@ class Channel {
   void close_socket();
 
  private:
-  bool connect();
+  bool connect(const FileDescriptor& shared = {});
   bool owns_socket() const;
   bool transmit(std::string_view message);
   void send_queued();

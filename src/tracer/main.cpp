@@ -14,3 +14,11 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
   gpuwhy::shielded([&] { installed = gpuwhy::install_nvtx_handlers(export_table); });
   return installed ? 1 : 0;
 }
+
+/// The same for each extension of NVTX, at the first call of that. Its parameter's type is
+/// declared with internal visibility, which it would inherit.
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(
+    nvtxExtModuleInfo_t* module) {
+  if (module != nullptr) gpuwhy::install_nvtx_extension_handlers(*module);
+  return 1;
+}

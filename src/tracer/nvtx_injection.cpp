@@ -1,5 +1,8 @@
 #include "tracer/nvtx_injection.hpp"
 
+#include <utf8proc.h>
+
+#include <array>
 #include <string>
 
 #include "tracer/guest.hpp"
@@ -19,21 +22,18 @@ NameId id_of(const void* handle) {
   return handle == nullptr ? 0 : static_cast<NameId>(reinterpret_cast<std::uintptr_t>(handle) - 1);
 }
 
-void append_utf8(std::string& text, char32_t code) {
-  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  const int following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text.push_back(static_cast<char>(0xFF80 >> following | code >> (6 * following)));
-  for (int i = following - 1; i >= 0; --i) {
-    text.push_back(static_cast<char>(0x80 | (code >> (6 * i) & 0x3F)));
-  }
+void append_utf8(std::string& text, wchar_t code) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size =
+      utf8proc_encode_char(utf8proc_codepoint_valid(code) ? code : 0xFFFD, bytes.data());
+  text.append(bytes.begin(), bytes.begin() + size);
 }
 
 NameId name_of(const char* text) { return text != nullptr ? RangeLog::instance().intern(text) : 0; }
 
 NameId name_of(const wchar_t* text) {
   std::string narrow;
-  for (; text != nullptr && *text != 0; ++text) append_utf8(narrow, static_cast<char32_t>(*text));
+  for (; text != nullptr && *text != 0; ++text) append_utf8(narrow, *text);
   return name_of(narrow.c_str());
 }
 
@@ -120,7 +120,45 @@ class NvtxSlots {
   unsigned size_ = 0;
 };
 
+// The payload extension's calls may pair with plain ones, as in NCCL.
+
+/// It keeps the stack in step, but is not recorded: its name takes the payload's schema to find.
+int push_with_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t*, std::size_t) {
+  int depth = -1;
+  shielded([&] { depth = RangeLog::instance().push(id_of(domain), std::nullopt); });
+  return depth;
+}
+
+int pop_with_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t*, std::size_t) {
+  return pop_in_domain(domain);
+}
+
+void end_with_payload(nvtxDomainHandle_t, nvtxRangeId_t id, const nvtxPayloadData_t*, std::size_t) {
+  end_range(id);
+}
+
+/// Without this, older headers answer that no domain is, and the job leaves its ranges out.
+std::uint8_t is_domain_enabled(nvtxDomainHandle_t) { return 1; }
+
+template <class Function>
+void set_slot(const nvtxExtModuleSegment_t& segment, std::size_t id, Function* function) {
+  if (id < segment.slotCount) segment.functionSlots[id] = reinterpret_cast<std::intptr_t>(function);
+}
+
 }  // namespace
+
+void install_nvtx_extension_handlers(const nvtxExtModuleInfo_t& module) {
+  // NVTX makes the functions that are left alone do nothing.
+  if (module.moduleId != NVTX_EXT_PAYLOAD_MODULEID || module.segmentsCount == 0) return;
+  const nvtxExtModuleSegment_t& segment = module.segments[0];
+#define GPUWHY_SLOT(name, function) \
+  set_slot<decltype(name)>(segment, NVTX3EXT_CBID_##name, function)
+  GPUWHY_SLOT(nvtxRangePushPayload, push_with_payload);
+  GPUWHY_SLOT(nvtxRangePopPayload, pop_with_payload);
+  GPUWHY_SLOT(nvtxRangeEndPayload, end_with_payload);
+  GPUWHY_SLOT(nvtxDomainIsEnabled, is_domain_enabled);
+#undef GPUWHY_SLOT
+}
 
 bool install_nvtx_handlers(NvtxGetExportTableFunc_t export_table) {
   const auto* callbacks =

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/tables.hpp"
 #include "tracer/channel.hpp"
 #include "tracer/name_table.hpp"
 #include "tracer/wire.hpp"
@@ -10,20 +11,30 @@
 namespace gpuwhy {
 
 /// Makes `hole` cover `more` too.
-void widen(std::optional<wire::Hole>& hole, const wire::Hole& more);
+void widen(std::optional<Hole>& hole, const Hole& more);
 
-/// Gathers one thread's records into messages. What the channel refuses becomes a hole.
+template <class Row>
+Hole hole_for(const Row& lost) {
+  return {lost.start, end_of(lost), 1};
+}
+
+template <class Row>
+using RowList = std::vector<Row>;
+
+/// Gathers one thread's rows into messages. What the channel refuses becomes a hole.
 class Outbox {
  public:
   explicit Outbox(Channel& channel) : channel_{channel} {}
 
   NameId name(std::string_view text) { return names_.intern(text); }
 
-  void add(const wire::Op& op) { ops_.push_back(op); }
-  void add(const wire::Call& call) { calls_.push_back(call); }
-  void add(const wire::Memory& event) { memory_.push_back(event); }
-  void lose(const wire::Hole& hole);
-  void add_pause(const wire::Hole& pause);
+  template <class Row>
+  void add(const Row& row) {
+    std::get<RowList<Row>>(rows_).push_back(row);
+    ++row_count_;
+  }
+  void lose(const Hole& hole);
+  void add_pause(const Hole& pause);
 
   void send_if_large();
   void send();
@@ -32,16 +43,12 @@ class Outbox {
   void send_progress(const wire::Progress& progress);
 
  private:
-  template <class Record>
-  void send_records(wire::Type type, std::vector<Record>& records);
-
   Channel& channel_;
   NameTable names_{12 << 20};
-  std::vector<wire::Op> ops_;
-  std::vector<wire::Call> calls_;
-  std::vector<wire::Memory> memory_;
-  std::vector<wire::Hole> holes_;
-  std::vector<wire::Hole> pauses_;
+  ByTable<RowList> rows_;
+  std::size_t row_count_ = 0;
+  std::vector<Hole> holes_;
+  std::vector<Hole> pauses_;
 };
 
 }  // namespace gpuwhy

@@ -15,17 +15,18 @@ constexpr std::chrono::seconds longest_last_flush{5};
 }  // namespace
 
 Pump::Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
-           StackSampler& stacks, SettingLog& settings, Channel& channel, Nanos attached)
+           StackSampler& stacks, SettingLog& settings, RowQueue& rows, Channel& channel,
+           Nanos attached)
     : cupti_{kinds.cupti},
       driver_{driver},
       records_{records},
       stacks_{stacks},
       settings_{settings},
+      rows_{rows},
       channel_{channel},
       clock_{attached},
       outbox_{channel},
-      translator_{kinds.cupti, kinds.runtime_calls,        kinds.driver_calls,
-                  clock_,      records.spoiled_launches(), outbox_},
+      translator_{kinds, clock_, records.spoiled_launches(), outbox_},
       progress_{attached, wire::State::tracing},
       last_tick_{attached} {}
 
@@ -110,7 +111,10 @@ void Pump::tick(bool last) {
   if (used && next_state_ == wire::State::tracing && !flush(last)) give_way_to_other_profiler();
   const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
   if (devices_described_) settings_.send(channel_);
-  for (const wire::Hole& pause : records_.review(translator_.nodes_per_graph())) {
+  rows_.move_to(outbox_);
+  if (channel_.take_window_request()) records_.ask_for_window();
+  for (const Hole& pause :
+       records_.review(translator_.nodes_per_graph(), translator_.take_migration_count())) {
     outbox_.add_pause(pause);
   }
   buffers_.adapt_size(began - std::exchange(last_tick_, began));
@@ -122,6 +126,9 @@ void Pump::tick(bool last) {
     progress_.state = next_state_;
     records_.leave_alone();
   }
+  progress_.sent = began;
+  progress_.launches = records_.launches();
+  progress_.threads_in_cuda = records_.threads_in_cuda();
   outbox_.send_progress(progress_);
 }
 
@@ -153,6 +160,7 @@ std::optional<Nanos> Pump::pass_records_on() {
   const ActivityBuffers::Harvest harvest = buffers_.harvest();
   sample_clock();
   describe_devices();
+  translator_.set_last_pauses(records_.last_pauses());
   for (const ActivityBuffer& buffer : harvest.filled) translator_.translate(buffer);
   if (harvest.discarded) outbox_.lose(*harvest.discarded);
   return harvest.oldest_lent;
@@ -203,6 +211,7 @@ void Pump::describe_devices() {
     described.under_mps = attribute(CU_DEVICE_ATTRIBUTE_MPS_ENABLED);
   }
   channel_.send(wire::Type::devices, bytes_of<wire::Device>(devices));
+  translator_.set_device_count(static_cast<std::uint32_t>(count));
   devices_described_ = true;
 }
 

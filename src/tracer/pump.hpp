@@ -7,6 +7,7 @@
 #include "tracer/cupti/clock_map.hpp"
 #include "tracer/cupti/translator.hpp"
 #include "tracer/outbox.hpp"
+#include "tracer/row_queue.hpp"
 #include "tracer/setting_log.hpp"
 #include "tracer/stacks/stack_sampler.hpp"
 #include "tracer/windows/record_switch.hpp"
@@ -18,7 +19,8 @@ namespace gpuwhy {
 class Pump {
  public:
   Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
-       StackSampler& stacks, SettingLog& settings, Channel& channel, Nanos attached);
+       StackSampler& stacks, SettingLog& settings, RowQueue& rows, Channel& channel,
+       Nanos attached);
 
   void start();
 
@@ -49,6 +51,7 @@ class Pump {
   RecordSwitch& records_;
   StackSampler& stacks_;
   SettingLog& settings_;
+  RowQueue& rows_;
   Channel& channel_;
   ActivityBuffers buffers_;
 

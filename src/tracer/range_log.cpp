@@ -1,6 +1,7 @@
 #include "tracer/range_log.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "tracer/guest.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 
 constexpr std::size_t max_open_ranges = 4096;
 constexpr std::size_t max_finished_ranges = 1 << 18;
-constexpr std::size_t ranges_per_message = wire::max_payload / sizeof(wire::Range);
+constexpr std::size_t ranges_per_message = wire::max_payload / sizeof(Range);
+constexpr NameId nameless = std::numeric_limits<NameId>::max();
 
 std::uint64_t stack_key(NameId domain) { return std::uint64_t{domain} << 32 | this_thread_id(); }
 
@@ -38,7 +40,7 @@ void RangeLog::keep_only_this_thread() {
   });
   // Their time so far is the parent's.
   for (auto& entry : stacks_) {
-    for (wire::Range& range : entry.second.ranges) range.start = wire::now();
+    for (Range& range : entry.second.ranges) range.start = wire::now();
     open_count_ += entry.second.ranges.size();
   }
 }
@@ -56,10 +58,10 @@ bool RangeLog::may_open() {
   return room;
 }
 
-void RangeLog::finish(wire::Range range) {
+void RangeLog::finish(Range range) {
   --open_count_;
   changed_ = true;
-  if (range.start > paused_since_) return;
+  if (range.start > paused_since_ || range.name == nameless) return;
   range.end = wire::now();
   if (finished_.size() < max_finished_ranges) {
     finished_.push_back(range);
@@ -68,12 +70,12 @@ void RangeLog::finish(wire::Range range) {
   }
 }
 
-int RangeLog::push(NameId domain, NameId name) {
+int RangeLog::push(NameId domain, std::optional<NameId> name) {
   const std::lock_guard lock{mutex_};
   Stack& stack = stacks_[stack_key(domain)];
   const int depth = static_cast<int>(stack.ranges.size()) + stack.unrecorded;
   if (stack.unrecorded == 0 && may_open()) {
-    stack.ranges.push_back({wire::now(), 0, name, this_thread_id()});
+    stack.ranges.push_back({wire::now(), 0, name.value_or(nameless), this_thread_id()});
   } else {
     ++stack.unrecorded;
   }
@@ -114,23 +116,25 @@ void RangeLog::send(Channel& channel) {
   std::unique_lock lock{mutex_};
   if (!std::exchange(changed_, false)) return;
   const std::vector<std::string> names = names_.take_new();
-  const std::vector<wire::Range> finished = std::exchange(finished_, {});
-  std::vector<wire::Range> open;
+  const std::vector<Range> finished = std::exchange(finished_, {});
+  std::vector<Range> open;
   open.reserve(started_.size());
   for (const auto& entry : started_) open.push_back(entry.second);
   for (const auto& entry : stacks_) {
     open.insert(open.end(), entry.second.ranges.begin(), entry.second.ranges.end());
   }
+  std::erase_if(open, [](const Range& range) { return range.name == nameless; });
+  for (Range& range : open) range.end = range.start;
   bool lost = lost_;
   const bool overflowed = names_.overflowed();
   lock.unlock();
 
   for (const std::string& payload : names) channel.send(wire::Type::range_names, payload);
   // This goes first, so that a process that is killed in between has no range twice.
-  if (channel.offer(wire::Type::open_ranges, bytes_of<wire::Range>(open))) {
+  if (channel.offer(wire::Type::open_ranges, bytes_of<Range>(open))) {
     for (std::span rest{finished}; !rest.empty();) {
       const std::size_t count = std::min(rest.size(), ranges_per_message);
-      lost |= !channel.offer(wire::Type::ranges, bytes_of(rest.first(count)));
+      lost |= !channel.offer(wire::rows_of<Range>, bytes_of(rest.first(count)));
       rest = rest.subspan(count);
     }
   } else {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -19,8 +20,9 @@ class RangeLog {
 
   NameId intern(std::string_view name);
 
-  /// These two give the range's depth on its thread in its domain; `pop` gives -1 for none.
-  int push(NameId domain, NameId name);
+  /// These two give the range's depth on its thread in its domain; `pop` gives -1 for none. A
+  /// range without a name only takes its place in the stack.
+  int push(NameId domain, std::optional<NameId> name);
   int pop(NameId domain);
 
   std::uint64_t start(NameId name);
@@ -34,19 +36,19 @@ class RangeLog {
 
  private:
   struct Stack {
-    std::vector<wire::Range> ranges;
+    std::vector<Range> ranges;
     int unrecorded = 0;  ///< Pushed on top of `ranges` while too many were open.
   };
 
   bool may_open();
-  void finish(wire::Range range);
+  void finish(Range range);
   void keep_only_this_thread();
 
   std::mutex mutex_;
   NameTable names_{8 << 20};
   std::unordered_map<std::uint64_t, Stack> stacks_;
-  std::unordered_map<std::uint64_t, wire::Range> started_;
-  std::vector<wire::Range> finished_;
+  std::unordered_map<std::uint64_t, Range> started_;
+  std::vector<Range> finished_;
   std::uint64_t last_id_ = 0;
   std::size_t open_count_ = 0;
   Nanos paused_since_ = INT64_MAX;

@@ -122,14 +122,11 @@ void SettingLog::send(Channel& channel) {
   const std::vector<ViewCall> view_calls = std::exchange(view_calls_, {});
   bool whole = !std::exchange(dropped_, false);
   lock.unlock();
-  whole &= l2_calls.empty() || channel.offer(wire::Type::l2_calls, bytes_of<L2Call>(l2_calls));
+  whole &= l2_calls.empty() || channel.offer(wire::rows_of<L2Call>, bytes_of<L2Call>(l2_calls));
   whole &=
-      view_calls.empty() || channel.offer(wire::Type::view_calls, bytes_of<ViewCall>(view_calls));
+      view_calls.empty() || channel.offer(wire::rows_of<ViewCall>, bytes_of<ViewCall>(view_calls));
   if (whole || std::exchange(loss_was_noted_, true)) return;
-  channel.send_texts(wire::Type::note,
-                     {lost_settings_note,
-                      "The job set L2 policies or made views faster than they could be recorded, "
-                      "so their list is incomplete."});
+  channel.send(wire::Type::lost_settings, {});
 }
 
 }  // namespace gpuwhy

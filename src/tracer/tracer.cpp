@@ -69,7 +69,9 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
   const Nanos attached = wire::now();
   auto opening = std::make_unique<Channel>(
       socket_name, wire::Hello{wire::version, static_cast<std::uint32_t>(::getpid()), attached});
-  if (!opening->open()) return;
+  FileDescriptor page;
+  PythonLink* python = PythonLink::open(page);
+  if (!opening->open(page)) return;
   Channel& channel = *(active_channel = opening.release());
   ::pthread_atfork(nullptr, nullptr, let_go_after_fork);
   const std::optional<int> rank = rank_from_environment();
@@ -77,7 +79,7 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
                      {program_invocation_short_name, rank ? std::to_string(*rank) : ""});
 
   try {
-    auto* tracer = new Tracer{channel, attached};
+    auto* tracer = new Tracer{channel, attached, python};
     if (tracer->subscribe()) {
       tracer->start(schedule ? std::move(schedule) : schedule_from_environment());
     } else {
@@ -93,8 +95,11 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
   std::atexit(on_exit);
 }
 
-Tracer::Tracer(Channel& channel, Nanos attached)
-    : channel_{channel}, attached_{attached}, cupti_{open_cupti(major_version(driver_))} {}
+Tracer::Tracer(Channel& channel, Nanos attached, PythonLink* python)
+    : channel_{channel},
+      attached_{attached},
+      cupti_{open_cupti(major_version(driver_))},
+      stacks_{python} {}
 
 bool Tracer::subscribe() {
   const CUptiResult result = cupti_.subscribe(&subscriber_, on_callback, nullptr);
@@ -107,10 +112,10 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
   avoid_raw_clock(cupti_);
   runtime_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_RUNTIME_API);
   driver_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_DRIVER_API);
-  const RecordKinds kinds{cupti_, *runtime_calls_, *driver_calls_, on_buffer_wanted,
-                          on_buffer_filled};
+  const RecordKinds kinds{cupti_,           *runtime_calls_,  *driver_calls_,
+                          on_buffer_wanted, on_buffer_filled, optional_};
   records_.emplace(kinds, stacks_, std::move(schedule));
-  pump_.emplace(kinds, driver_, *records_, stacks_, settings_, channel_, attached_);
+  pump_.emplace(kinds, driver_, *records_, stacks_, settings_, rows_, channel_, attached_);
   shielded([this] { stacks_.start(); });
   active_tracer = this;
   try {
@@ -145,7 +150,8 @@ bool Tracer::needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const {
     return id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED || id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED;
   }
   if (domain == CUPTI_CB_DOMAIN_STATE) return id == CUPTI_CBID_STATE_FATAL_ERROR;
-  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && may_lead_to_unseen_work(id)) {
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+      (may_lead_to_unseen_work(id) || records_needed_by(id) || StreamLog::watches(id))) {
     return driver_calls_->exists(id);
   }
   // Also between windows: CUPTI mixes up later calls if it sees one begin but not end.
@@ -175,16 +181,34 @@ void Tracer::on_fatal_error(const CUpti_StateData& error) {
           (message != nullptr ? message : cupti_.result_text(error.notification.result)));
 }
 
+void Tracer::add_needed_records() {
+  for (const OptionalKind kind : OptionalRecords::all) {
+    if (!optional_.is_pending(kind)) continue;
+    const CUptiResult result = records_->add_kind(kind).value_or(CUPTI_SUCCESS);
+    if (result == CUPTI_SUCCESS) continue;
+    const Note note = note_on_refusal(kind, cupti_.result_text(result));
+    channel_.send_texts(wire::Type::note, {note.id, note.text});
+  }
+}
+
+void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (StreamLog::watches(id)) {
+    streams_.on_call(id, call, records_->state() == RecordSwitch::State::on);
+  }
+  if (call.callbackSite != CUPTI_API_ENTER) return;
+  if (const std::optional<OptionalKind> kind = records_needed_by(id)) optional_.need(*kind);
+  add_needed_records();
+  const std::string_view note = note_on_unseen_work(id, call.functionParams);
+  if (!note.empty() && !noted_unseen_work_.exchange(true)) {
+    channel_.send_texts(wire::Type::note, {"unseen-work", note});
+  }
+}
+
 void Tracer::on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (const SettingFunction* setting = api.setting(id)) {
     shielded([&] { settings_.on_call(*setting, call); });
   }
-  if (&api == &*driver_calls_ && call.callbackSite == CUPTI_API_ENTER) {
-    const std::string_view note = note_on_unseen_work(id, call.functionParams);
-    if (!note.empty() && !noted_unseen_work_.exchange(true)) {
-      channel_.send_texts(wire::Type::note, {"unseen-work", note});
-    }
-  }
+  if (&api == &*driver_calls_) shielded([&] { on_driver_call(id, call); });
   const auto* traced = api.find(id);
   if (traced == nullptr) return;
   const void* what = traced;
@@ -201,6 +225,7 @@ void Tracer::on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_Ca
     }
   } else {
     const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
+    stacks_.on_return(call.correlationId);
     records_->leave(traced->kind, identity, call.correlationId,
                     result == nullptr || *result == CUDA_SUCCESS);
   }

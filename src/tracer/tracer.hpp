@@ -5,6 +5,7 @@
 #include "tracer/channel.hpp"
 #include "tracer/cupti/traced_calls.hpp"
 #include "tracer/pump.hpp"
+#include "tracer/streams/stream_log.hpp"
 #include "vendor/cuda_driver.hpp"
 #include "vendor/cupti.hpp"
 
@@ -18,7 +19,7 @@ class Tracer {
   static void attach(std::unique_ptr<Schedule> schedule = nullptr);
 
  private:
-  Tracer(Channel& channel, Nanos attached);
+  Tracer(Channel& channel, Nanos attached, PythonLink* python);
 
   static void on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data);
@@ -35,6 +36,8 @@ class Tracer {
   bool needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
   CUptiResult enable_callbacks() const;
   void on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void add_needed_records();
   void on_fatal_error(const CUpti_StateData& error);
   void check(CUptiResult result, const char* doing) const;
   std::string describe_cupti() const;
@@ -48,6 +51,9 @@ class Tracer {
   std::optional<TracedCalls> driver_calls_;
   StackSampler stacks_;
   SettingLog settings_{stacks_};
+  RowQueue rows_;
+  StreamLog streams_{cupti_, rows_};
+  OptionalRecords optional_;
   std::optional<RecordSwitch> records_;
   std::optional<Pump> pump_;
   std::atomic<bool> noted_unseen_work_ = false;

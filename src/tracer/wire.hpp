@@ -16,7 +16,7 @@
 /// freely.
 namespace gpuwhy::wire {
 
-constexpr std::uint32_t version = 1;
+constexpr std::uint32_t version = 3;
 constexpr std::size_t max_payload = 1 << 20;
 
 constexpr const char* socket_variable = "GPUWHY_SOCKET";
@@ -32,19 +32,18 @@ enum class Type : std::uint32_t {
   devices,      ///< Device records, in the order of CUDA's ordinals.
   names,        ///< Texts, which take the next ids from 1 for kernels and calls.
   range_names,  ///< The same for ranges.
-  ops,
-  calls,
-  memory,
-  ranges,
-  open_ranges,  ///< Range records that have no end yet. Replaces the previous list.
-  frame_names,  ///< Texts, which take the next ids from 1 for frames' files and functions.
+  open_ranges,  ///< Ranges, as yet of no length. Replaces the previous list.
+  binaries,     ///< Texts, which take the next ids from 1 for frames' files.
   frames,       ///< Frame records, which take the next stack ids from 1.
-  samples,
-  l2_calls,    ///< L2Call records, whose `gpu` is CUDA's ordinal.
-  view_calls,  ///< ViewCall records, likewise.
-  holes,
   progress,
+  lost_settings,  ///< Empty. Some L2 or view calls were dropped.
+  rows,           ///< This and all above it: see `rows_of`.
 };
+
+/// Rows of any table that has a `process`, which `run` fills in. Their `gpu` is CUDA's ordinal, and
+/// their `name` and `stack` are the ids given above.
+template <class Row>
+constexpr Type rows_of{static_cast<std::uint32_t>(Type::rows) + Row::table};
 
 struct Header {
   Type type;
@@ -68,76 +67,13 @@ struct Device {
   std::int32_t under_mps;
 };
 
-struct Op {
-  static constexpr std::uint8_t pageable = 1;
-  static constexpr std::uint8_t in_graph = 2;
-
-  Nanos start;
-  Nanos end;
-  std::uint64_t bytes;
-  NameId name;
-  Correlation correlation;
-  std::uint32_t stream;
-  LaunchShape shape;
-  std::uint8_t device;
-  OpKind kind;
-  CopyDirection direction;
-  std::uint8_t flags;
-};
-
-struct Call {
-  Nanos start;
-  Nanos end;
-  NameId name;
-  Correlation correlation;
-  ThreadId thread;
-  CallKind kind;
-};
-
-struct Memory {
-  Nanos time;
-  std::uint64_t bytes;
-  std::uint8_t device;
-  MemoryKind kind;
-  std::uint8_t released;
-};
-
-struct Range {
-  Nanos start;
-  Nanos end;
-  NameId name;
-  ThreadId thread;
-};
-
-enum class FrameKind : std::uint32_t { function, generator, native };
-
+/// A native frame.
 struct Frame {
-  std::uint64_t position;  ///< Python's line, or a native frame's address in its binary.
+  std::uint64_t address;  ///< In its binary.
   StackId caller;
-  NameId file;
-  NameId function;
-  FrameKind kind;
+  NameId binary;
 
   bool operator==(const Frame&) const = default;
-};
-
-struct Sample {
-  Nanos start;
-  Nanos end;
-  StackId stack;
-  Correlation correlation;
-  ThreadId thread;
-  std::uint32_t main_thread;
-};
-
-/// Time whose records were lost, or a pause in tracing.
-struct Hole {
-  Nanos start;
-  Nanos end;
-  std::uint64_t lost_records = 0;
-  std::uint64_t launches = 0;
-  Correlation correlation = 0;
-  HoleReason reason = HoleReason::dropped;
 };
 
 enum class State : std::uint8_t {
@@ -150,6 +86,9 @@ enum class State : std::uint8_t {
 struct Progress {
   Nanos whole_until;
   State state;
+  Nanos sent = 0;  ///< A time at which the process was running.
+  std::uint64_t launches = 0;
+  std::int64_t threads_in_cuda = 0;
 };
 
 inline Nanos read_clock(clockid_t clock) {

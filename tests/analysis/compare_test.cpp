@@ -110,7 +110,7 @@ TEST(Compare, SaysWhereTheStepsAreNotThoseThatWereAskedFor) {
                                   job_with_steps(10).report({.range_name = "misspelt"}), {});
   ASSERT_EQ(runs.notes.size(), 2);
   EXPECT_EQ(runs.notes[0].id, "different-items");
-  EXPECT_THAT(runs.notes[1].text, ::testing::StartsWith("Of the second run: No two ranges"));
+  EXPECT_THAT(runs.notes[1].text, ::testing::StartsWith("Of the second run: No range"));
 }
 
 TEST(Compare, GivesAKernelsTimeOnTheGpuThatRanIt) {

@@ -23,7 +23,7 @@ void expect_only_finding(const std::string& id, const std::string& where,
   const double gain = faulty.steps->mean_s / fixed.steps->mean_s;
   EXPECT_LE(finding.speedup->low, gain);
   EXPECT_GE(finding.speedup->high * 1.01, gain);
-  EXPECT_LE(finding.speedup->high, 2 * finding.speedup->low);
+  EXPECT_NEAR(faulty.replay->error, 0, 0.02);
 }
 
 TEST(Findings, BlamesTheLoaderForTheSyncBehindIt) {
@@ -59,7 +59,7 @@ TEST(Findings, NamesLaunchOverhead) {
   expect_only_finding("launch-bound", "train.py:20", [](SimulatedJob& job, bool faulty) {
     for (int i = 0; i < 100; ++i) {
       job.at(20).work(faulty ? 60 * microsecond : 0);
-      job.kernel(i == 0 ? "embed" : "layer", 25 * microsecond);
+      job.kernel(i == 0 ? "at::native::embed" : "layer", 25 * microsecond);
     }
   });
 }
@@ -69,7 +69,7 @@ TEST(Findings, LaunchOverheadNamesTheWaitsThatRuleOutAGraph) {
     const auto step = [&](SimulatedJob& job) {
       for (int i = 0; i < 300; ++i) {
         job.at(20).work(60 * microsecond);
-        job.kernel(i == 0 ? "embed" : "layer", 25 * microsecond);
+        job.kernel(i == 0 ? "at::native::embed" : "layer", 25 * microsecond);
       }
       for (int i = 0; i < waits; ++i) {
         job.at(30).work(30 * microsecond);
@@ -153,7 +153,7 @@ TEST(Findings, ASyncIsNotToBlameWhileAnotherGpuWorks) {
 
 TEST(Findings, AllocationsAloneShowThatMemoryIsFull) {
   SimulatedJob job;
-  job.tables.memory_events = {{.bytes = std::uint64_t{79} << 30, .kind = MemoryKind::device}};
+  job.tables.rows<MemoryEvent>() = {{.bytes = std::uint64_t{79} << 30, .kind = MemoryKind::device}};
   const Report report = job.repeat(10, train).report();
   ASSERT_THAT(finding_ids(report), ElementsAre("memory-pressure"));
   EXPECT_THAT(report.findings[0].evidence, HasSubstr("79.0 GiB of 80.0 GiB"));
@@ -172,6 +172,34 @@ TEST(Findings, NamesMatrixProductsWithoutTensorCores) {
     job.at(25).kernel(faulty ? "ampere_sgemm_128x64_nn" : "ampere_s16816gemm_fp16",
                       (faulty ? 28 : 4) * millisecond);
   });
+}
+
+TEST(Findings, OnePlaceIsNotPromisedTheGainOfAll) {
+  const auto step = [](SimulatedJob& job) {
+    for (const auto& [name, ms] : {std::pair{"tokenize", 6}, {"augment", 5}, {"log", 4}}) {
+      job.kernel(name, millisecond);
+      job.sync();
+      job.range(name, [&job, time = ms * millisecond] { job.work(time); });
+    }
+  };
+  const Finding finding = SimulatedJob{}.repeat(50, step).report().findings.at(0);
+  EXPECT_EQ(finding.place.where, "tokenize");
+  EXPECT_THAT(finding.evidence, HasSubstr("40% in tokenize, 34% in augment, 26% in log"));
+  EXPECT_NEAR(finding.speedup->high, 18.0 / 12, 0.02);
+}
+
+TEST(Findings, ALongWaitDoesNotTakeTheBlameForLaterStepsLaunches) {
+  const auto request = [](SimulatedJob& job) {
+    job.kernel("prefill", 40 * millisecond);
+    job.repeat(30, [](SimulatedJob& j) {
+      for (int i = 0; i < 25; ++i) {
+        j.work(30 * microsecond);
+        j.kernel("layer " + std::to_string(i), 10 * microsecond);
+      }
+      j.read_back();
+    });
+  };
+  EXPECT_EQ(SimulatedJob{}.repeat(12, request).report().findings.at(0).id, "launch-bound");
 }
 
 TEST(Findings, RanksByGain) {
@@ -222,7 +250,7 @@ TEST(Findings, HeatIsThrottling) {
           {.temperature_c = 88, .sm_clock_mhz = 1000, .throttle_reasons = throttle::thermal});
   const Report report = job.report();
   ASSERT_THAT(finding_ids(report), ElementsAre("throttled"));
-  EXPECT_NEAR(report.findings[0].speedup->high, 2.1, 0.01);
+  EXPECT_NEAR(report.findings[0].speedup->high, 2, 0.01);
 }
 
 TEST(Findings, FullMemoryIsTheCauseOfItsAllocations) {

@@ -63,7 +63,8 @@ TEST(Html, StaysSmallWithManyLongNamesAndSaysWhatItLeftOut) {
     // Letters at random do not compress, and the bracket grows when it is escaped.
     std::string& name = events.catalog.names.emplace_back(3'000, '<');
     std::generate_n(name.begin(), 500, [&] { return static_cast<char>('a' + random() % 26); });
-    events.ops.push_back({.start = id * millisecond, .end = id * millisecond + 900, .name = id});
+    events.rows<GpuOp>().push_back(
+        {.start = id * millisecond, .end = id * millisecond + 900, .name = id});
   }
   const std::string page = page_of(events);
   EXPECT_LT(page.size(), 3'000'000U);

@@ -14,10 +14,10 @@ struct MarkingJob : SimulatedJob {
 
   void mark(std::uint64_t items) {
     totals = {totals.steps + 1, totals.items + items};
-    const std::size_t calls = tables.calls.size();
+    const std::size_t calls = tables.rows<HostCall>().size();
     call(CallKind::other, microsecond);
     // Like calls, marks are not kept between windows.
-    if (tables.calls.size() == calls) return;
+    if (tables.rows<HostCall>().size() == calls) return;
     step_mark::spell(totals, [&](const char* name) { range(name, [&] { work(100); }); });
   }
 
@@ -126,8 +126,8 @@ TEST(Marks, AStepWhoseStartWasLostIsNotTimed) {
   job.train_steps(10, 100);
   const Interval lost{job.now(), job.now() + 10 * millisecond};
   job.train_steps(10, 100);
-  std::erase_if(job.tables.ops, [&](const GpuOp& op) { return lost.contains(op.start); });
-  job.tables.holes.push_back({lost.start, lost.end, 3});
+  std::erase_if(job.tables.rows<GpuOp>(), [&](const GpuOp& op) { return lost.contains(op.start); });
+  job.tables.rows<Hole>().push_back({lost.start, lost.end, 3});
   EXPECT_NEAR(*job.report().stats.throughput, 5000, 20);
 }
 

@@ -51,6 +51,39 @@ TEST(Ranks, ThatAreEquallySlowAreAllStragglers) {
             "The other ranks wait for ranks 0, 1, 2 and 5 more");
 }
 
+TEST(Ranks, AStragglerHasItsGainEvenAmongMoreRanksThanGraphsAreKeptFor) {
+  constexpr int slow = 38;
+  Analysis analysis;
+  for (int rank = 0; rank < 40; ++rank) {
+    SimulatedJob job;
+    job.tables.catalog.run.rank = rank;
+    job.repeat(6, [&](SimulatedJob& j) {
+      j.kernel("embed", 20 * microsecond);
+      for (int i = 0; i < 5000; ++i) j.kernel("layer", (rank == slow ? 40 : 20) * microsecond);
+      j.kernel("ncclDevKernel_AllReduce", (rank == slow ? 1 : 101) * millisecond);
+    });
+    analysis.add(*job.source());
+  }
+  const Finding finding = analysis.report().findings.at(0);
+  EXPECT_EQ(finding.title, "The other ranks wait for rank 38");
+  EXPECT_NEAR(finding.speedup.value().high, 2, 0.1);
+}
+
+TEST(Ranks, WhoseFileEndsBeforeTheirFirstCollectiveAreNoStragglers) {
+  Analysis analysis;
+  for (int rank = 0; rank < 4; ++rank) {
+    SimulatedJob job;
+    job.tables.catalog.run.rank = rank;
+    job.tables.catalog.complete = rank != 2;
+    job.repeat(50, [&](SimulatedJob& j) {
+      j.kernel("backward", 10 * millisecond);
+      if (rank != 2) j.kernel("ncclDevKernel_AllReduce", 5 * millisecond);
+    });
+    analysis.add(*job.source());
+  }
+  EXPECT_THAT(finding_ids(analysis.report()), ElementsAre("exposed-communication"));
+}
+
 TEST(Ranks, AStragglersGainEndsAtTheNextSlowestRank) {
   const Report report = report_on_ranks({10'000'000, 20'000'000, 13'000'000, 10'000'000}, 100'000);
   EXPECT_EQ(report.findings.at(0).title, "The other ranks wait for rank 1");
@@ -63,6 +96,23 @@ TEST(Ranks, ThatDifferByDegreesGainFromBeingEvenedOut) {
   const Speedup speedup = report_on_ranks(computing, 100'000).findings.at(0).speedup.value();
   EXPECT_LT(speedup.low, 100 / 84.4);
   EXPECT_GT(speedup.high, 100 / 84.4);
+}
+
+TEST(Ranks, ThatTakeTurnsToBeLastHaveNoFaultOfTheNetwork) {
+  Analysis analysis;
+  for (int rank = 0; rank < 4; ++rank) {
+    SimulatedJob job;
+    job.tables.catalog.run.rank = rank;
+    for (int step = 0; step < 48; ++step) {
+      const bool is_last = step % 4 == rank;
+      job.kernel("backward", (is_last ? 20 : 10) * millisecond);
+      job.kernel("ncclDevKernel_AllReduce", (is_last ? 0 : 10 * millisecond) + 100 * microsecond);
+    }
+    analysis.add(*job.source());
+  }
+  const Report report = analysis.report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("straggler"));
+  EXPECT_NEAR(report.findings[0].speedup->high, 20 / 12.5, 0.03);
 }
 
 TEST(Ranks, AreTheCauseOfAStepWithALongCollective) {
@@ -95,7 +145,7 @@ std::vector<std::string> notes_on_files_of(const std::vector<std::optional<int>>
   };
   for (const std::optional<int> rank : ranks) add(SimulatedJob{}.repeat(10, train), rank);
   if (SimulatedJob empty; without_work) {
-    empty.tables.catalog.notes = {{"no-gpu-events", "The trace holds no GPU work."}};
+    empty.tables.catalog.why_no_gpu_work = "The trace holds no GPU work.";
     add(empty, without_work);
   }
   std::vector<std::string> texts;
@@ -105,7 +155,8 @@ std::vector<std::string> notes_on_files_of(const std::vector<std::optional<int>>
 
 TEST(Ranks, ThatAreMissingRepeatedOrEmptyGetANote) {
   EXPECT_THAT(notes_on_files_of({0, 1, 2}), IsEmpty());
-  EXPECT_THAT(notes_on_files_of({0, 2}), ElementsAre(HasSubstr("2 of the job's 3 ranks")));
+  EXPECT_THAT(notes_on_files_of({0, 2}),
+              ElementsAre(HasSubstr("rank 1: the files hold 2 of the job's 3 ranks")));
   EXPECT_THAT(notes_on_files_of({0, 1, 1, 2}), ElementsAre(HasSubstr("files are of rank 1")));
   EXPECT_THAT(notes_on_files_of({std::nullopt, std::nullopt}),
               ElementsAre(HasSubstr("of one process")));

@@ -34,12 +34,37 @@ class SimulatedJob {
   }
 
   Nanos now() const { return host_; }
+  bool is_traced() const { return !pause_; }
 
   /// Moves the thread to a line of train.py, and from there into a library's file, if one is given.
   SimulatedJob& at(std::uint32_t line, const std::string& library = "") {
     stack_ = frame(
         {0, name("train.py"), name("main"), name("line " + std::to_string(line)), line, true});
     if (!library.empty()) stack_ = frame({stack_, name("/site-packages/" + library), 0, 0, 1});
+    return *this;
+  }
+
+  /// Moves the thread on into a function of installed code. `function` may begin with its class.
+  SimulatedJob& into(const std::string& file, const std::string& function) {
+    const std::size_t dot = function.rfind('.');
+    const bool has_scope = dot != std::string::npos;
+    stack_ = frame({.caller = stack_,
+                    .file = name(file.starts_with('<') ? file : "/site-packages/" + file),
+                    .function = name(has_scope ? function.substr(dot + 1) : function),
+                    .line = 1,
+                    .scope = name(has_scope ? function.substr(0, dot) : "")});
+    return *this;
+  }
+
+  /// Records a setting as read from the innermost frame.
+  SimulatedJob& with_setting(const std::string& setting, const std::string& value,
+                             const std::string& where = "") {
+    tables.rows<JobSetting>().push_back({host_, name(setting), name(value), name(where), stack_});
+    return *this;
+  }
+
+  SimulatedJob& sampled_between_windows() {
+    is_sampled_between_windows_ = true;
     return *this;
   }
 
@@ -52,8 +77,10 @@ class SimulatedJob {
 
   void work(Nanos time) {
     for (host_ += time; next_sample_ <= host_; next_sample_ += sample_interval) {
-      if (stack_ == 0 || pause_) continue;
-      tables.stack_samples.push_back({next_sample_, next_sample_, stack_, 0, 1, 0, true});
+      if (stack_ == 0 || (pause_ && !is_sampled_between_windows_)) continue;
+      tables.rows<StackSample>().push_back(
+          {next_sample_, next_sample_, stack_, 0, 1, 0, true, pause_ && time > sample_interval,
+           pause_ ? std::uint32_t{sample_interval / microsecond} : 0});
     }
     while (pause_ && host_ - pause_->start > second / 10) close_piece(pause_->start + second / 10);
   }
@@ -91,13 +118,20 @@ class SimulatedJob {
   /// An upload on a side stream, which runs at once however far the host is ahead.
   void prefetch() {
     call(CallKind::async_copy, call_time);
-    tables.ops.push_back({.start = host_,
-                          .end = host_ + 100 * microsecond,
-                          .bytes = 1 << 20,
-                          .correlation = correlation_,
-                          .stream = 1,
-                          .kind = OpKind::copy,
-                          .direction = CopyDirection::host_to_device});
+    tables.rows<GpuOp>().push_back({.start = host_,
+                                    .end = host_ + 100 * microsecond,
+                                    .bytes = 1 << 20,
+                                    .correlation = correlation_,
+                                    .stream = 1,
+                                    .kind = OpKind::copy,
+                                    .direction = CopyDirection::host_to_device});
+  }
+
+  /// As `.item()` does.
+  void read_back() {
+    submit({.bytes = 4, .kind = OpKind::copy, .direction = CopyDirection::device_to_host},
+           microsecond, CallKind::async_copy);
+    sync();
   }
 
   void sync() {
@@ -108,11 +142,12 @@ class SimulatedJob {
   void call(CallKind kind, Nanos time, const std::string& api = "") {
     ++correlation_;
     if (is_call_sampled()) {
-      tables.stack_samples.push_back(
+      tables.rows<StackSample>().push_back(
           {host_, host_ + unwind_time, native_stack_, correlation_, 1, 0, true});
       host_ += unwind_time + callback_time;
     }
-    if (!pause_) tables.calls.push_back({host_, host_ + time, name(api), correlation_, 1, 0, kind});
+    if (!pause_)
+      tables.rows<HostCall>().push_back({host_, host_ + time, name(api), correlation_, 1, 0, kind});
     work(time);
   }
 
@@ -132,7 +167,7 @@ class SimulatedJob {
   void range(const std::string& text, const std::function<void()>& body) {
     const Nanos start = host_;
     body();
-    tables.ranges.push_back({start, host_, name(text), 1});
+    tables.rows<Range>().push_back({start, host_, name(text), 1});
   }
 
   SimulatedJob& repeat(int steps, const std::function<void(SimulatedJob&)>& step) {
@@ -143,14 +178,14 @@ class SimulatedJob {
   /// Adds a reading every 100 ms of the run so far.
   SimulatedJob& read_counters(GpuReading reading) {
     for (reading.start = 0; reading.start < std::max(host_, gpu_); reading.start += second / 10) {
-      tables.gpu_readings.push_back(reading);
+      tables.rows<GpuReading>().push_back(reading);
     }
     return *this;
   }
 
   EventTables recorded() const {
     EventTables whole = tables;
-    if (pause_) whole.holes.emplace_back(*pause_).end = std::max(host_, gpu_);
+    if (pause_) whole.rows<Hole>().emplace_back(*pause_).end = std::max(host_, gpu_);
     if (!whole.catalog.end) whole.catalog.end = RunEnd{std::max(host_, gpu_)};
     return whole;
   }
@@ -179,7 +214,8 @@ class SimulatedJob {
   void submit(GpuOp op, Nanos time, CallKind kind) {
     op.correlation = correlation_ + 1;
     if (stack_ != 0 && !pause_) {
-      tables.stack_samples.push_back({host_ - 1, host_ - 1, stack_, op.correlation, 1, 0, true});
+      tables.rows<StackSample>().push_back(
+          {host_ - 1, host_ - 1, stack_, op.correlation, 1, 0, true});
     }
     call(kind, call_time + (pause_ ? 0 : tracing_cost));
     run(op, time);
@@ -190,7 +226,7 @@ class SimulatedJob {
     op.gpu = device_;
     op.start = std::max(gpu_ + microsecond, host_);
     gpu_ = op.end = op.start + time;
-    if (!pause_) tables.ops.push_back(op);
+    if (!pause_) tables.rows<GpuOp>().push_back(op);
   }
 
   void follow_windows() {
@@ -207,12 +243,13 @@ class SimulatedJob {
   }
 
   void close_piece(Nanos time) {
-    tables.holes.emplace_back(*pause_).end = time;
+    tables.rows<Hole>().emplace_back(*pause_).end = time;
     pause_->start = time;
     pause_->launches = 0;
   }
 
   std::pair<std::uint64_t, std::uint64_t> window_;
+  bool is_sampled_between_windows_ = false;
   std::uint64_t credit_ = 0;
   std::uint64_t launches_ = 0;
   GpuId device_ = 0;

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "simulated_job.hpp"
 
 namespace gpuwhy::testing {
@@ -20,7 +22,7 @@ TEST(Steps, TheOutermostPeriodIsTheStep) {
 TEST(Steps, AGraphOfOneKernelIsOneStep) {
   SimulatedJob job;
   job.repeat(2000, [](SimulatedJob& j) { j.kernel("relax", 100 * microsecond); });
-  for (GpuOp& op : job.tables.ops) {
+  for (GpuOp& op : job.tables.rows<GpuOp>()) {
     op.in_graph = true;
     op.correlation = (op.correlation - 1) / 100 * 100 + 1;
   }
@@ -37,6 +39,29 @@ TEST(Steps, PausesSetStepsApartUnlessTheyAreAsRareAsTheTracersOwn) {
   };
   EXPECT_EQ(steps_with_a_pause_every(1000), 7);
   EXPECT_EQ(steps_with_a_pause_every(100'000), 700'000);
+}
+
+TEST(Steps, GapsThatComeAtRandomSetNoneApart) {
+  SimulatedJob job;
+  std::mt19937 random{1};
+  for (int step = 0; step < 4000; ++step) {
+    job.kernel("rows", 50 * microsecond);
+    job.kernel("columns", 50 * microsecond);
+    job.sync();
+    job.work((random() % 30 == 0 ? 300 : 100) * microsecond);
+  }
+  EXPECT_EQ(job.report().steps->count, 4000);
+}
+
+TEST(Steps, NorDoesOneThatIsLittleLongerThanTheRest) {
+  SimulatedJob job;
+  for (int step = 0; step < 4000; ++step) {
+    job.kernel("rows", 50 * microsecond);
+    job.kernel("columns", 50 * microsecond);
+    job.sync();
+    job.work((step % 64 == 0 ? 300 : 140) * microsecond);
+  }
+  EXPECT_EQ(job.report().steps->count, 4000);
 }
 
 TEST(Steps, UploadingWeightsIsStartUp) {
@@ -134,18 +159,6 @@ TEST(Steps, ThatRunOnlyOnASideStreamStillCount) {
     j.work(millisecond);
   });
   EXPECT_EQ(job.report({.range_name = "step"}).steps->count, 20);
-}
-
-TEST(Steps, ThatLeaveOutMuchOfTheTraceSaySo) {
-  SimulatedJob job;
-  job.tables.catalog.run.origin = Origin::pytorch_trace;
-  job.kernel("load", 500 * millisecond);
-  EXPECT_TRUE(SimulatedJob{}.repeat(3, train).report().notes.empty());
-  job.repeat(20, train).kernel("evaluate", 300 * millisecond);
-  const std::vector<Note> notes = job.report().notes;
-  ASSERT_EQ(notes.size(), 2);
-  EXPECT_THAT(notes[0].text, ::testing::HasSubstr("the first 500 ms"));
-  EXPECT_THAT(notes[1].text, ::testing::HasSubstr("310 ms at the end"));
 }
 
 }  // namespace

@@ -30,25 +30,25 @@ EventTables random_rows(std::mt19937& random) {
   for (std::uint32_t i = 1; i <= 300; ++i) {
     const Nanos start = time() / 512 * 512 + i;
     const auto process = static_cast<ProcessId>(below(2));
-    tables.ops.push_back({start,
-                          start + length(),
-                          std::uint64_t{1} << below(24),
-                          1 + below(2),
-                          i,
-                          0,
-                          {},
-                          process,
-                          static_cast<GpuId>(below(2)),
-                          static_cast<OpKind>(below(3)),
-                          static_cast<CopyDirection>(below(4)),
-                          below(2) == 0,
-                          below(4) == 0});
+    tables.rows<GpuOp>().push_back({start,
+                                    start + length(),
+                                    std::uint64_t{1} << below(24),
+                                    1 + below(2),
+                                    i,
+                                    0,
+                                    {},
+                                    process,
+                                    static_cast<GpuId>(below(2)),
+                                    static_cast<OpKind>(below(3)),
+                                    static_cast<CopyDirection>(below(4)),
+                                    below(2) == 0,
+                                    below(4) == 0});
     const Nanos called = start + 512 * (10 - length() / 512);
-    tables.calls.push_back(
+    tables.rows<HostCall>().push_back(
         {called, called + length(), 0, i, below(2), process, static_cast<CallKind>(below(11))});
     if (i % 10 == 0)
-      tables.ranges.push_back({start, start + 9 * length(), 3 + below(2), 0, process});
-    if (i % 150 == 0) tables.holes.push_back({start, start + length(), 1, process});
+      tables.rows<Range>().push_back({start, start + 9 * length(), 3 + below(2), 0, process});
+    if (i % 150 == 0) tables.rows<Hole>().push_back({start, start + length(), 1, process});
   }
   return tables;
 }
@@ -71,16 +71,34 @@ TEST(TimeSplit, AddsUpForAnyEventsInAnyOrder) {
         ASSERT_THAT(time.idle.values, ::testing::Each(::testing::Ge(0)));
       }
     }
-    std::shuffle(tables.ops.begin(), tables.ops.end(), random);
-    std::shuffle(tables.calls.begin(), tables.calls.end(), random);
+    std::shuffle(tables.rows<GpuOp>().begin(), tables.rows<GpuOp>().end(), random);
+    std::shuffle(tables.rows<HostCall>().begin(), tables.rows<HostCall>().end(), random);
     ASSERT_EQ(report_json(report_of(tables)), report_json(report));
   }
+}
+
+TEST(TimeSplit, IsTheSameWhetherALongRunIsSweptInHalvesOrWhole) {
+  const auto step = [](SimulatedJob& job) {
+    job.range("load", [&] { job.work(2 * millisecond); });
+    job.upload(1 << 20, true);
+    job.range("net", [&] {
+      job.repeat(500, [](SimulatedJob& j) { j.kernel("layer", 3 * microsecond); });
+    });
+    job.kernel("ncclDevKernel_AllReduce", 300 * microsecond);
+  };
+  const std::unique_ptr<EventSource> source = SimulatedJob{}.repeat(2100, step).source();
+  Analysis halves;
+  Analysis whole;
+  whole.keep_timeline();
+  halves.add(*source);
+  whole.add(*source);
+  EXPECT_EQ(report_json(halves.report()), report_json(whole.report()));
 }
 
 TEST(TimeSplit, AHoleIsNeverIdle) {
   SimulatedJob job;
   job.repeat(50, train).sync();
-  job.tables.holes.push_back({job.now(), job.now() + second, 300});
+  job.tables.rows<Hole>().push_back({job.now(), job.now() + second, 300});
   job.work(second);
   const Report report = job.repeat(50, train).report();
   EXPECT_EQ(report.gpus[0].trace->span.untraced, second);
@@ -95,11 +113,11 @@ TEST(TimeSplit, AHoleIsNeverIdle) {
 TEST(TimeSplit, OverlappingOperationsCountOnce) {
   EventTables tables = SimulatedJob{}.tables;
   tables.catalog.names = {"", "gemm", "ncclKernel_AllReduce"};
-  tables.ops = {{.start = 0, .end = 100, .name = 1},
-                {.start = 20, .end = 60, .name = 1},
-                {.start = 70, .end = 150, .name = 2},
-                {.start = 140, .end = 170, .kind = OpKind::copy},
-                {.start = 190, .end = 200, .kind = OpKind::memset}};
+  tables.rows<GpuOp>() = {{.start = 0, .end = 100, .name = 1},
+                          {.start = 20, .end = 60, .name = 1},
+                          {.start = 70, .end = 150, .name = 2},
+                          {.start = 140, .end = 170, .kind = OpKind::copy},
+                          {.start = 190, .end = 200, .kind = OpKind::memset}};
   const GpuTrace trace = *report_of(tables).gpus[0].trace;
   EXPECT_EQ(trace.span.total, 200);
   EXPECT_EQ(trace.span.busy(), 180);
@@ -112,7 +130,7 @@ TEST(Counters, LeaveOutMeansThatReachBackBeforeTheSteadyState) {
   SimulatedJob job;
   while (job.now() < 2 * second) job.repeat(1, train).sync();
   job.read_counters({.utilization = 1, .power_w = 700});
-  for (GpuReading& reading : job.tables.gpu_readings) {
+  for (GpuReading& reading : job.tables.rows<GpuReading>()) {
     if (reading.start < second) std::tie(reading.utilization, reading.power_w) = std::pair{0, 100};
   }
   const GpuCounters counters = job.report().gpus.at(0).counters;
@@ -128,7 +146,7 @@ TEST(Counters, AreTheDevicesWhereNvmlListsNoProcess) {
                      .job_memory_bytes = 0,
                      .job_processes = 0,
                      .other_processes = 0});
-  job.tables.gpu_readings[0].memory_used_bytes = 0;
+  job.tables.rows<GpuReading>()[0].memory_used_bytes = 0;
   const Report report = job.report();
   EXPECT_EQ(report.stats.gpu_utilization, 0.5);
   EXPECT_EQ(report.gpus.at(0).counters.peak_memory_bytes, 8U << 28);
@@ -140,7 +158,7 @@ TEST(Counters, LeaveOutStartUpWherePidsDoNotMatch) {
   SimulatedJob job;
   job.work(second);
   job.read_counters({.utilization = 0.75, .memory_used_bytes = 8U << 28});
-  for (GpuReading& reading : std::span{job.tables.gpu_readings}.first(4)) {
+  for (GpuReading& reading : std::span{job.tables.rows<GpuReading>()}.first(4)) {
     reading = {.start = reading.start, .utilization = 0, .memory_used_bytes = 0};
   }
   EXPECT_EQ(job.report().stats.gpu_utilization, 0.75);

@@ -61,11 +61,12 @@ TEST(Timeline, BinsAddUpToTheReportsSplit) {
   EventTables file = job_with_slow_loader(20).recorded();
   // A collective that a kernel half hides, and a hole within a gap.
   file.catalog.names.emplace_back("ncclDevKernel_AllReduce");
-  const GpuOp last = file.ops.back();
-  file.ops.push_back({.start = last.end - millisecond / 2,
-                      .end = last.end + millisecond,
-                      .name = static_cast<NameId>(file.catalog.names.size() - 1)});
-  file.holes.push_back({file.ops[19].end + millisecond, file.ops[19].end + 9 * millisecond, 3});
+  const GpuOp last = file.rows<GpuOp>().back();
+  file.rows<GpuOp>().push_back({.start = last.end - millisecond / 2,
+                                .end = last.end + millisecond,
+                                .name = static_cast<NameId>(file.catalog.names.size() - 1)});
+  file.rows<Hole>().push_back(
+      {file.rows<GpuOp>()[19].end + millisecond, file.rows<GpuOp>()[19].end + 9 * millisecond, 3});
 
   const Report report = with_timeline({file}, {.bins = 100});
   const TimeSplit& span = report.gpus[0].trace->span;
@@ -98,9 +99,9 @@ TEST(Timeline, HoldsAllOfASmallRun) {
   const Report report = with_timeline({events});
   const timeline::File& file = report.timeline->files[0];
   EXPECT_TRUE(is_in_detail(file, file.extent));
-  EXPECT_EQ(file.detail.ops.size(), events.ops.size());
-  EXPECT_EQ(file.detail.calls, events.calls);
-  EXPECT_EQ(file.detail.ranges, events.ranges);
+  EXPECT_EQ(file.detail.ops.size(), events.rows<GpuOp>().size());
+  EXPECT_EQ(file.detail.calls, events.rows<HostCall>());
+  EXPECT_EQ(file.detail.ranges, events.rows<Range>());
 }
 
 TEST(Timeline, KeepsToItsLimitsAndHasEveryEventOfItsWindows) {
@@ -117,11 +118,12 @@ TEST(Timeline, KeepsToItsLimitsAndHasEveryEventOfItsWindows) {
   EXPECT_LE(file.gpus[0].bins.size(), 128U);
   EXPECT_LE(file.gpus[0].readings.size(), 64U);
   EXPECT_LE(run.steps->groups.size(), 50U);
-  EXPECT_EQ(file.op_count, events.ops.size());
+  EXPECT_EQ(file.op_count, events.rows<GpuOp>().size());
   const std::vector<Interval> always{file.extent};
-  EXPECT_EQ(starts_in_windows(detail.ops, always), starts_in_windows(events.ops, detail.windows));
+  EXPECT_EQ(starts_in_windows(detail.ops, always),
+            starts_in_windows(events.rows<GpuOp>(), detail.windows));
   EXPECT_EQ(starts_in_windows(detail.calls, always),
-            starts_in_windows(events.calls, detail.windows));
+            starts_in_windows(events.rows<HostCall>(), detail.windows));
   EXPECT_TRUE(is_in_detail(file, run.cases.at(0)->time));
   EXPECT_TRUE(is_in_detail(file, run.typical_step->time));
   EXPECT_TRUE(is_in_detail(file, run.slow_steps.at(0).time));
@@ -135,7 +137,7 @@ TEST(Timeline, KeepsToItsLimitsAndHasEveryEventOfItsWindows) {
     time += group.time.total;
   }
   EXPECT_EQ(steps, report.steps->timed_count);
-  EXPECT_EQ(time, report.steady.total);
+  EXPECT_NEAR(to_seconds(time), report.steps->mean_s * double(steps), 1e-6);
 }
 
 TEST(Timeline, AFindingsCaseIsTypicalRatherThanTheWorst) {

@@ -82,7 +82,7 @@ TEST(WindowPhases, NodesOfAGraphsLoopAreCountedByTheCallsThatLaunchedIt) {
   SimulatedJob job;
   job.in_windows(7, 100).repeat(600, replay_of("net", 100 * microsecond));
   EventTables tables = job.recorded();
-  for (GpuOp& op : tables.ops) op.correlation = 0;
+  for (GpuOp& op : tables.rows<GpuOp>()) op.correlation = 0;
   const Report report = report_from(tables);
   EXPECT_NEAR(calls_of(report, "net"), 600 * 49, 600);
   EXPECT_EQ(report.trace.extrapolation->windows, job.report().trace.extrapolation->windows);
@@ -193,8 +193,8 @@ EventTables together(const SimulatedJob& job, const SimulatedJob& other) {
   const EventTables more = other.recorded();
   tables.catalog.gpus = more.catalog.gpus;
   tables.catalog.processes.push_back({.pid = 2});
-  for (const GpuOp& op : more.ops) tables.ops.emplace_back(op).process = 1;
-  for (const Hole& hole : more.holes) tables.holes.emplace_back(hole).process = 1;
+  for (const GpuOp& op : more.rows<GpuOp>()) tables.rows<GpuOp>().emplace_back(op).process = 1;
+  for (const Hole& hole : more.rows<Hole>()) tables.rows<Hole>().emplace_back(hole).process = 1;
   return tables;
 }
 
@@ -234,7 +234,7 @@ TEST(WindowLanes, WorkDuringAnotherProcessesPauseDoesNotRaiseUtilization) {
 TEST(WindowLanes, AKernelThatOutlastsAHoleIsBusyOnBothSidesOfIt) {
   SimulatedJob job;
   job.kernel("persistent", 10 * second);
-  job.tables.holes.push_back({.start = second, .end = 2 * second});
+  job.tables.rows<Hole>().push_back({.start = second, .end = 2 * second});
   EXPECT_EQ(job.report().stats.gpu_utilization, 1);
 }
 
@@ -243,7 +243,7 @@ TEST(WindowLanes, KernelsThatAllLieInAHoleGiveNoThroughput) {
   job.upload(1 << 20);
   job.work(second);
   job.kernel("only", millisecond);
-  job.tables.holes.push_back({.start = second / 2, .end = 2 * second});
+  job.tables.rows<Hole>().push_back({.start = second / 2, .end = 2 * second});
   EXPECT_EQ(job.report().stats.throughput, std::nullopt);
 }
 
@@ -285,7 +285,8 @@ TEST(WindowPhases, AnEvaluationThatWindowsCutThroughIsInTheTotals) {
       SimulatedJob{}.in_windows(1500, 7919).with_credit(5000).repeat(80, round).report();
   const auto evaluate = std::ranges::find(report.kernels, "evaluate", &KernelTotal::name);
   EXPECT_NEAR(evaluate->estimated_count(), 128'000, 10'000);
-  EXPECT_TRUE(report.trace.extrapolation->windows_differ);
+  const Report whole = SimulatedJob{}.repeat(80, round).report();
+  EXPECT_NEAR(*report.stats.gpu_utilization, *whole.stats.gpu_utilization, 0.01);
 }
 
 TEST(WindowPhases, AccumulatedBatchesAreOneStepAsInAWholeTrace) {

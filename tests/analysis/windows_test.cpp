@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "analysis/windows/recent.hpp"
 #include "simulated_job.hpp"
 
 namespace gpuwhy::testing {
@@ -86,20 +85,12 @@ TEST(Windows, AShortJobIsCorrectedFromItsOnlyPause) {
   EXPECT_EQ(job.windowed.trace.extrapolation->margin, std::nullopt);
 }
 
-TEST(Windows, ARunningJobsSharesAreCorrectedAndStandForAllItsWorkingTime) {
-  BothWays job{layers_of(9 * microsecond), 1000};
-  spread_over(20 * second, job.windowed);
-  const TimeSplit& time = job.windowed.gpus[0].trace->steady;
-  EXPECT_NEAR(to_seconds(time.traced()), 20, 0.001);
-  EXPECT_NEAR(time.share(time.busy()), *job.whole.stats.gpu_utilization, 0.01);
-}
-
 TEST(Windows, ALaunchThatRacedTheSwitchDoesNotTurnAPauseIntoIdleTime) {
   SimulatedJob job;
   job.in_windows(317, 10'007).repeat(1000, layers_of(3 * microsecond));
   const TimeSplit truth = job.report().gpus[0].trace->span;
   // The tracer missed that another thread's launch was the last.
-  for (Hole& hole : job.tables.holes) hole.correlation -= hole.correlation == 317;
+  for (Hole& hole : job.tables.rows<Hole>()) hole.correlation -= hole.correlation == 317;
   EXPECT_EQ(job.report().gpus[0].trace->span.untraced, truth.untraced);
 }
 

@@ -28,11 +28,12 @@ def rows_of(recording):
     return json.loads(subprocess.check_output([dump, recording]))
 
 
-def record(folder, command, *flags, status=0, **variables):
+def record(folder, command, *flags, status=0, preexec_fn=None, timeout=60, **variables):
     """The recording's rows, with the job's output as "stdout" and gpuwhy's as "stderr"."""
     command = job(command) if isinstance(command, str) else command
     path = folder / "job.gpuwhy"
-    result = gpuwhy("run", "-o", path, *flags, *command, cwd=folder, env=fake_machine(**variables))
+    options = {"cwd": folder, "env": fake_machine(**variables), "preexec_fn": preexec_fn}
+    result = gpuwhy("run", "-o", path, *flags, *command, timeout=timeout, **options)
     assert result.returncode == status, result.stderr
     return {**rows_of(path), "stdout": result.stdout, "stderr": result.stderr}
 

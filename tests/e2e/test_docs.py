@@ -1,6 +1,5 @@
 """The docs' commands run as written, on fakes, and their links lead somewhere."""
 
-import gzip
 import os
 import re
 import shutil
@@ -26,13 +25,13 @@ def commands_in(page):
 @pytest.fixture
 def folder(tmp_path):
     """With the files that the docs take for granted, and a `python` that is a CUDA job."""
-    (tmp_path / "plugins/profile/today").mkdir(parents=True)
-    for name in ("train", "before", "after", "later", "run"):
+    (tmp_path / "logs/plugins/profile/today").mkdir(parents=True)
+    runs = [f"{side}{number}" for side in ("before", "after") for number in ("", 1, 2, 3)]
+    for name in ("train", "later", "run", *runs):
         shutil.copy(RECORDING, tmp_path / f"{name}.gpuwhy")
     shutil.copy(TRACES / "nsight.sqlite", tmp_path / "run.sqlite")
     shutil.copy(TRACES / "pytorch.json.gz", tmp_path / "worker0.pt.trace.json.gz")
-    jax = gzip.compress((TRACES / "jax.json").read_bytes())
-    (tmp_path / "plugins/profile/today/host.trace.json.gz").write_bytes(jax)
+    shutil.copy(TRACES / "jax.xplane.pb", tmp_path / "logs/plugins/profile/today/host.xplane.pb")
     (tmp_path / "ranks").mkdir()
     shutil.copy(RECORDING, tmp_path / "ranks")
     steps = " ".join(job("init repeat 10 [ kernel gemm 40000 sync ]"))

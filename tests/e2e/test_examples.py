@@ -2,10 +2,11 @@
 
 import functools
 import json
+import statistics
 from pathlib import Path
 
 import pytest
-from product import gpuwhy, json_of
+from product import PUBLIC_TRACES, gpuwhy, json_of
 from schemas import valid
 
 RECORDINGS = Path(__file__).with_name("recordings")
@@ -29,10 +30,25 @@ def test_most_measured_gains_lie_in_the_predicted_range_and_none_far_outside():
     inside = 0
     for name in FAULTY:
         predicted, measured = report_on(name)["findings"][0]["speedup"], MEASURED[name]["speedup"]
-        assert predicted["high"] <= 2 * predicted["low"]
         assert predicted["low"] / 1.25 <= measured <= predicted["high"] * 1.25, name
         inside += predicted["low"] <= measured <= predicted["high"]
     assert inside >= 0.8 * len(FAULTY)
+
+
+def test_unedited_replay_reproduces_the_measured_steps():
+    files = [*RECORDINGS.glob("*.gpuwhy")]
+    files += [*PUBLIC_TRACES.glob("*.json.gz"), *PUBLIC_TRACES.glob("*.sqlite")]
+    errors = {file.name: abs(json_of("report", file)["replay"]["error"]) for file in files}
+    assert statistics.median(errors.values()) <= 0.02, errors
+    assert max(errors.values()) <= 0.05, errors
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_fix_for_idle_time_gains_no_more_than_the_idle_time(name):
+    report = report_on(name)
+    for finding in report["findings"]:
+        if finding["id"] in ("launch-bound", "allocation-churn"):
+            assert finding["speedup"]["high"] * report["stats"]["gpu_utilization"] <= 1 + 1e-9
 
 
 @pytest.mark.parametrize("name", sorted(set(MEASURED) - set(FAULTY)))

@@ -22,7 +22,7 @@ def test_gives_the_verdict_first_in_the_text_reports_words(page, report):
     facts = json_of("report", LOADER)
     finding = facts["findings"][0]
     sections = [node.get_attribute("id") for node in page.find_all("section")]
-    assert sections[:6] == ["verdict", "time", "counters", "steps", "timeline", "kernels"]
+    assert sections[:7] == ["verdict", "time", "phases", "counters", "steps", "timeline", "kernels"]
     assert page.text("h1").startswith(finding["title"])
     for key in ("where", "source", "evidence", "fix"):
         assert finding[key] in page.text(".finding")
@@ -30,7 +30,7 @@ def test_gives_the_verdict_first_in_the_text_reports_words(page, report):
     for figure in page.texts("h1 .gain, .tile .value"):
         assert figure in text
     assert page.texts("#time .part")[0] == "waiting for input"
-    assert page.texts("#time b")[0] == "84%"
+    assert page.texts("#time b")[0] == "83%"
 
 
 def test_loads_nothing_and_is_not_allowed_to(page, report):
@@ -142,7 +142,7 @@ def test_compares_two_runs(page, tmp_path):
     assert "Gate failed" in page.text("#verdict")
     assert page.texts(".finding .flag") == ["new"]
     assert "examples/torch_dataloader.py:37" in page.text(".finding")
-    assert "waiting for input 0% 84%" in " ".join(page.text("#time").split())
+    assert "waiting for input 0% 83%" in " ".join(page.text("#time").split())
     page.click("#kernels .foot button")
     assert len(page.texts(KERNEL_ROWS)) == len(facts["kernels"])
 

@@ -1,6 +1,5 @@
 """The HTML report's timeline, as a reader's mouse and keys meet it."""
 
-import json
 import subprocess
 
 import pytest
@@ -20,6 +19,7 @@ from html_support import (  # noqa: F401
     x_of,
 )
 from product import BUILD, json_of
+from rank_traces import write_rank
 from selenium.webdriver import Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 
@@ -120,25 +120,9 @@ def test_a_long_run_has_detail_at_its_case_and_says_where_it_has_none(page, tmp_
     assert tooltips[1].startswith("Summarised")
 
 
-def write_rank(folder, rank, is_slow):
-    """Steps of 31 ms. The slow rank's host works for 20 of them, while the others wait."""
-    events = []
-    for step in range(12):
-        start = 1000 + 31_000 * step + (20_000 if is_slow else 0)
-        kernels = [("gemm", start, 10_000), ("ncclDevKernel_AllReduce", start + 10_000, 21_000)]
-        for number, (name, time, length) in enumerate(kernels):
-            args = {"correlation": 1 + 2 * step + number, "device": rank, "stream": 7}
-            length -= 20_000 if is_slow and number else 0
-            row = {"ph": "X", "pid": 1, "tid": 1, "args": args}
-            call = {"cat": "cuda_runtime", "name": "cudaLaunchKernel", "ts": time - 10, "dur": 5}
-            events += [row | call, row | {"cat": "kernel", "name": name, "ts": time, "dur": length}]
-    trace = {"distributedInfo": {"rank": rank}, "traceEvents": events}
-    (folder / f"{rank:02}.json").write_text(json.dumps(trace))
-
-
 def test_shows_ranks_side_by_side_and_opens_the_straggler(page, tmp_path):
     for rank in range(4):
-        write_rank(tmp_path, rank, is_slow=rank == 2)
+        write_rank(tmp_path / f"{rank:02}.json", rank, is_slow=rank == 2)
     page.open(written(tmp_path, "report", tmp_path))
     assert page.text("h1").startswith("The other ranks wait for rank 2")
     ranks = page.texts("#ranks td.name")

@@ -5,6 +5,7 @@ import ctypes.util
 import fcntl
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
@@ -42,6 +43,14 @@ def on_terminal(columns, scenario="", **variables):
 
 def test_the_schema_is_a_valid_one():
     SCHEMA.check_schema(SCHEMA.schema)
+
+
+@pytest.mark.parametrize(
+    ("bits", "reason"), [(0x200, "board-limit"), (0x400, "reliability"), (0x8000, "other")]
+)
+def test_no_reason_for_throttling_passes_for_none(bits, reason):
+    assert only_gpu(f"throttle={bits}")["throttle_reasons"] == [reason]
+    assert re.search(f"Throttled +{reason}", info_text(f"throttle={bits}"))
 
 
 def test_json_gives_each_reading_in_its_unit():
@@ -206,6 +215,26 @@ def test_text_fits_the_terminal(columns):
 def test_colour_is_only_for_terminals_that_want_it():
     assert "\x1b[" in on_terminal(80)
     assert "\x1b" not in on_terminal(80, NO_COLOR=1) + on_terminal(80, TERM="dumb") + info_text()
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_ascii"),
+    [
+        ({}, False),
+        ({"LANG": "xx_XX.UTF-8"}, False),
+        ({"LC_CTYPE": "UTF-8"}, False),
+        ({"LANG": "xx_XX.ISO-8859-1"}, True),
+        ({"LANG": "C.UTF-8", "LC_CTYPE": "POSIX"}, True),
+    ],
+)
+def test_unicode_follows_the_first_locale_that_is_named(variables, is_ascii):
+    settings = {"LC_ALL": "", "LC_CTYPE": "", "LANG": "", **variables}
+    assert info_text("", *ACTIVITY, **settings).isascii() == is_ascii
+
+
+def test_a_utf8_locale_need_not_say_so_in_its_name(tmp_path):
+    subprocess.run(["localedef", "-i", "en_IN", "-f", "UTF-8", tmp_path / "en_IN"], check=True)
+    assert not info_text("", *ACTIVITY, LOCPATH=tmp_path, LC_ALL="en_IN").isascii()
 
 
 def test_text_is_ascii_outside_utf8_locales():

@@ -1,6 +1,5 @@
 """The line or function that a report blames, for real programs on the fake driver."""
 
-import os
 import subprocess
 import sys
 import textwrap
@@ -10,7 +9,7 @@ from fake_jobs import FAKES, record
 from product import json_of
 from schemas import valid
 
-PYTHON = os.environ.get("GPUWHY_PYTHON", sys.executable)
+PYTHON = sys.executable
 PACKAGE = """
 import ctypes, time
 cuda = ctypes.CDLL("libcuda.so.1")
@@ -29,12 +28,12 @@ def think(seconds):
 """
 
 
-def run_python(folder, script, name="train.py", **options):
+def run_python(folder, script, name="train.py", python=PYTHON, flags=(), **options):
     packages = folder / "site-packages"
     packages.mkdir(exist_ok=True)
     (packages / "gpu.py").write_text(PACKAGE)
     (folder / name).write_text(textwrap.dedent(script).lstrip())
-    rows = record(folder, [PYTHON, "-Wignore", name], PYTHONPATH=packages, **options)
+    rows = record(folder, [python, "-Wignore", name], *flags, PYTHONPATH=packages, **options)
     return rows, valid("report", json_of("report", folder / "job.gpuwhy"))
 
 
@@ -136,3 +135,41 @@ def test_a_native_program_gets_the_calling_function(tmp_path):
     subprocess.run(["c++", "solver.cpp", "-o", "solver", driver], cwd=tmp_path, check=True)
     record(tmp_path, ["./solver"])
     assert json_of("report", tmp_path / "job.gpuwhy")["findings"][0]["where"] == "relax(int)"
+
+
+SOLVER = """#include <unistd.h>
+extern "C" int cuInit(unsigned), fake_cuda_synchronize();
+extern "C" void fake_cuda_launch(const char*, int);
+namespace solver {
+inline void relax() {
+  fake_cuda_launch("volta_sgemm_128x64_nn", 10000);
+}
+}
+int main() {
+  cuInit(0);
+  for (int i = 0; i < 30; ++i) {
+    [] { solver::relax(); usleep(PAUSE); }();
+  }
+  fake_cuda_synchronize();
+}
+"""
+
+
+def native_findings(folder, *flags, pause=2000):
+    (folder / "solver.cpp").write_text(SOLVER)
+    command = ["c++", f"-DPAUSE={pause}", *flags, "solver.cpp", "-o", "solver"]
+    subprocess.run([*command, FAKES / "libcuda.so.1"], cwd=folder, check=True)
+    record(folder, ["./solver"])
+    return json_of("report", folder / "job.gpuwhy")["findings"]
+
+
+@pytest.mark.parametrize("flags", ["-g", "-g -O2", "-gdwarf-4 -O2 -no-pie", "-g -gz -O2"])
+def test_a_native_launch_gets_its_line_from_debug_information(tmp_path, flags):
+    found = {f["id"]: f for f in native_findings(tmp_path, *flags.split())}
+    assert found["no-tensor-cores"]["where"] == "solver.cpp:6"
+    assert found["no-tensor-cores"]["source"].startswith("fake_cuda_launch(")
+
+
+def test_native_work_between_calls_is_not_put_on_a_calls_line(tmp_path):
+    finding = native_findings(tmp_path, "-g", "-O2", pause=40000)[0]
+    assert (finding["id"], finding["where"]) == ("host-work", "main")

@@ -116,4 +116,5 @@ def test_a_huge_job_fits_in_a_comment(tmp_path):
         header = {"distributedInfo": {"rank": rank}, "host_name": "h" * 1000}
         write_events(tmp_path / f"{rank}.json", events, **header)
     page = Page("report", tmp_path)
-    assert len(page.source) < 65_536 and "and 236 more in JSON" in page.plain
+    assert len(page.source) < 65_536
+    assert sum(row[0].startswith("0-299 hhh") for row in page.rows) == 1

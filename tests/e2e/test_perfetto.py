@@ -149,7 +149,6 @@ def test_a_range_cuts_slices_at_its_edges_and_says_so(loader):
         ("--format perfetto --from=-1", "seconds since the start"),
         ("--format perfetto --to nan", "seconds since the start"),
         ("--format perfetto --from 5000", "nothing was recorded in that range"),
-        ("--from 1", "need --format perfetto"),
     ],
 )
 def test_a_bad_range_is_refused(flags, cause):

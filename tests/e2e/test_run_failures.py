@@ -9,6 +9,7 @@ import sys
 
 import pytest
 from fake_jobs import (
+    FAKES,
     MS,
     TRACER,
     fake_machine,
@@ -211,6 +212,26 @@ def test_leaves_cupti_to_a_later_subscriber_of_the_second_kind(tmp_path):
     assert (run["stdout"], names(run["ops"])) == ("50 kernels, 100 callbacks\n", {"k": 10})
     assert "took over" in run["notes"]["other-profiler"]
     assert max(hole["end"] - hole["start"] for hole in run["holes"]) >= 300 * MS
+
+
+XLA_PROFILE = (
+    "profiler subscribe_as_xla profiler start repeat 50 [ kernel theirs 5 ] sync profiler stop "
+    "repeat 20 [ kernel after 100 sleep 1000 ] sync"
+)
+
+
+def test_tracing_resumes_after_xlas_subscriber_of_the_second_kind(tmp_path):
+    run = record(tmp_path, f"{WORK} load libprofiler.so {XLA_PROFILE}")
+    assert run["stdout"] == "50 kernels, 100 callbacks\n"
+    assert names(run["ops"]) == {"k": 10, "after": 19}
+    assert sum(hole["launches"] for hole in run["holes"]) == 51
+
+
+def test_leaves_cupti_to_xla_where_mosaics_profiler_may_join_it(tmp_path):
+    mosaic = shutil.copy(FAKES / "libprofiler.so", tmp_path / "_mosaic_gpu_ext.so")
+    run = record(tmp_path, f"{WORK} sleep 300000 load {mosaic} load libprofiler.so {XLA_PROFILE}")
+    assert (run["stdout"], names(run["ops"])) == ("50 kernels, 100 callbacks\n", {"k": 10})
+    assert "took over" in run["notes"]["other-profiler"]
 
 
 def test_passes_on_the_reason_for_which_cupti_shut_down(tmp_path):

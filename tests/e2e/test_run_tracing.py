@@ -99,6 +99,12 @@ def test_records_every_form_of_nvtx_range(tmp_path):
     assert set(names(run["ranges"])) == {"wide é€😀", "registered", "across threads", "extended"}
 
 
+def test_ends_ranges_that_are_closed_with_a_payload_as_nccls_are(tmp_path):
+    run = record(tmp_path, "init payload-ranges sleep 20000 kernel k 5 sync")
+    assert names(run["ranges"]) == {"ncclCommInitRankConfig": 1, "inner": 1, "started": 1}
+    assert max(one["end"] for one in run["ranges"]) < run["ops"][0]["start"]
+
+
 def test_traces_children_each_with_its_rank(tmp_path):
     def rank(number):
         return f"RANK={number} " + " ".join(job(f"init repeat {number + 1} [ kernel k 5 ] sync"))
@@ -173,7 +179,11 @@ def test_prefers_the_python_environments_cupti_to_the_systems(tmp_path):
 
 def test_exports_only_its_entry_points_and_needs_only_glibc():
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", TRACER], text=True)
-    assert symbols.split()[2::3] == ["InitializeInjection", "InitializeInjectionNvtx2"]
+    assert symbols.split()[2::3] == [
+        "InitializeInjection",
+        "InitializeInjectionNvtx2",
+        "InitializeInjectionNvtxExtension",
+    ]
     dynamic = subprocess.check_output(["readelf", "-d", TRACER], text=True)
     needed = set(re.findall(r"NEEDED.*\[([a-z+_]+)", dynamic))
     assert "libc" in needed and needed <= {"libc", "libm", "libdl", "libpthread", "ld"}

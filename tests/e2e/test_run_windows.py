@@ -122,6 +122,27 @@ def test_never_switches_under_a_launching_thread(tmp_path):
     report_in(tmp_path)
 
 
+THEIRS = "repeat 7 [ kernel theirs 5 ] sync"
+
+
+@pytest.mark.parametrize(
+    ("profile", "kernels"),
+    [
+        ("", 0),
+        (f"{THEIRS} profiler flush", 7),
+        (f"{THEIRS} profiler disable profiler flush", 7),
+        (f"profiler disable repeat 3 [ kernel k 5 sleep 1000 ] profiler enable {THEIRS}", 7),
+    ],
+    ids=["no-work", "flushed-before", "flushed-after", "paused"],
+)
+def test_tracing_resumes_after_a_profiler_that_has_its_buffers_back(tmp_path, profile, kernels):
+    ours = "repeat 20 [ kernel after 100 sleep 1000 ] sync"
+    start = "load libprofiler.so init kernel k 5 sync"
+    run = record(tmp_path, f"{start} profiler start {profile} profiler stop {ours}")
+    assert run["stdout"].startswith(f"{kernels} kernels")
+    assert names(run["ops"])["theirs"] == 0 and names(run["ops"])["after"] >= 18
+
+
 @pytest.mark.parametrize(("before", "end"), [(10, "stop"), (30_000, "stop"), (10, "finalize")])
 @pytest.mark.parametrize("loading", ["load libprofiler.so init", "init load libprofiler.so"])
 def test_the_jobs_own_profiler_gets_its_whole_trace_and_ours_resumes(

@@ -70,7 +70,7 @@ def test_dcgms_series_have_its_units_and_labels(serve):
         "gpu": "0",
         "UUID": uuid(0),
         "pci_bus_id": "00000000:3B:00.0",
-        "device": "nvidia6",
+        "device": "nvidia0",
         "modelName": "NVIDIA H100 80GB HBM3",
         "Hostname": "node7",
         "hostname": "node7",
@@ -88,6 +88,12 @@ def test_own_series_are_in_base_units(serve):
     assert page.value("gpuwhy_gpu_ecc_errors_total", kind="corrected") == 4
     throttled = page.series("gpuwhy_gpu_throttled")
     assert [labels["reason"] for labels, value in throttled if value] == ["thermal"]
+
+
+def test_newer_reasons_for_throttling_have_their_series(serve):
+    throttled = serve("throttle=0x8601").page_with(SMS).series("gpuwhy_gpu_throttled")
+    reasons = {labels["reason"] for labels, value in throttled if value}
+    assert reasons == {"board_limit", "reliability", "other"}
 
 
 def test_unknown_and_impossible_readings_are_absent_and_the_gpu_is_still_listed(serve):

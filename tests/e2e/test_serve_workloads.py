@@ -113,26 +113,50 @@ def test_a_hung_kubelet_holds_nothing_up(serve, kubelet):
         released.set()
 
 
-def test_slurms_prolog_shows_a_job_that_runs_nothing(serve, tmp_path):
-    def run_script(context):
-        variables = {
-            "GPUWHY_SLURM_ALLOCATIONS": str(tmp_path / "jobs"),
-            "SLURM_SCRIPT_CONTEXT": context,
-            "SLURM_JOB_ID": "7",
-            "SLURM_JOB_USER": "ada",
-            "SLURM_JOB_GPUS": "0,2",
-        }
-        subprocess.run(SOURCE / "deploy/slurm/gpuwhy-allocation", env=variables, check=True)
+def run_slurm_script(folder, context, gpus, job_id=7, **more):
+    variables = {
+        "GPUWHY_SLURM_ALLOCATIONS": str(folder / "jobs"),
+        "SLURM_SCRIPT_CONTEXT": context,
+        "SLURM_JOB_ID": str(job_id),
+        "SLURM_JOB_USER": "ada",
+        "SLURM_JOB_GPUS": gpus,
+    }
+    subprocess.run(SOURCE / "deploy/slurm/gpuwhy-allocation", env=variables | more, check=True)
 
+
+def test_slurms_prolog_shows_a_job_that_runs_nothing(serve, tmp_path):
     flags = ("--slurm-allocations", tmp_path / "jobs", "--idle-after-s", 0)
     exporter = serve(f"gpus=3;{IDLE}", *flags)
     exporter.page_with(SOURCE_UP, 1, source="slurm")
-    run_script("prolog_slurmd")
+    run_slurm_script(tmp_path, "prolog_slurmd", "0,2")
     page = exporter.page_with("gpuwhy_gpu_held_idle", 1, gpu=2)
     assert [one["gpu"] for one, _ in page.series(HOLDERS, user="ada", slurm_job=7)] == ["0", "2"]
     assert page.labels("DCGM_FI_DEV_GPU_UTIL", gpu=2)["hpc_job"] == "7"
-    run_script("epilog_slurmd")
+    run_slurm_script(tmp_path, "epilog_slurmd", "0,2")
     exporter.page_with("gpuwhy_gpu_held", 0, gpu=2)
+
+
+def test_slurms_numbers_count_mig_instances(serve, tmp_path):
+    flags = ("--slurm-allocations", tmp_path / "jobs")
+    exporter = serve("gpus=3;gpu0.mig=1:0:1:9,2:0:1:9,3:0:1:9", *flags)
+    for gpu in range(3):
+        exporter.page_with("gpuwhy_gpu_up", 1, gpu=gpu)
+    third = exporter.page().labels("gpuwhy_mig_instance_info", gpu_instance=3)["mig_uuid"]
+    # AutoDetect gives 2 to GPU 1, and a gres.conf that goes GPU by GPU to the third instance.
+    for number in (1, 2, 4):
+        run_slurm_script(tmp_path, "prolog_slurmd", str(number), job_id=number)
+    run_slurm_script(tmp_path, "prolog_slurmd", "3", job_id=3, CUDA_VISIBLE_DEVICES=third)
+    page = exporter.page_when(lambda page: len(page.series(HOLDERS)) >= 3)
+    held = {
+        one["slurm_job"]: (one["gpu"], one.get("gpu_instance")) for one, _ in page.series(HOLDERS)
+    }
+    assert held == {"1": ("0", "2"), "3": ("0", "3"), "4": ("2", None)}
+
+
+def test_slurms_prolog_writes_the_jobs_sluid(tmp_path):
+    variables = {"SLURM_JOB_SLUID": "s5K1KKYAYG5D00", "CUDA_VISIBLE_DEVICES": "MIG-a1,4"}
+    run_slurm_script(tmp_path, "prolog_slurmd", "0,4", **variables)
+    assert (tmp_path / "jobs/7").read_text() == "user=ada sluid=s5K1KKYAYG5D00 MIG-a1 4\n"
 
 
 def test_a_jobs_file_that_cannot_be_read_is_not_taken_for_no_job(serve, tmp_path):

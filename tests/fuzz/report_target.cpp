@@ -67,6 +67,17 @@ std::optional<testlog::StoredReport> analyse(const std::string& path, bool write
   testlog::StoredReport stored{analysis.report()};
   check_time_shares(stored.report);
   if (!writes) return stored;
+  if (const std::vector<Phase>& phases = stored.report.phases; !phases.empty()) {
+    const auto end = Nanos(phases.back().end_s * second);
+    Analysis part;
+    part.keep_timeline({.detail_rows = 100, .bins = 64, .reading_groups = 8, .step_groups = 4});
+    part.narrow_to({std::max<Nanos>(0, end / 2), std::max<Nanos>(1, end - end / 8)});
+    part.add(*opened.events);
+    try {
+      check_time_shares(part.report());
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the run ended before the range.
+    }
+  }
   perfetto::Trace trace{[](std::string_view) {}};
   trace.add(*opened.events, {}, {}, "");
   trace.finish();

@@ -18,13 +18,16 @@ bool read_dds(std::string_view bytes);
 /// The texts of the files of /proc and of a cgroup, each after a line `==> PATH`.
 bool read_kernel_text(std::string_view bytes);
 
+/// The memory of a Python process, from address 0, where its wire::Interpreter lies.
+bool read_python_memory(std::string_view bytes);
+
 struct Target {
   std::string_view name;  ///< Also its folder in seeds/.
   bool (*run)(std::string_view);
 };
 
-inline constexpr std::array targets{Target{"recording", report_on}, Target{"trace", report_on},
-                                    Target{"dds", read_dds},
-                                    Target{"kernel-text", read_kernel_text}};
+inline constexpr std::array targets{
+    Target{"recording", report_on}, Target{"trace", report_on}, Target{"dds", read_dds},
+    Target{"kernel-text", read_kernel_text}, Target{"python-memory", read_python_memory}};
 
 }  // namespace gpuwhy::fuzz

@@ -41,36 +41,38 @@ TEST(CutRecording, ReadsUpToAnyCut) {
     SCOPED_TRACE(size);
     const EventTables read = read_bytes(std::string_view{run.bytes}.substr(0, size));
     ASSERT_FALSE(read.catalog.complete);
-    ASSERT_TRUE(has_rows(run.tables.ops, read.ops));
-    ASSERT_TRUE(has_rows(run.tables.calls, read.calls));
-    ASSERT_TRUE(has_rows(run.tables.holes, read.holes));
-    for (const GpuOp& op : run.tables.ops) {
+    ASSERT_TRUE(has_rows(run.tables.rows<GpuOp>(), read.rows<GpuOp>()));
+    ASSERT_TRUE(has_rows(run.tables.rows<HostCall>(), read.rows<HostCall>()));
+    ASSERT_TRUE(has_rows(run.tables.rows<Hole>(), read.rows<Hole>()));
+    for (const GpuOp& op : run.tables.rows<GpuOp>()) {
       if (op.process < read.catalog.processes.size() &&
           op.end <= read.catalog.processes[op.process].whole_until) {
-        ASSERT_THAT(read.ops, Contains(op));
+        ASSERT_THAT(read.rows<GpuOp>(), Contains(op));
       }
     }
   }
-  EXPECT_TRUE(read_bytes(run.bytes.substr(0, run.bytes.size() - 1)).ops == run.tables.ops);
+  EXPECT_TRUE(read_bytes(run.bytes.substr(0, run.bytes.size() - 1)).rows<GpuOp>() ==
+              run.tables.rows<GpuOp>());
 }
 
 /// Every operation is either read or lies in a hole, and the holes count what is lost.
 void expect_loss_accounted(const EventTables& read, const EventTables& whole, std::size_t lost) {
   EXPECT_FALSE(read.catalog.complete);
   EXPECT_THAT(note_ids(read.catalog), Contains("damaged-recording"));
-  std::vector<Hole> damage = read.holes;
+  std::vector<Hole> damage = read.rows<Hole>();
   std::erase_if(damage, [](const Hole& hole) { return hole.reason != HoleReason::damaged; });
   std::size_t counted = 0;
   for (const Hole& hole : damage) counted += hole.lost_records;
   EXPECT_EQ(counted, lost);
-  EXPECT_EQ(read.ops.size() + read.calls.size() + read.holes.size() - damage.size() + lost,
-            whole.ops.size() + whole.calls.size() + whole.holes.size());
-  for (const GpuOp& op : whole.ops) {
+  EXPECT_EQ(read.rows<GpuOp>().size() + read.rows<HostCall>().size() + read.rows<Hole>().size() -
+                damage.size() + lost,
+            whole.rows<GpuOp>().size() + whole.rows<HostCall>().size() + whole.rows<Hole>().size());
+  for (const GpuOp& op : whole.rows<GpuOp>()) {
     const auto is_same = [&](const GpuOp& other) { return other.start == op.start; };
     const auto covers = [&](const Hole& hole) {
       return hole.process == op.process && hole.start <= op.start && op.end <= hole.end;
     };
-    EXPECT_TRUE(std::any_of(read.ops.begin(), read.ops.end(), is_same) ||
+    EXPECT_TRUE(std::any_of(read.rows<GpuOp>().begin(), read.rows<GpuOp>().end(), is_same) ||
                 std::any_of(damage.begin(), damage.end(), covers));
   }
 }
@@ -93,7 +95,7 @@ TEST(DamagedRecording, GivesTheOtherChunksAndCountsTheLoss) {
 TEST(DamagedRecording, NoticesAChunkThatIsGone) {
   const RandomRun run{4, 4, 6};
   for (const StoredChunk& chunk : chunks_of(run.bytes)) {
-    if (chunk.header.table != recording::Table::ops) continue;
+    if (chunk.header.table != GpuOp::table) continue;
     std::string bytes = run.bytes;
     bytes.erase(chunk.offset, recording::chunk_header_size + chunk.header.stored_size);
     expect_loss_accounted(read_bytes(bytes), run.tables, chunk.header.rows);
@@ -112,7 +114,7 @@ TEST(DamagedRecording, KeepsItsPromisesForNonsenseUnderARightChecksum) {
       protozero::pbf_writer{payload}.add_bytes(column, values);
     }
     const recording::ChunkHeader header{
-        .table = static_cast<recording::Table>(attempt % 9), .rows = 2, .greatest_end = second};
+        .table = static_cast<TableNumber>(attempt % 9), .rows = 2, .greatest_end = second};
     const std::string answer = refusal_of(run.bytes + framed(header, payload));
     accepted += answer == "It was accepted." ? 1 : 0;
     EXPECT_THAT(answer, ::testing::AnyOf("It was accepted.", HasSubstr("is malformed")));
@@ -134,7 +136,7 @@ TEST(LaterRecording, SaysThatItsFormatIsNewer) {
 TEST(LaterRecording, SkipsUnknownTablesColumnsEntriesAndFields) {
   RandomRun run{2, 1, 2};
   const std::uint64_t trace_rows = chunks_of(run.bytes).back().header.trace_rows_before;
-  const auto add = [&](recording::Table table, const std::string& payload) {
+  const auto add = [&](TableNumber table, const std::string& payload) {
     run.bytes += framed({.table = table,
                          .rows = 1,
                          .least_start = 9 * second,
@@ -142,15 +144,15 @@ TEST(LaterRecording, SkipsUnknownTablesColumnsEntriesAndFields) {
                          .trace_rows_before = trace_rows},
                         payload);
   };
-  add(static_cast<recording::Table>(500), "not even protobuf");
+  add(static_cast<TableNumber>(500), "not even protobuf");
 
   std::string columns;
   for (const unsigned number : {5, 12, 32, 1000}) {
     protozero::pbf_writer{columns}.add_bytes(number, "\x01\x02");
   }
   protozero::pbf_writer{columns}.add_bytes(9, "\x07");
-  add(recording::Table::ranges, columns);
-  run.tables.ranges.push_back({.start = 9 * second, .end = 9 * second, .thread = 7});
+  add(Range::table, columns);
+  run.tables.rows<Range>().push_back({.start = 9 * second, .end = 9 * second, .thread = 7});
 
   std::string note;
   protozero::pbf_writer{note}.add_double(99, 1.5);
@@ -158,7 +160,7 @@ TEST(LaterRecording, SkipsUnknownTablesColumnsEntriesAndFields) {
   std::string entries;
   protozero::pbf_writer{entries}.add_bytes(99, "an entry of a later kind");
   protozero::pbf_writer{entries}.add_message(3, note);
-  add(recording::Table::catalog, entries);
+  add(recording::catalog_table, entries);
   run.tables.catalog.notes.push_back({"later", ""});
 
   expect_same(read_bytes(run.bytes), run.tables);

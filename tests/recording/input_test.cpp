@@ -39,14 +39,14 @@ std::string launches_and_kernels(int count) {
 
 std::string kernel_name_in(std::string_view json_text) {
   const EventTables read = read_bytes(json_trace({json_kernel(json_text, 0, 1)}));
-  return read.catalog.names[read.ops.at(0).name];
+  return read.catalog.names[read.rows<GpuOp>().at(0).name];
 }
 
 TEST(TraceText, GivesOneResultHoweverItIsSpelt) {
   const std::string kernel = json_kernel("k", 1500, 2);
   const std::string plain = json_trace({kernel});
   const EventTables expected = read_bytes(plain);
-  ASSERT_EQ(expected.ops.size(), 1);
+  ASSERT_EQ(expected.rows<GpuOp>().size(), 1);
   for (const std::string& text : {
            "\xEF\xBB\xBF\r\n {\r\n\t\"traceEvents\" : [\r\n" + kernel + "\r\n]\r\n}\r\n",
            "[" + kernel + "]",
@@ -82,7 +82,7 @@ TEST(TraceText, ReadsEscapesThatLieAcrossBlocks) {
   const std::size_t block_end = (64 << 10) - kernel.find('\\');
   for (std::size_t spaces = block_end - 30; spaces < block_end + 2; ++spaces) {
     const EventTables read = read_bytes("[" + std::string(spaces, ' ') + kernel + "]");
-    ASSERT_THAT(names_of(read.ops, read.catalog), ElementsAre("😀\""));
+    ASSERT_THAT(names_of(read.rows<GpuOp>(), read.catalog), ElementsAre("😀\""));
   }
 }
 
@@ -90,7 +90,7 @@ TEST(TraceText, ReadsKeysAndNumbersThatLieAcrossBlocks) {
   const std::string kernel =
       R"({"ph" : "X", cat: kernel, "name":"k","ts":12.5,"dur" :2.125,"pid":0})";
   const EventTables expected = read_bytes("[" + kernel + "]");
-  ASSERT_EQ(expected.ops.at(0).end, 2125);
+  ASSERT_EQ(expected.rows<GpuOp>().at(0).end, 2125);
   for (std::size_t before = 0; before <= kernel.size() + 1; ++before) {
     expect_same(read_bytes("[" + std::string((64 << 10) - before, ' ') + kernel + "]"), expected);
   }
@@ -105,7 +105,7 @@ TEST(CutTrace, GivesTheWholeEventsBeforeAnyCut) {
     const EventTables read = read_bytes(text.substr(0, size));
     ASSERT_FALSE(read.catalog.complete);
     ASSERT_THAT(note_ids(read.catalog), Contains("cut-trace"));
-    ASSERT_EQ(read.ops.size(), (size >= first_kernel_end) + (size >= last_kernel_end));
+    ASSERT_EQ(read.rows<GpuOp>().size(), (size >= first_kernel_end) + (size >= last_kernel_end));
   }
 }
 
@@ -126,7 +126,7 @@ TEST(CutTrace, IsNoticedInCompressedDataAndInAZeroedTail) {
                                    open_array + std::string(99, '\0'), open_array + "{\"ph\""}) {
     const EventTables read = read_bytes(bytes);
     EXPECT_FALSE(read.catalog.complete);
-    EXPECT_FALSE(read.ops.empty());
+    EXPECT_FALSE(read.rows<GpuOp>().empty());
   }
 }
 
@@ -170,7 +170,7 @@ EventTables read_through_pipe(const std::string& bytes) {
 }
 
 TEST(AnyInput, MayComeThroughAPipeOrCompressed) {
-  EXPECT_EQ(read_through_pipe(launches_and_kernels(1000)).ops.size(), 1000);
+  EXPECT_EQ(read_through_pipe(launches_and_kernels(1000)).rows<GpuOp>().size(), 1000);
   const RandomRun run{1, 2, 3};
   expect_same(read_through_pipe(run.bytes), run.tables);
   expect_same(read_bytes(gzipped(run.bytes)), run.tables);

@@ -22,9 +22,9 @@ TEST(PyTorchTrace, GivesAKernelWithItsLaunchAndItsGpu) {
     "distributedInfo": {"rank": 2, "world_size": 4}, "host_name": "node",
     "baseTimeNanoseconds": 1700000000000000000})");
   const LaunchShape shape{{4, 2, 1}, {128, 1, 1}, 32, 1024};
-  EXPECT_THAT(read.ops, ElementsAre(GpuOp{10'500, 30'750, 0, 1, 9, 7, shape}));
-  EXPECT_THAT(read.calls, ElementsAre(HostCall{0, 5000, 2, 9, 51, 0, CallKind::launch}));
-  EXPECT_THAT(names_of(read.ops, read.catalog), ElementsAre("gemm"));
+  EXPECT_THAT(read.rows<GpuOp>(), ElementsAre(GpuOp{10'500, 30'750, 0, 1, 9, 7, shape}));
+  EXPECT_THAT(read.rows<HostCall>(), ElementsAre(HostCall{0, 5000, 2, 9, 51, 0, CallKind::launch}));
+  EXPECT_THAT(names_of(read.rows<GpuOp>(), read.catalog), ElementsAre("gemm"));
   EXPECT_THAT(read.catalog.gpus,
               ElementsAre(GpuDescription{3, "H100", "", "", 85'000'000'000, 132, 90}));
   EXPECT_THAT(read.catalog.processes, ElementsAre(ProcessInfo{50, "python", 2}));
@@ -41,10 +41,10 @@ TEST(PyTorchTrace, KeepsTheNanosecondsOfTimesSince1970) {
   const EventTables read = read_bytes(R"([
     {"ph":"X","cat":"kernel","ts":1712867402367758.001,"dur":0.001},
     {"ph":"X","cat":"kernel","ts":"1.712867402367758003e15","dur":1999.6E-3}])");
-  ASSERT_EQ(read.ops.size(), 2);
-  EXPECT_EQ(read.ops[0].end, 1);
-  EXPECT_EQ(read.ops[1].start, 2);
-  EXPECT_EQ(read.ops[1].end, 2002);
+  ASSERT_EQ(read.rows<GpuOp>().size(), 2);
+  EXPECT_EQ(read.rows<GpuOp>()[0].end, 1);
+  EXPECT_EQ(read.rows<GpuOp>()[1].start, 2);
+  EXPECT_EQ(read.rows<GpuOp>()[1].end, 2002);
   EXPECT_EQ(read.catalog.run.started_unix_ns, 1'712'867'402'367'758'001);
 }
 
@@ -68,12 +68,12 @@ TEST(PyTorchTrace, TellsCopiesApartAndLeavesOutWhatIsNoGpuWork) {
                  .pageable = bytes > 0};
   };
   EXPECT_THAT(
-      read.ops,
+      read.rows<GpuOp>(),
       ElementsAre(
           copy(0, CopyDirection::host_to_device, 8), copy(1000, CopyDirection::device_to_host),
           copy(2000, CopyDirection::peer_to_peer),
           GpuOp{.start = 3000, .end = 4000, .bytes = 4, .stream = 7, .kind = OpKind::memset}));
-  EXPECT_THAT(read.ranges, IsEmpty());
+  EXPECT_THAT(read.rows<Range>(), IsEmpty());
 }
 
 TEST(PyTorchTrace, TellsAnnotationsFromOperatorsInEveryYear) {
@@ -86,10 +86,10 @@ TEST(PyTorchTrace, TellsAnnotationsFromOperatorsInEveryYear) {
       json_event("cpu_op", "triton_poi_fused_0", 5, 1),
   }));
   using enum RangeKind;
-  EXPECT_THAT(kinds_of(read.ranges),
+  EXPECT_THAT(kinds_of(read.rows<Range>()),
               ElementsAre(annotation, annotation, annotation, framework_operator,
                           framework_operator, framework_operator));
-  EXPECT_THAT(note_ids(read.catalog), ElementsAre("no-gpu-events"));
+  EXPECT_THAT(read.catalog.why_no_gpu_work, ::testing::HasSubstr("ProfilerActivity.CUDA"));
 }
 
 TEST(PyTorchTrace, CompletesCallsAndOperationsFromEachOther) {
@@ -103,10 +103,11 @@ TEST(PyTorchTrace, CompletesCallsAndOperationsFromEachOther) {
       json_kernel("b", 21, 1, 1),
       json_kernel("c", 22, 1, 3),
   }));
-  EXPECT_THAT(kinds_of(read.calls),
+  EXPECT_THAT(kinds_of(read.rows<HostCall>()),
               ElementsAre(CallKind::graph_launch, CallKind::queue_full, CallKind::launch));
-  EXPECT_EQ(read.calls.at(1).thread, 50);
-  EXPECT_TRUE(read.ops.at(0).in_graph && read.ops.at(1).in_graph && !read.ops.at(2).in_graph);
+  EXPECT_EQ(read.rows<HostCall>().at(1).thread, 50);
+  EXPECT_TRUE(read.rows<GpuOp>().at(0).in_graph && read.rows<GpuOp>().at(1).in_graph &&
+              !read.rows<GpuOp>().at(2).in_graph);
 }
 
 TEST(PyTorchTrace, GivesTheSameEventsInAnyOrder) {
@@ -123,14 +124,14 @@ TEST(PyTorchTrace, GivesTheSameEventsInAnyOrder) {
   std::mt19937 random{1};
   for (int round = 0; round < 20; ++round, std::shuffle(events.begin(), events.end(), random)) {
     const EventTables read = read_bytes(json_trace(events));
-    ASSERT_THAT(names_of(read.ranges, read.catalog), ElementsAre("outer", "inner", "next"));
-    EXPECT_EQ(read.ranges[0].end, 4000);
-    EXPECT_EQ(read.ranges[2].end, 8000);
-    ASSERT_THAT(names_of(read.ops, read.catalog), ElementsAre("of 60", "of 50"));
+    ASSERT_THAT(names_of(read.rows<Range>(), read.catalog), ElementsAre("outer", "inner", "next"));
+    EXPECT_EQ(read.rows<Range>()[0].end, 4000);
+    EXPECT_EQ(read.rows<Range>()[2].end, 8000);
+    ASSERT_THAT(names_of(read.rows<GpuOp>(), read.catalog), ElementsAre("of 60", "of 50"));
     EXPECT_EQ(read.catalog.processes.at(1).pid, 60);
-    EXPECT_EQ(read.ops[0].process, 1);
-    EXPECT_EQ(read.ops[0].gpu, 1);
-    EXPECT_EQ(read.ops[1].process, 0);
+    EXPECT_EQ(read.rows<GpuOp>()[0].process, 1);
+    EXPECT_EQ(read.rows<GpuOp>()[0].gpu, 1);
+    EXPECT_EQ(read.rows<GpuOp>()[1].process, 0);
   }
 }
 
@@ -145,8 +146,8 @@ TEST(PyTorchTrace, CountsEventsWithoutAValidTime) {
       R"({"ph":"X","cat":"kernel","ts":9e15,"dur":9e15})",
       R"({"ph":"B","cat":"cpu_op","name":"never ends","ts":1.7e15})",
   }));
-  EXPECT_THAT(names_of(read.ops, read.catalog), ElementsAre("a", "b"));
-  EXPECT_THAT(read.holes, ElementsAre(Hole{.lost_records = 4}));
+  EXPECT_THAT(names_of(read.rows<GpuOp>(), read.catalog), ElementsAre("a", "b"));
+  EXPECT_THAT(read.rows<Hole>(), ElementsAre(Hole{.lost_records = 4}));
   EXPECT_THAT(read.catalog.notes.at(0).text,
               ::testing::HasSubstr("4 GPU operations and 1 host event"));
 }
@@ -159,7 +160,7 @@ TEST(PyTorchTrace, FollowsTheMemoryThatTheAllocatorReserves) {
   };
   const EventTables read = read_bytes(json_trace(
       {event(3, 0, 600), event(0, 0, 500), event(1, 0, 500), event(2, 0, 800), event(2, -1, 9)}));
-  EXPECT_THAT(read.memory_events,
+  EXPECT_THAT(read.rows<MemoryEvent>(),
               ElementsAre(MemoryEvent{0, 500}, MemoryEvent{2000, 300},
                           MemoryEvent{.start = 3000, .bytes = 200, .released = true}));
 }
@@ -167,7 +168,7 @@ TEST(PyTorchTrace, FollowsTheMemoryThatTheAllocatorReserves) {
 /// Each sample as "start-end outer inner", with a star on the user's own frames.
 std::vector<std::string> described_stacks(const EventTables& read) {
   std::vector<std::string> lines;
-  for (const StackSample& sample : read.stack_samples) {
+  for (const StackSample& sample : read.rows<StackSample>()) {
     std::string frames;
     for (StackId id = sample.stack; id != 0; id = read.catalog.stacks[id].caller) {
       const StackFrame& frame = read.catalog.stacks[id];
@@ -191,9 +192,10 @@ TEST(PyTorchTrace, TurnsPythonCallsIntoStacksThatDoNotOverlap) {
   // Line 40 is where main started the profiler, and says nothing of where it waited.
   EXPECT_THAT(
       described_stacks(read),
-      ElementsAre("0-1 *main:0 start:7", "1-3 *main:0", "3-4 *main:0 __next__:6",
-                  "4-6 *main:0 __next__:6 *load:5", "6-8 *main:0 __next__:6", "8-10 *main:0"));
-  EXPECT_TRUE(read.stack_samples.at(0).main_thread);
+      ElementsAre("0-1 *main:0 start:7", "1-2 *main:0", "2-3 *main:0 Linear_0:0",
+                  "3-4 *main:0 Linear_0:0 __next__:6", "4-6 *main:0 Linear_0:0 __next__:6 *load:5",
+                  "6-8 *main:0 Linear_0:0 __next__:6", "8-9 *main:0 Linear_0:0", "9-10 *main:0"));
+  EXPECT_TRUE(read.rows<StackSample>().at(0).main_thread);
 }
 
 TEST(PyTorchTrace, TakesTheCallStacksOf2021) {
@@ -239,22 +241,23 @@ TEST(JaxTrace, GivesTheWorkOnStreamsOnce) {
     {"ph":"M","pid":2,"tid":99,"name":"thread_name","args":{"name":"XLA Modules"}},
     {"ph":"M","pid":701,"name":"process_name","args":{"name":"/host:CPU"}},
     {}]})json");
-  EXPECT_THAT(read.ops, ElementsAre(GpuOp{5000, 7000, 0, 1, 1, 13, {{3, 2, 1}, {32, 1, 1}, 16, 12}},
-                                    GpuOp{8000,
-                                          9000,
-                                          64,
-                                          0,
-                                          2,
-                                          13,
-                                          {},
-                                          0,
-                                          0,
-                                          OpKind::copy,
-                                          CopyDirection::host_to_device,
-                                          true}));
+  EXPECT_THAT(read.rows<GpuOp>(),
+              ElementsAre(GpuOp{5000, 7000, 0, 1, 1, 13, {{3, 2, 1}, {32, 1, 1}, 16, 12}},
+                          GpuOp{8000,
+                                9000,
+                                64,
+                                0,
+                                2,
+                                13,
+                                {},
+                                0,
+                                0,
+                                OpKind::copy,
+                                CopyDirection::host_to_device,
+                                true}));
   EXPECT_EQ(read.catalog.gpus.at(0).index, 1);
-  EXPECT_THAT(kinds_of(read.calls), ElementsAre(CallKind::launch, CallKind::async_copy));
-  EXPECT_THAT(kinds_of(read.ranges),
+  EXPECT_THAT(kinds_of(read.rows<HostCall>()), ElementsAre(CallKind::launch, CallKind::async_copy));
+  EXPECT_THAT(kinds_of(read.rows<Range>()),
               ElementsAre(RangeKind::annotation, RangeKind::framework_operator));
 }
 

@@ -17,7 +17,7 @@ EventTables read_between_kernels(std::vector<std::string> events) {
 TEST(LostLaunches, LeaveAHoleBetweenTheKernelsAroundThem) {
   EXPECT_THAT(read_between_kernels(
                   {json_call("cudaLaunchKernel", 2, 1, 2), json_call("cudaGraphLaunch", 4, 1, 3)})
-                  .holes,
+                  .rows<Hole>(),
               ElementsAre(Hole{20 * microsecond, 80 * microsecond, 2}));
 }
 
@@ -26,14 +26,29 @@ TEST(LostLaunches, HaveEndedByTheNextSync) {
       {json_call("cudaLaunchKernel", 0, 1, 1), json_kernel("a", 10, 10, 1),
        json_call("cudaGraphLaunch", 2, 1, 2), json_call("cudaStreamSynchronize", 4, 26, 3),
        json_call("cudaLaunchKernel", 70, 1, 4), json_kernel("b", 80, 10, 4)}));
-  EXPECT_THAT(read.holes, ElementsAre(Hole{20 * microsecond, 30 * microsecond, 1}));
+  EXPECT_THAT(read.rows<Hole>(), ElementsAre(Hole{20 * microsecond, 30 * microsecond, 1}));
 }
 
 TEST(LostLaunches, ThatAreFewAreOnlyCounted) {
   EXPECT_THAT(
       read_between_kernels({json_call("cudaLaunchKernel", 2, 1, 2), json_kernel("c", 30, -1, 2)})
-          .holes,
+          .rows<Hole>(),
       ElementsAre(Hole{20 * microsecond, 20 * microsecond, 1}));
+}
+
+TEST(LostLaunches, ThatAreFewButWereLongWaitedForLeaveAHole) {
+  const EventTables read = read_bytes(
+      json_trace({json_call("cudaLaunchKernel", 0, 1, 1), json_kernel("a", 10, 10, 1),
+                  json_call("cudaLaunchKernel", 2, 1, 2), json_call("cudaLaunchKernel", 4, 1, 3),
+                  json_kernel("b", 9000, 10, 3)}));
+  EXPECT_THAT(read.rows<Hole>(), ElementsAre(Hole{20 * microsecond, 9000 * microsecond, 1}));
+}
+
+TEST(LostLaunches, AtTheTracesEndCountIfTheyWereWaitedFor) {
+  EXPECT_THAT(read_between_kernels({json_call("cudaLaunchKernel", 95, 1, 10),
+                                    json_call("cudaDeviceSynchronize", 97, 903, 11)})
+                  .rows<Hole>(),
+              ElementsAre(Hole{95 * microsecond, 1000 * microsecond, 1}));
 }
 
 TEST(LostLaunches, AreNotThoseThatRunNothingWithinTheTrace) {
@@ -45,7 +60,7 @@ TEST(LostLaunches, AreNotThoseThatRunNothingWithinTheTrace) {
       {json_call("cudaLaunchKernelExC", 7.5, 2, 8)},
       {json_call("cudaLaunchKernel", 95, 1, 10)}};
   for (const auto& events : harmless)
-    EXPECT_THAT(read_between_kernels(events).holes, IsEmpty()) << events[0];
+    EXPECT_THAT(read_between_kernels(events).rows<Hole>(), IsEmpty()) << events[0];
 }
 
 TEST(LostLaunches, OfAllCopiesGetANote) {

@@ -67,29 +67,31 @@ constexpr const char* whole_export = R"(
 
 TEST(NsightExport, GivesItsOperationsCallsRangesAndMemory) {
   const EventTables read = read_bytes(database_bytes(whole_export));
-  EXPECT_THAT(read.ops, ElementsAre(GpuOp{20, 30, 0, 1, 9, 7, {{4, 2, 1}, {128, 1, 1}, 32, 12}},
-                                    GpuOp{30,
-                                          40,
-                                          64,
-                                          0,
-                                          0,
-                                          0,
-                                          {},
-                                          0,
-                                          0,
-                                          OpKind::copy,
-                                          CopyDirection::device_to_host,
-                                          true,
-                                          true}));
-  EXPECT_THAT(names_of(read.ops, read.catalog), ElementsAre("gemm<float>", ""));
-  EXPECT_THAT(kinds_of(read.calls), ElementsAre(CallKind::launch, CallKind::queue_full));
-  EXPECT_EQ(read.calls.at(0), (HostCall{10, 15, 2, 9, 51, 0, CallKind::launch}));
-  EXPECT_THAT(names_of(read.ranges, read.catalog), ElementsAre("step", "aten::mm"));
-  EXPECT_THAT(kinds_of(read.ranges),
+  EXPECT_THAT(read.rows<GpuOp>(),
+              ElementsAre(GpuOp{20, 30, 0, 1, 9, 7, {{4, 2, 1}, {128, 1, 1}, 32, 12}},
+                          GpuOp{30,
+                                40,
+                                64,
+                                0,
+                                0,
+                                0,
+                                {},
+                                0,
+                                0,
+                                OpKind::copy,
+                                CopyDirection::device_to_host,
+                                true,
+                                true}));
+  EXPECT_THAT(names_of(read.rows<GpuOp>(), read.catalog), ElementsAre("gemm<float>", ""));
+  EXPECT_THAT(kinds_of(read.rows<HostCall>()), ElementsAre(CallKind::launch, CallKind::queue_full));
+  EXPECT_EQ(read.rows<HostCall>().at(0), (HostCall{10, 15, 2, 9, 51, 0, CallKind::launch}));
+  EXPECT_THAT(names_of(read.rows<Range>(), read.catalog), ElementsAre("step", "aten::mm"));
+  EXPECT_THAT(kinds_of(read.rows<Range>()),
               ElementsAre(RangeKind::annotation, RangeKind::framework_operator));
-  EXPECT_EQ(read.ranges.at(0).end, 40);
-  EXPECT_THAT(read.memory_events, ElementsAre(MemoryEvent{2, 512},
-                                              MemoryEvent{3, 256, 0, 0, MemoryKind::pinned, true}));
+  EXPECT_EQ(read.rows<Range>().at(0).end, 40);
+  EXPECT_THAT(
+      read.rows<MemoryEvent>(),
+      ElementsAre(MemoryEvent{2, 512}, MemoryEvent{3, 256, 0, 0, MemoryKind::pinned, true}));
   EXPECT_THAT(read.catalog.gpus,
               ElementsAre(GpuDescription{0, "H100", "GPU-bb", "0000:3b:00.0", 1000, 132, 90}));
   EXPECT_THAT(read.catalog.processes, ElementsAre(ProcessInfo{50, "python"}));
@@ -105,9 +107,9 @@ TEST(NsightExport, KeepsApartGpusThatTwoProcessesBothCallZero) {
     INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL (start, end, deviceId, globalPid, demangledName)
     VALUES (150, 160, 0, 60 << 24, 1))"));
   ASSERT_EQ(read.catalog.gpus.size(), 2);
-  EXPECT_EQ(read.catalog.gpus[read.ops.front().gpu].index, 1);
-  EXPECT_EQ(read.catalog.gpus[read.ops.back().gpu].model, "A100");
-  EXPECT_EQ(read.catalog.processes[read.ops.back().process].pid, 60);
+  EXPECT_EQ(read.catalog.gpus[read.rows<GpuOp>().front().gpu].index, 1);
+  EXPECT_EQ(read.catalog.gpus[read.rows<GpuOp>().back().gpu].model, "A100");
+  EXPECT_EQ(read.catalog.processes[read.rows<GpuOp>().back().process].pid, 60);
   EXPECT_EQ(read.catalog.run.rank, std::nullopt);
 }
 
@@ -117,7 +119,7 @@ TEST(NsightExport, NeedsNothingButTheTimesOfItsKernels) {
   replace_file(path, database_bytes(R"(CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end);
                                        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (5, 8))"));
   const EventTables read = read_tables(path);
-  EXPECT_THAT(read.ops, ElementsAre(GpuOp{0, 3, 0, 1}));
+  EXPECT_THAT(read.rows<GpuOp>(), ElementsAre(GpuOp{0, 3, 0, 1}));
   EXPECT_THAT(read.catalog.gpus, ElementsAre(GpuDescription{0}));
 }
 
@@ -128,11 +130,70 @@ TEST(NsightExport, DoesNotCallTheTimeOfMissingKernelsIdle) {
   EXPECT_THAT(note_ids(read.catalog), ElementsAre("no-kernels"));
 }
 
+TEST(NsightExport, GivesRecordsAndWaitsAtTheTimesOfTheirCalls) {
+  const EventTables read = read_bytes(database_bytes(std::string{whole_export} + R"(
+    INSERT INTO StringIds VALUES (6, 'cudaStreamWaitEvent_v3020'), (7, 'cudaEventQuery_v3020'),
+      (8, 'cuEventSynchronize'), (9, 'cudaStreamSynchronize_ptsz_v7000'), (10, 'cuCtxSynchronize');
+    INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (118, 119, 50 << 24, 11, 6),
+      (141, 143, 50 << 24, 12, 7), (144, 146, 50 << 24, 13, 8), (147, 149, 50 << 24, 14, 9),
+      (150, 152, 50 << 24, 15, 10);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_CUDA_EVENT (globalPid, correlationId, streamId, eventId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_CUDA_EVENT VALUES (50 << 24, 10, 7, 3);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION (start, globalPid, correlationId, streamId,
+      syncType, eventId);
+    INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (119, 50 << 24, 11, 20, 2, 3),
+      (142, 50 << 24, 12, 4294967295, 1, 3), (145, 50 << 24, 13, 4294967295, 1, 3),
+      (148, 50 << 24, 14, 20, 3, 4294967295), (151, 50 << 24, 15, 4294967295, 4, 4294967295))"));
+  using enum DependencyKind;
+  EXPECT_THAT(read.rows<Dependency>(), ElementsAre(Dependency{16, 3, 10, 7, 0, event_record},
+                                                   Dependency{18, 3, 11, 20, 0, stream_wait},
+                                                   Dependency{44, 3, 13, 0, 0, event_sync},
+                                                   Dependency{47, 0, 14, 20, 0, stream_sync},
+                                                   Dependency{50, 0, 15, 0, 0, device_sync}));
+  EXPECT_EQ(std::ranges::count(read.rows<HostCall>(), CallKind::sync, &HostCall::kind), 3);
+}
+
+TEST(NsightExport, TellsWhyPagesOfUnifiedMemoryMoved) {
+  const auto migrations_in = [](const std::string& more) {
+    const EventTables read = read_bytes(database_bytes(R"(
+      CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end, copyKind, srcKind, migrationCause);
+      INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (1, 2, 1, 1, NULL), (2, 3, 11, 0, 2),
+        (3, 4, 12, 0, 3), (4, 5, 13, 0, 1), (5, 6, 12, 0, 4), (6, 7, 11, 0, NULL);)" +
+                                                       more));
+    std::vector<Migration> migrations;
+    for (const GpuOp& op : read.rows<GpuOp>()) {
+      EXPECT_FALSE(op.pageable);
+      migrations.push_back(op.migration);
+    }
+    return migrations;
+  };
+  using enum Migration;
+  EXPECT_THAT(migrations_in(""), ElementsAre(none, fault, fault, other, other, fault));
+  EXPECT_THAT(migrations_in(R"(CREATE TABLE StringIds (id, value);
+                               INSERT INTO StringIds VALUES (1, 'cudaMemPrefetchAsync_v8000'))"),
+              ElementsAre(none, fault, fault, other, other, other));
+}
+
+TEST(NsightExport, CountsDecompressionAsGpuWork) {
+  const EventTables read = read_bytes(database_bytes(R"(
+    CREATE TABLE StringIds (id, value);
+    CREATE TABLE CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS (start, end, streamId, sourceBytes);
+    INSERT INTO CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS VALUES (5, 8, 7, 64))"));
+  EXPECT_THAT(read.rows<GpuOp>(),
+              ElementsAre(GpuOp{.end = 3, .bytes = 64, .stream = 7, .kind = OpKind::copy}));
+}
+
+TEST(NsightExport, OfGraphicsWorkIsRefused) {
+  EXPECT_THAT(refusal_of(database_bytes(R"(CREATE TABLE StringIds (id, value);
+    CREATE TABLE VULKAN_WORKLOAD (start, end); INSERT INTO VULKAN_WORKLOAD VALUES (5, 8))")),
+              HasSubstr("VULKAN_WORKLOAD"));
+}
+
 TEST(NsightExport, CountsAGraphThatWasTracedAsAWhole) {
   const EventTables read = read_bytes(database_bytes(R"(
     CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE (start, end, graphId);
     INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (5, 8, 2))"));
-  EXPECT_THAT(names_of(read.ops, read.catalog), ElementsAre("CUDA graph 2"));
+  EXPECT_THAT(names_of(read.rows<GpuOp>(), read.catalog), ElementsAre("CUDA graph 2"));
   EXPECT_THAT(note_ids(read.catalog), ElementsAre("whole-graphs"));
 }
 
@@ -143,9 +204,9 @@ TEST(NsightExport, GivesWhatACutFileHolds) {
   for (const std::size_t size : {bytes.size() / 2, bytes.size() - 100, bytes.size() - 4096}) {
     const EventTables read = read_bytes(bytes.substr(0, size));
     EXPECT_FALSE(read.catalog.complete);
-    ASSERT_GT(read.ops.size(), 1000);
-    EXPECT_EQ(read.ops.front().start, 20);
-    EXPECT_EQ(read.holes.size(), 0);
+    ASSERT_GT(read.rows<GpuOp>().size(), 1000);
+    EXPECT_EQ(read.rows<GpuOp>().front().start, 20);
+    EXPECT_EQ(read.rows<Hole>().size(), 0);
     EXPECT_THAT(note_ids(read.catalog), Contains("cut-trace"));
   }
   EXPECT_THAT(refusal_of(bytes.substr(0, 50)), HasSubstr("cut or damaged"));

@@ -30,7 +30,7 @@ std::span<const rapidjson::Value::Member> members_of(const rapidjson::Value& obj
 std::map<int, std::map<std::string, Nanos>> totals_by_device(const EventTables& trace) {
   std::map<int, std::map<std::string, Nanos>> devices;
   std::map<GpuId, Nanos> busy_until;
-  for (const GpuOp& op : trace.ops) {
+  for (const GpuOp& op : trace.rows<GpuOp>()) {
     auto& totals = devices[trace.catalog.gpus[op.gpu].index.value_or(-1)];
     Nanos& until = busy_until.try_emplace(op.gpu, op.start).first->second;
     totals["kernel_count"] += op.kind == OpKind::kernel ? 1 : 0;
@@ -63,7 +63,7 @@ TEST_F(PublicTraces, NameTheLineThatWaitsForTheLoaderIn2021) {
   const EventTables trace = read_tables(folder + "/tb_resnet50_workers0.json.gz");
   const Catalog& catalog = trace.catalog;
   std::map<std::string, Nanos> time_by_line;
-  for (const StackSample& sample : trace.stack_samples) {
+  for (const StackSample& sample : trace.rows<StackSample>()) {
     StackId id = sample.stack;
     while (id != 0 && !catalog.stacks[id].users_own) id = catalog.stacks[id].caller;
     const StackFrame& frame = catalog.stacks[id];
@@ -74,17 +74,33 @@ TEST_F(PublicTraces, NameTheLineThatWaitsForTheLoaderIn2021) {
   EXPECT_NEAR(to_seconds(time_by_line["resnet50_profiler_api.py:42"]), 0.4158, 0.001);
 }
 
+TEST_F(PublicTraces, GiveTheirWaitsButNotTheirQueries) {
+  const auto count = [this](const char* name, DependencyKind kind) {
+    return std::ranges::count(read_tables(folder + "/" + name).rows<Dependency>(), kind,
+                              &Dependency::kind);
+  };
+  using enum DependencyKind;
+  EXPECT_EQ(count("hta_simple_add.json.gz", stream_wait), 20);
+  EXPECT_EQ(count("hta_simple_add.json.gz", event_record), 20);
+  EXPECT_EQ(count("hta_simple_add.json.gz", stream_sync), 16);
+  EXPECT_EQ(count("hta_simple_add.json.gz", device_sync), 5);
+  EXPECT_EQ(count("hta_event_sync_multistream.json.gz", event_sync), 0);
+  EXPECT_EQ(count("nsys_mfu_2gpu_before.sqlite", stream_wait), 200);
+  EXPECT_EQ(count("nsys_mfu_2gpu_before.sqlite", stream_sync), 33);
+  EXPECT_EQ(count("nsys_mfu_2gpu_before.sqlite", event_sync), 0);
+}
+
 TEST_F(PublicTraces, TakeAtMost12BytesForAnOperationAndItsLaunchAsARecording) {
   for (const char* name : {"hta_nccl.json.gz", "nsys_mfu_2gpu_before.sqlite"}) {
     const EventTables trace = read_tables(folder + "/" + name);
     const testing::TemporaryFolder scratch;
     RecordingWriter writer{create_file(scratch / "run"), {}};
-    writer.append<GpuOp>(trace.ops);
-    writer.append<HostCall>(trace.calls);
+    writer.append<GpuOp>(trace.rows<GpuOp>());
+    writer.append<HostCall>(trace.rows<HostCall>());
     writer.finish({});
     const auto bytes = static_cast<double>(std::filesystem::file_size(scratch / "run"));
-    RecordProperty(name, std::to_string(bytes / trace.ops.size()));
-    EXPECT_LE(bytes / trace.ops.size(), 12) << name;
+    RecordProperty(name, std::to_string(bytes / trace.rows<GpuOp>().size()));
+    EXPECT_LE(bytes / trace.rows<GpuOp>().size(), 12) << name;
   }
 }
 

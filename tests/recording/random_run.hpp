@@ -61,9 +61,10 @@ class RandomRun {
     catalog.end = RunEnd{(rounds + 1) * second, 137, 9, 2.5, any()};
     writer.finish(*catalog.end);
     bytes = read_file(folder / "run", 1 << 30).value_or("");
-    sort(tables.ops, tables.calls, tables.ranges, tables.stack_samples, tables.memory_events,
-         tables.holes, tables.gpu_readings, tables.host_readings, tables.l2_calls,
-         tables.view_calls);
+    sort(tables.rows<GpuOp>(), tables.rows<HostCall>(), tables.rows<Range>(),
+         tables.rows<StackSample>(), tables.rows<MemoryEvent>(), tables.rows<Hole>(),
+         tables.rows<GpuReading>(), tables.rows<HostReading>(), tables.rows<L2Call>(),
+         tables.rows<ViewCall>());
   }
 
   EventTables tables;
@@ -113,30 +114,30 @@ class RandomRun {
              static_cast<CopyDirection>(below(6)),
              flip(),
              flip()};
-    if (!tables.ops.empty() && flip()) {
-      op = tables.ops[below(tables.ops.size())];
+    if (!tables.rows<GpuOp>().empty() && flip()) {
+      op = tables.rows<GpuOp>()[below(tables.rows<GpuOp>().size())];
       std::tie(op.start, op.end, op.correlation) = std::tuple{start, end, any32()};
     }
-    add(tables.ops, op);
-    add(tables.calls, HostCall{start, end, below(names), any32(), any32(), id(),
-                               static_cast<CallKind>(below(11))});
-    add(tables.ranges,
+    add(tables.rows<GpuOp>(), op);
+    add(tables.rows<HostCall>(), HostCall{start, end, below(names), any32(), any32(), id(),
+                                          static_cast<CallKind>(below(11))});
+    add(tables.rows<Range>(),
         Range{start, end, below(names), any32(), id(), static_cast<RangeKind>(below(2))});
-    add(tables.stack_samples,
+    add(tables.rows<StackSample>(),
         StackSample{start, end, below(names), any32(), any32(), id(), flip()});
-    add(tables.memory_events,
+    add(tables.rows<MemoryEvent>(),
         MemoryEvent{start, any(), id(), id(), static_cast<MemoryKind>(below(3)), flip()});
-    add(tables.holes, Hole{start, end, any(), id(), static_cast<HoleReason>(below(3))});
+    add(tables.rows<Hole>(), Hole{start, end, any(), id(), static_cast<HoleReason>(below(3))});
     const GpuActivity activity{figure(), figure(), figure(), figure(), figure(), figure(),
                                figure(), figure(), figure(), figure(), figure()};
-    add(tables.gpu_readings,
+    add(tables.rows<GpuReading>(),
         GpuReading{start, id(), figure(), any32(), activity, figure(), figure(), figure(), figure(),
                    figure(), maybe(any32()), maybe(any()), maybe(any()), maybe(any32()),
                    maybe(any32())});
-    add(tables.host_readings, HostReading{start, figure(), maybe(any())});
+    add(tables.rows<HostReading>(), HostReading{start, figure(), maybe(any())});
     std::swap(random_, later_random_);
     const auto property = [&] { return static_cast<AccessProperty>(any32()); };
-    add(tables.l2_calls,
+    add(tables.rows<L2Call>(),
         L2Call{start, any(), any(), any(), any32(), property(), property(), maybe(any()),
                maybe(any()), any32(), any32(), id(), id(), static_cast<L2Target>(below(4))});
     const ArrayShape array{
@@ -150,8 +151,8 @@ class RandomRun {
                             any32(),
                             any32(),
                             {any32()}};
-    add(tables.view_calls, ViewCall{start, array, view, any32(), any32(), id(), id(),
-                                    static_cast<ViewedResource>(below(3))});
+    add(tables.rows<ViewCall>(), ViewCall{start, array, view, any32(), any32(), id(), id(),
+                                          static_cast<ViewedResource>(below(3))});
     std::swap(random_, later_random_);
   }
 
@@ -162,16 +163,16 @@ class RandomRun {
 
 inline void expect_same(const EventTables& actual, const EventTables& expected) {
   EXPECT_TRUE(actual.catalog == expected.catalog);
-  EXPECT_TRUE(actual.ops == expected.ops);
-  EXPECT_TRUE(actual.calls == expected.calls);
-  EXPECT_TRUE(actual.ranges == expected.ranges);
-  EXPECT_TRUE(actual.stack_samples == expected.stack_samples);
-  EXPECT_TRUE(actual.memory_events == expected.memory_events);
-  EXPECT_TRUE(actual.holes == expected.holes);
-  EXPECT_TRUE(actual.gpu_readings == expected.gpu_readings);
-  EXPECT_TRUE(actual.host_readings == expected.host_readings);
-  EXPECT_TRUE(actual.l2_calls == expected.l2_calls);
-  EXPECT_TRUE(actual.view_calls == expected.view_calls);
+  EXPECT_TRUE(actual.rows<GpuOp>() == expected.rows<GpuOp>());
+  EXPECT_TRUE(actual.rows<HostCall>() == expected.rows<HostCall>());
+  EXPECT_TRUE(actual.rows<Range>() == expected.rows<Range>());
+  EXPECT_TRUE(actual.rows<StackSample>() == expected.rows<StackSample>());
+  EXPECT_TRUE(actual.rows<MemoryEvent>() == expected.rows<MemoryEvent>());
+  EXPECT_TRUE(actual.rows<Hole>() == expected.rows<Hole>());
+  EXPECT_TRUE(actual.rows<GpuReading>() == expected.rows<GpuReading>());
+  EXPECT_TRUE(actual.rows<HostReading>() == expected.rows<HostReading>());
+  EXPECT_TRUE(actual.rows<L2Call>() == expected.rows<L2Call>());
+  EXPECT_TRUE(actual.rows<ViewCall>() == expected.rows<ViewCall>());
 }
 
 }  // namespace gpuwhy

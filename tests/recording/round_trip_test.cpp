@@ -28,8 +28,8 @@ TEST(Recording, ReadsAFileOfTheFirstFormatVersion) {
   // Never write this file again: it stands for the recordings that users keep.
   const EventTables read = read_tables(GPUWHY_SOURCE_DIR "/tests/recording/version-1.gpuwhy");
   EventTables expected = RandomRun{1, 2, 3}.tables;
-  expected.l2_calls.clear();
-  expected.view_calls.clear();
+  expected.rows<L2Call>().clear();
+  expected.rows<ViewCall>().clear();
   expect_same(read, expected);
 }
 
@@ -56,7 +56,7 @@ TEST_F(Writer, KeepsTheOrderOfRowsWithOneStart) {
   }
   writer.append<HostCall>(calls);
   writer.finish({});
-  EXPECT_TRUE(read_tables(path).calls == calls);
+  EXPECT_TRUE(read_tables(path).rows<HostCall>() == calls);
 }
 
 TEST_F(Writer, MergesMoreOverlappingChunksThanFitInMemory) {
@@ -68,7 +68,7 @@ TEST_F(Writer, MergesMoreOverlappingChunksThanFitInMemory) {
       writer.append_row(GpuReading{.start = row * chunks + chunk});
     writer.flush();
   }
-  const auto readings = read_tables(path).gpu_readings;
+  const auto readings = read_tables(path).rows<GpuReading>();
   ASSERT_EQ(readings.size(), chunks * rows);
   for (int row = 0; row < chunks * rows; ++row) ASSERT_EQ(readings[row].start, row);
 }
@@ -87,7 +87,7 @@ TEST_F(Writer, HoldsFewOfItsRowsInMemoryAndSoDoesTheReader) {
   writer.finish({});
 
   const auto source = open_events(path);
-  const Rows<GpuOp> stream = source->ops();
+  const Rows<GpuOp> stream = source->rows<GpuOp>();
   std::size_t count = 0;
   while (const std::size_t size = stream->next().size()) {
     count += size;
@@ -108,8 +108,8 @@ TEST_F(Writer, TakesRowsFromSeveralThreads) {
   other.join();
   writer.finish({});
   const EventTables read = read_tables(path);
-  ASSERT_EQ(read.ranges.size(), 10'000);
-  for (const Range& range : read.ranges) {
+  ASSERT_EQ(read.rows<Range>().size(), 10'000);
+  for (const Range& range : read.rows<Range>()) {
     ASSERT_EQ(read.catalog.names[range.name], std::to_string(range.start));
   }
 }
@@ -118,8 +118,8 @@ TEST_F(Writer, LimitsImpossibleTimes) {
   writer.append_row(Range{.start = 10, .end = 3});
   writer.append_row(Range{.start = INT64_MIN, .end = INT64_MAX});
   writer.flush();
-  EXPECT_THAT(read_tables(path).ranges,
-              ElementsAre(Range{-EventSource::max_time, EventSource::max_time}, Range{10, 10}));
+  EXPECT_THAT(read_tables(path).rows<Range>(),
+              ElementsAre(Range{-max_time, max_time}, Range{10, 10}));
 }
 
 TEST_F(Writer, JoinsWhatIsKnownOfAGpuByItsUuid) {
@@ -175,7 +175,7 @@ TEST_F(Writer, ReportsAFileSizeLimitAndLeavesAValidFile) {
   EXPECT_EQ(writer.failure(), error_text(EFBIG));
   const EventTables read = read_tables(path);
   EXPECT_FALSE(read.catalog.complete);
-  EXPECT_THAT(read.ranges, ElementsAre(Range{1, 2}));
+  EXPECT_THAT(read.rows<Range>(), ElementsAre(Range{1, 2}));
 }
 
 }  // namespace

@@ -21,9 +21,9 @@ std::vector<Row> all_rows(Rows<Row> stream, const Catalog& catalog) {
   Cursor<Row> cursor{std::move(stream)};
   bool valid = true;
   while (const Row* row = cursor.next()) {
-    valid &= row->start >= (rows.empty() ? -EventSource::max_time : rows.back().start);
+    valid &= row->start >= (rows.empty() ? -max_time : rows.back().start);
     if constexpr (requires { row->end; }) {
-      valid &= row->start <= row->end && row->end <= EventSource::max_time;
+      valid &= row->start <= row->end && row->end <= max_time;
     }
     if constexpr (requires { row->name; }) valid &= row->name < catalog.names.size();
     if constexpr (requires { row->stack; }) valid &= row->stack < catalog.stacks.size();
@@ -43,17 +43,9 @@ inline EventTables read_tables(const std::string& path) {
     EXPECT_LT(frame.caller, id);
     EXPECT_LT(std::max({frame.file, frame.function, frame.source}), catalog.names.size());
   }
-  return {catalog,
-          all_rows(source->ops(), catalog),
-          all_rows(source->calls(), catalog),
-          all_rows(source->ranges(), catalog),
-          all_rows(source->stack_samples(), catalog),
-          all_rows(source->memory_events(), catalog),
-          all_rows(source->holes(), catalog),
-          all_rows(source->gpu_readings(), catalog),
-          all_rows(source->host_readings(), catalog),
-          all_rows(source->l2_calls(), catalog),
-          all_rows(source->view_calls(), catalog)};
+  EventTables tables{catalog};
+  for_each_table([&]<class Row>() { tables.rows<Row>() = all_rows(source->rows<Row>(), catalog); });
+  return tables;
 }
 
 /// Reads a file with this content, under a name that says nothing about it.

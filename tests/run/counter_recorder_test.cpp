@@ -35,8 +35,10 @@ class RecordedJob {
     writer_.finish({});
     const std::unique_ptr<EventSource> source = open_events(folder_ / "run");
     catalog = source->catalog();
-    for (Cursor rows{source->gpu_readings()}; const auto* row = rows.next();) gpu.push_back(*row);
-    for (Cursor rows{source->host_readings()}; const auto* row = rows.next();) host.push_back(*row);
+    for (Cursor rows{source->rows<GpuReading>()}; const auto* row = rows.next();)
+      gpu.push_back(*row);
+    for (Cursor rows{source->rows<HostReading>()}; const auto* row = rows.next();)
+      host.push_back(*row);
     for (const Note& note : catalog.notes) notes += (notes.empty() ? "" : " ") + note.id;
   }
 

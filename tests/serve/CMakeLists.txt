@@ -1,1 +1,1 @@
-gpuwhy_unit_tests(serve gpuwhy_serve gpuwhy_recording)
+gpuwhy_unit_tests(serve gpuwhy_serve)

@@ -1,13 +1,14 @@
-#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
+#include <fstream>
+
 #include "gpuwhy/error.hpp"
 #include "gpuwhy/metrics_endpoint.hpp"
-#include "recording/tail.hpp"
-#include "recording/writer.hpp"
 #include "serve/series/job_series.hpp"
 #include "serve/series/series.hpp"
+#include "serve/sources/slurm_folder.hpp"
+#include "serve/sources/slurm_numbers.hpp"
 #include "support/temporary_folder.hpp"
 #include "support/text.hpp"
 
@@ -21,6 +22,31 @@ std::string usage_page(const std::vector<GpuProcess>& processes) {
   Page page;
   add_usage_series(page, machine, {});
   return page.text();
+}
+
+TEST(SlurmFolder, TurnsASluidIntoItsJobsId) {
+  const TemporaryFolder folder;
+  std::ofstream{folder / "81"} << "user=ada sluid=s5K1KKYAYG5D00 0\n";
+  const std::vector<Allocation> allocations = read_slurm_folder(folder / ".");
+  ASSERT_EQ(allocations.size(), 1);
+  std::vector<GpuProcess> processes{{.workload = {.slurm_job = "s5K1KKYAYG5D00"}},
+                                    {.workload = {.slurm_job = "s5K1KKYAYG5E00"}},
+                                    {}};
+  replace_sluids(processes, allocations);
+  EXPECT_EQ(processes[0].workload.slurm_job, "81");
+  EXPECT_EQ(processes[1].workload.slurm_job, "s5K1KKYAYG5E00");
+  EXPECT_EQ(processes[2].workload.slurm_job, "");
+}
+
+TEST(SlurmNumbers, NameNothingUnderMigUntilTheEarlierGpusHaveAnswered) {
+  SlurmNumbers numbers;
+  numbers.update({.identity = {.index = 1, .uuid = "GPU-b"},
+                  .mig_enabled = true,
+                  .mig_instances = {{.uuid = "MIG-b0"}}});
+  EXPECT_EQ(numbers.resolve({{"0"}}).at(0).device, "");
+  numbers.update({.identity = {.index = 0, .uuid = "GPU-a"}});
+  EXPECT_EQ(numbers.resolve({{"0"}}).at(0).device, "GPU-a");
+  EXPECT_EQ(numbers.resolve({{"1"}}).at(0).device, "MIG-b0");
 }
 
 TEST(UsageSeries, GivesKubeletsNamesOnlyToAGpusSoleContainer) {
@@ -48,7 +74,7 @@ TEST(JobSeries, ShowsAStoppedJobAtZeroAndAnUntracedOneNotAtAll) {
   const auto page_for = [](Nanos silence) {
     const GpuTrace trace{.steady = {.total = second, .compute = second}};
     Page page;
-    add_job_series(page, {.report = {.stats = {.throughput = 20}, .gpus = {{.trace = trace}}},
+    add_job_series(page, {.report = Report{.stats = {.throughput = 20}, .gpus = {{.trace = trace}}},
                           .worked = false,
                           .silence = silence});
     return page.text();
@@ -56,25 +82,6 @@ TEST(JobSeries, ShowsAStoppedJobAtZeroAndAnUntracedOneNotAtAll) {
   EXPECT_TRUE(contains(page_for(30 * second), "\ngpuwhy_job_throughput 0\n"));
   EXPECT_TRUE(contains(page_for(30 * second), "{cause=\"unknown\"} 1\n"));
   EXPECT_FALSE(contains(page_for(0), "throughput") || contains(page_for(0), "ratio"));
-}
-
-TEST(RecordingTail, KeepsToItsTimeAndItsRows) {
-  const TemporaryFolder folder;
-  const std::string path = folder / "job.gpuwhy";
-  RecordingWriter writer{FileDescriptor{::creat(path.c_str(), 0600)}, {}};
-  RecordingTail tail{path};
-  writer.describe_gpu({.uuid = "GPU-1"});
-  const ProcessId process = writer.add_process({.whole_until = 0});
-  for (Nanos time = 0; time < 100 * second; time += second) {
-    writer.append_row(GpuOp{.start = time, .end = time + 1});
-    writer.update_process(process, {.whole_until = time + 2});
-    writer.flush();
-  }
-  const TraceWindow window = tail.recent(100 * second, 30 * second, 1000);
-  EXPECT_EQ(window.tables.ops.size(), 30U);
-  EXPECT_EQ(window.end, 99 * second + 2);
-  EXPECT_EQ(tail.recent(100 * second, 30 * second, 4).tables.ops.size(), 4U);
-  EXPECT_TRUE(tail.recent(200 * second, 30 * second, 1000).tables.ops.empty());
 }
 
 TEST(MetricsEndpoint, CountsSurvivesAForkAndFreesItsPort) {

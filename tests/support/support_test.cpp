@@ -22,6 +22,30 @@ TEST(Text, LeavesATerminalNothingToObey) {
   EXPECT_EQ(printable("a\x1b[2J\nb\xc2\x9b"), "a�[2J b�");
 }
 
+TEST(Text, ReplacesWhatReordersOrBreaksALine) {
+  for (const char32_t code : {0x28, 0x29, 0x2A, 0x2B, 0x2C, 0x2D, 0x2E, 0x66, 0x67, 0x68, 0x69}) {
+    const std::string in_u20xx{'\xE2', char(0x80 | code >> 6), char(0x80 | (code & 0x3F))};
+    EXPECT_EQ(printable(in_u20xx), "�");
+  }
+  EXPECT_EQ(printable("שלום"), "שלום");
+}
+
+TEST(Text, KnowsTheWidthsOfAllScripts) {
+  EXPECT_EQ(display_width("✅⚡"), 4);
+  EXPECT_EQ(display_width("ที่"), 1);
+  EXPECT_EQ(display_width("\u304B\u3099"), 2);
+  EXPECT_EQ(display_width("·µ×–→…°█▌▁│�"), 12);
+}
+
+TEST(Text, CutsBetweenCharacters) {
+  EXPECT_EQ(first_character("行a"), "行");
+  EXPECT_EQ(first_character("\xe8\xa1"), "\xe8");
+  EXPECT_EQ(first_character(""), "");
+  EXPECT_EQ(cut_to_bytes("a行b", 3), "a");
+  EXPECT_EQ(cut_to_bytes("a行b", 4), "a行");
+  EXPECT_EQ(cut_to_bytes("\x80\x80\x80", 2), "\x80\x80");
+}
+
 TEST(Text, CutsAndWrapsByColumns) {
   EXPECT_EQ(shorten("行行行", 4), "行…");
   EXPECT_EQ(shorten("abc", 3), "abc");

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <set>
+#include <utility>
 
 #include "tracer/windows/budget_schedule.hpp"
 #include "tracer/windows/launch_rhythm.hpp"
@@ -16,8 +17,10 @@ struct ScheduledJob {
   bool on = true;
   std::uint64_t traced = 0;
   std::vector<std::uint64_t> windows{0};
+  std::uint64_t migrations_per_launch = 0;
+  std::uint64_t reviewed = 0;
 
-  void run(Nanos length, Nanos launch_time, const RecentWork& work) {
+  void run(Nanos length, Nanos launch_time, RecentWork work) {
     for (const Nanos end = now.time + length; now.time < end;) {
       now = {now.time + launch_time, now.wall_time + launch_time, now.launches + 1};
       traced += on ? 1 : 0;
@@ -26,7 +29,9 @@ struct ScheduledJob {
         trigger = schedule.switched(on = !on, now);
         if (on) windows.push_back(0);
       }
-      if (now.time % (second / 10) < launch_time) trigger = schedule.review(now, work);
+      if (now.time % (second / 10) >= launch_time) continue;
+      work.migrations = migrations_per_launch * (traced - std::exchange(reviewed, traced));
+      trigger = schedule.review(now, work);
     }
   }
 };
@@ -46,6 +51,26 @@ TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {
     EXPECT_GE(*std::min_element(job.windows.begin(), job.windows.end() - 1), 6 * step);
     EXPECT_LE(job.traced - job.windows.front(), 1.1 * 0.01 * 300 * second / (8 * microsecond));
   }
+}
+
+TEST(BudgetSchedule, KeepsToTheBudgetWhereFewLaunchesMoveManyPages) {
+  for (const Nanos step : {10 * millisecond, 500 * millisecond}) {
+    ScheduledJob job;
+    job.migrations_per_launch = step / (10 * microsecond);
+    job.run(3600 * second, step, {1});
+    EXPECT_GE(job.windows.size(), 10);
+    EXPECT_GE(*std::min_element(job.windows.begin() + 1, job.windows.end() - 1), 6);
+    EXPECT_LE(job.traced * job.migrations_per_launch * 4 * microsecond, 1.5 * 36 * second);
+  }
+}
+
+TEST(BudgetSchedule, PaysForSwitchingMigrationsOn) {
+  ScheduledJob job;
+  job.run(300 * second, 50 * microsecond, {.step_launches = 200, .traces_migrations = true});
+  const std::uint64_t cost = (job.traced - job.windows.front()) * 8 * microsecond +
+                             (job.windows.size() - 1) * 20 * millisecond;
+  EXPECT_GE(job.windows.size(), 10);
+  EXPECT_LE(cost, 1.1 * 0.01 * 300 * second);
 }
 
 TEST(BudgetSchedule, OpensAWindowAtOnceForAStepThatItHasNotMet) {

@@ -1,30 +1,30 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/transfers.hpp"
 
 namespace gpuwhy {
 
-std::optional<Finding> find_copy_bound(const Summary& run) {
-  const SteadyState& steady = run.steady;
-  const Cost& copies = steady.pinned_transfers;
-  const double copying = steady.share(copies.exposed);
-  const double computing = steady.share(steady.time.compute);
+std::optional<Diagnosis> find_copy_bound(const Summary& run) {
+  const Cost& copies = run.profile[CostKind::pinned_transfer];
   // Kernels can hide only as much copying as they take themselves; the rest must shrink.
-  const double hidden = std::min(copying, computing);
-  const double most =
-      std::min(0.85, copying + std::min(copying, steady.idle_share(IdleCause::sync)));
-  const double bound = gpu_bound_share(steady);
-  return Finding{
-      "copy-bound",
-      "Copies to and from the host hold up the kernels",
-      copies.place,
-      fmt::format("Moving {} takes {} in which no kernel runs.", transfer_volume(steady, copies),
-                  time_lost(steady, copies.exposed)),
-      computing * 2 > copying
-          ? "Copy on a second stream, one batch ahead, so that copies overlap kernels."
-          : "Move less: keep the data on the GPU, or send it in a smaller type.",
-      speedup_from_saving(bound * std::max(0.6 * hidden, copying / 3), bound * most, Likely::most)};
+  const bool can_hide = run.profile.compute_ns() * 2 > copies.ns;
+  Diagnosis found{
+      {"copy-bound", "Copies to and from the host hold up the kernels", run.place_of(copies),
+       fmt::format("Moving {} takes {} in which no kernel runs.", transfer_volume(copies),
+                   time_lost(run.profile, copies, copies.ns)),
+       can_hide ? "Copy on a second stream, one batch ahead, so that copies overlap kernels."
+                : "Move less: keep the data on the GPU, or send it in a smaller type."},
+      {CostKind::pinned_transfer},
+      run.profile.share(copies.ns),
+      [](Graph& job) { job.scale(0.5, CostKind::pinned_transfer); },
+      [=](Graph& job) {
+        if (!can_hide) job.scale(0, CostKind::pinned_transfer);
+        overlap_transfers(job,
+                          [](const Node& node) { return node.kind == CostKind::pinned_transfer; });
+      }};
+  add_repeated_uploads(run, CostKind::pinned_transfer, found);
+  return found;
 }
 
 }  // namespace gpuwhy

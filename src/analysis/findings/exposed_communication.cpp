@@ -1,33 +1,49 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
-#include "analysis/straggler.hpp"
+#include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/pipeline.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
 
-std::optional<Finding> find_exposed_communication(const Summary& run) {
+std::optional<Diagnosis> find_exposed_communication(const Summary& run) {
+  if (ranks_take_turns(run)) return std::nullopt;
   // What the others wait beyond the straggler is its fault, not the network's.
-  const SteadyState& steady =
-      run.straggler ? run.ranks[run.straggler->position].steady : run.steady;
-  const Nanos on_gpu = steady.time.communication;
-  const Nanos on_host = steady.time.idle[IdleCause::other_rank];
-  std::string evidence = fmt::format("Collectives take {} in which nothing is computed",
-                                     time_lost(steady, on_gpu + on_host));
-  if (on_gpu > on_host) {
-    const double hidden = 1 - static_cast<double>(on_gpu) / steady.all_communication;
-    evidence += fmt::format("; {} of NCCL's time overlaps other kernels", format_percent(hidden));
+  const RankSummary* last = run.straggler ? &run.ranks[run.straggler->position] : nullptr;
+  const Profile& profile = last != nullptr ? last->profile : run.profile;
+  const bool has_sends = !is_pipeline(run);
+  Cost on_gpu = profile[CostKind::communication];
+  if (const Cost& sends = profile[CostKind::point_to_point]; has_sends) {
+    const double steps = (sends.ns > on_gpu.ns ? sends : on_gpu).steps;
+    on_gpu.merge(sends);
+    on_gpu.steps = steps;
   }
-  const double exposed = waiting_share(steady.time);
-  return Finding{
-      "exposed-communication",
-      "Communication does not overlap computing",
-      on_gpu > on_host ? steady.communication.place : steady.places[IdleCause::other_rank],
-      evidence + ".",
-      "Start collectives earlier and wait later (async_op=True, DDP's buckets), send "
-      "less (16-bit gradients), or accumulate gradients over more batches.",
-      speedup_from_saving(0.3 * exposed, 0.9 * exposed)};
+  const Cost& on_host = profile.idle[IdleCause::other_rank];
+  const Cost& larger = on_gpu.ns > on_host.ns ? on_gpu : on_host;
+  const double lost_ns = on_gpu.ns + on_host.recurring_ns();
+  std::string evidence = fmt::format("Collectives take {} in which nothing is computed",
+                                     time_lost(profile, larger, lost_ns));
+  if (&larger == &on_gpu) {
+    evidence += fmt::format("; {} of their time overlaps other kernels",
+                            format_percent(std::max(0.0, 1 - profile.communication_ns() /
+                                                                 profile.all_communication_ns)));
+  }
+  const auto communicates = [=](const Node& node) {
+    return node.is_op(CostKind::communication) || node.is_host(IdleCause::other_rank) ||
+           (has_sends && node.is_op(CostKind::point_to_point));
+  };
+  return Diagnosis{{"exposed-communication", "Communication does not overlap computing",
+                    run.place_of(larger), evidence + ".",
+                    "Start collectives earlier and wait later (async_op=True, DDP's buckets), send "
+                    "less (16-bit gradients), or accumulate gradients over more batches."},
+                   {CostKind::communication, CostKind::point_to_point, IdleCause::other_rank},
+                   profile.share(lost_ns),
+                   [=](Graph& job) { job.scale(0.5, communicates); },
+                   [=](Graph& job) { job.run_in_background(job.scale(0, communicates) / 2); },
+                   last != nullptr ? std::optional{last->gpu} : std::nullopt,
+                   // A trace may lack the host's waits for collectives, which then look like work
+                   // that bounds the job.
+                   profile.share(lost_ns) >= 0.2};
 }
 
 }  // namespace gpuwhy

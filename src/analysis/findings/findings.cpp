@@ -1,46 +1,74 @@
-#include "analysis/findings/findings.hpp"
-
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/diagnosis.hpp"
 
 namespace gpuwhy {
+
+using Rule = std::optional<Diagnosis>(const Summary&);
+
+// Each has a file of its own. Findings that are not about time keep this order, after the others.
+#define GPUWHY_RULES                                                                          \
+  find_input_stall, find_host_work, find_host_sync, find_launch_bound, find_pageable_copies,  \
+      find_copy_bound, find_page_faults, find_allocation_churn, find_small_grids,             \
+      find_no_tensor_cores, find_exposed_communication, find_pipeline_bubble, find_straggler, \
+      find_uneven_ranks, find_single_stall, find_throttling, find_memory_pressure,            \
+      find_unused_gpus, find_invalid_view, find_refused_l2_policy, find_l2_misfit,            \
+      find_slow_startup, find_checkpoint_stall, find_gc_pause, find_recompilation
+Rule GPUWHY_RULES;
+
 namespace {
 
-/// Findings without a speed-up keep this order, after the others.
-constexpr std::array rules{
-    find_input_stall,           find_host_work,       find_host_sync,
-    find_launch_bound,          find_pageable_copies, find_copy_bound,
-    find_allocation_churn,      find_small_grids,     find_no_tensor_cores,
-    find_exposed_communication, find_straggler,       find_throttling,
-    find_memory_pressure,       find_unused_gpus,     find_invalid_view,
-    find_refused_l2_policy,     find_l2_misfit,       find_slow_startup,
-};
+/// A smaller gain is not worth a change to the job.
+constexpr double least_gain = 1.05;
+/// A loss this small is no cause, even if its fix would remove other losses too.
+constexpr double least_loss = 0.05;
+/// A loss this large is worth telling even if only the hopeful assumption gains much.
+constexpr double large_loss = 0.1;
 
 /// A few operations that never repeat, in a job that spends its time elsewhere, are no pattern.
-bool steady_state_matters(const Summary& run) {
+bool has_enough_behind_it(const Summary& run) {
   const GpuSummary* lead = run.lead();
-  if (lead == nullptr) return false;
-  return lead->steps || !run.end || lead->steady.time.total * 20 >= run.end->wall;
+  const Nanos start = run.time_range ? run.time_range->start : 0;
+  return lead != nullptr && is_well_traced(run) &&
+         (lead->steps || !run.end || lead->counted * 20 >= run.end->wall - start);
 }
 
-double expected_gain(const Finding& finding) {
-  return finding.speedup ? finding.speedup->low * finding.speedup->high : 0;
+/// If the loss went and nothing else changed.
+double plain_gain(const Diagnosis& found) {
+  return found.lost ? 1 / (1 - std::min(*found.lost, 0.999)) : 0;
+}
+
+Speedup gain_of(const Diagnosis& found) {
+  return found.finding.speedup.value_or(Speedup{plain_gain(found), plain_gain(found)});
 }
 
 }  // namespace
 
-std::vector<Finding> find_all(const Summary& run) {
-  std::vector<Finding> findings;
-  for (const auto rule : rules) {
-    std::optional<Finding> finding = rule(run);
-    if (!finding) continue;
-    if (!finding->speedup || (is_worthwhile(*finding->speedup) && steady_state_matters(run))) {
-      findings.push_back(std::move(*finding));
+std::vector<Diagnosis> find_all(const Summary& run) {
+  std::vector<Diagnosis> all;
+  for (Rule* rule : {GPUWHY_RULES}) {
+    std::optional<Diagnosis> found = rule(run);
+    if (!found) continue;
+    const bool matters = found->lost >= least_loss && has_enough_behind_it(run);
+    if (matters && found->least) {
+      const Profile& profile = found->gpu ? run.gpus[*found->gpu].profile : run.profile;
+      found->finding.speedup = predict(run.replay, profile, found->least, found->most, found->gpu);
     }
+    const Speedup gain = gain_of(*found);
+    const bool gains = gain.low >= least_gain ||
+                       (found->lost >= large_loss && gain.high >= least_gain * least_gain);
+    if (found->lost && !(matters && gains)) {
+      if (!found->stands_without_gain) continue;
+      found->lost.reset();
+      found->finding.speedup.reset();
+    }
+    // A job that waits for work would not end sooner, but wait longer.
+    if (waits_for_work(run)) found->finding.speedup.reset();
+    all.push_back(std::move(*found));
   }
-  std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
-    return expected_gain(a) > expected_gain(b);
+  std::ranges::stable_sort(all, std::greater{}, [](const Diagnosis& found) {
+    // A fix may also hide what another cause loses, which must not put it before that cause.
+    return std::min(std::sqrt(gain_of(found).low * gain_of(found).high), plain_gain(found));
   });
-  return findings;
+  return all;
 }
 
 }  // namespace gpuwhy

@@ -1,28 +1,50 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/advice.hpp"
+#include "analysis/findings/diagnosis.hpp"
 
 namespace gpuwhy {
 
-std::optional<Finding> find_host_sync(const Summary& run) {
+namespace {
+
+/// Values that are read in one piece need no copy of their own. A loop that reads one after every
+/// few operations becomes one launch, as a vectorised one does.
+void read_in_one_piece(Graph& job) {
+  constexpr int most_ops_for_a_value = 8;
+  std::vector<double*> launching;
+  int ops = 0;
+  for (Node& node : job.nodes) {
+    ops += node.role == Node::op;
+    if (node.is_host(IdleCause::launch)) launching.push_back(&node.length);
+    if (node.role != Node::wait || node.cause != IdleCause::sync) continue;
+    for (double* length : launching) *length *= ops > most_ops_for_a_value;
+    launching.clear();
+    ops = 0;
+  }
+  job.drop_waits(IdleCause::sync);
+  job.remove([](const Node& node) { return node.kind == CostKind::small_readback; });
+}
+
+}  // namespace
+
+std::optional<Diagnosis> find_host_sync(const Summary& run) {
   if (is_stragglers(run, IdleCause::sync)) return std::nullopt;
-  const SteadyState& steady = run.steady;
-  const double waits = steady.idle_share(IdleCause::sync);
-  // Reading values back in one piece also saves the small launches and copies around each wait.
-  const double around = steady.idle_share(IdleCause::launch) + steady.share(steady.time.copy);
-  return Finding{"host-sync",
-                 "The GPU runs dry while the CPU waits for results",
-                 steady.places[IdleCause::sync],
-                 fmt::format("Idle {}, in {} around waits for results.",
-                             time_lost(steady, steady.time.idle[IdleCause::sync]),
-                             how_often(steady, steady.gap_counts[IdleCause::sync], "gap")),
-                 run.runs_python
-                     ? "Keep values on the GPU and read them once, later: no .item(), .cpu(), "
-                       "float(), print() or `if tensor:` inside the loop."
-                     : "Queue more work between waits: drop the synchronize, or read results "
-                       "with cudaMemcpyAsync into pinned memory and check them later.",
-                 speedup_from_saving(0.6 * waits, waits + std::min(waits / 2, around))};
+  const Cost& waits = run.profile.idle[IdleCause::sync];
+  Diagnosis found{
+      {"host-sync", "The GPU runs dry while the CPU waits for results", run.place_of(waits),
+       fmt::format("Idle {}, in {} around waits for results.",
+                   time_lost(run.profile, waits, waits.recurring_ns()),
+                   how_often(waits, waits.count, "gap")),
+       run.runs_python
+           ? "Keep values on the GPU, and read them once, after the loop or every few steps."
+           : "Queue more work between waits: drop the synchronize, or read results "
+             "with cudaMemcpyAsync into pinned memory and check them later."},
+      {IdleCause::sync},
+      run.profile.share(waits.recurring_ns()),
+      [](Graph& job) { job.drop_waits(IdleCause::sync); },
+      read_in_one_piece};
+  advise(run, waits, found.finding);
+  return found;
 }
 
 }  // namespace gpuwhy

@@ -1,26 +1,42 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/transfers.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
 
-std::optional<Finding> find_host_work(const Summary& run) {
+std::optional<Diagnosis> find_host_work(const Summary& run) {
   if (is_stragglers(run, IdleCause::host_work)) return std::nullopt;
-  const SteadyState& steady = run.steady;
-  const double work = steady.idle_share(IdleCause::host_work);
-  // Work that moves to the GPU takes its copies and waits with it.
-  const double around = steady.idle_share(IdleCause::sync) +
-                        steady.idle_share(IdleCause::pageable_copy) +
-                        steady.share(steady.pageable_transfers.exposed);
-  return Finding{"host-work",
-                 "The GPU waits while the CPU works",
-                 steady.places[IdleCause::host_work],
-                 fmt::format("Idle {}, in {} outside CUDA.",
-                             time_lost(steady, steady.time.idle[IdleCause::host_work]),
-                             how_often(steady, steady.gap_counts[IdleCause::host_work], "pause")),
-                 "Do this work on the GPU, on another thread, or less often.",
-                 speedup_from_saving(0.7 * work, work + std::min(work, around), Likely::most)};
+  const Cost& work = run.profile.idle[IdleCause::host_work];
+  // The gain is that of one place, so the others are named too.
+  const auto places = work.blame.shares(run.code.catalog());
+  const double named = places.size() > 1 && places[0].first < 0.8 ? places[0].first : 1;
+  std::string spread;
+  for (const auto& [share, name] : places | std::views::take(named < 1 ? 3 : 0)) {
+    spread += fmt::format("{} {} in {}", spread.empty() ? " Of that," : ",", format_percent(share),
+                          shorten(name, 40));
+  }
+  return Diagnosis{
+      {"host-work", "The GPU waits while the CPU works", run.place_of(work),
+       fmt::format("Idle {}, in {} outside CUDA.{}",
+                   time_lost(run.profile, work, work.recurring_ns()),
+                   how_often(work, work.count, "pause"), spread.empty() ? "" : spread + "."),
+       "Do this work on the GPU, on another thread, or less often."},
+      {IdleCause::host_work},
+      run.profile.share(work.recurring_ns()),
+      // The function that the finding names gets four times as fast.
+      [=](Graph& job) { job.scale(1 - named + named / 4, IdleCause::host_work); },
+      // Work that moves to the GPU takes its copies and waits with it.
+      [=](Graph& job) {
+        job.scale(1 - named, IdleCause::host_work);
+        if (named < 1) return;
+        job.drop_waits(IdleCause::sync);
+        job.scale(warm_launch_share, IdleCause::launch);
+        overlap_transfers(
+            job, [](const Node& node) { return node.kind == CostKind::pageable_transfer; });
+      }};
 }
 
 }  // namespace gpuwhy

@@ -1,45 +1,106 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/advice.hpp"
+#include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/transfers.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
+namespace {
 
-std::optional<Finding> find_input_stall(const Summary& run) {
+/// A loader's workers are sampled 50 times a second.
+constexpr double least_worker_samples = 25;
+
+/// 0 if batches are loaded in the job's own process, or the number is not known.
+double workers_in_use(const Summary& run, const Cost& stall) {
+  for (const std::string_view name : {"num_workers", "dataloader_num_workers"}) {
+    if (const auto setting = setting_in_force(run, stall, name))
+      return std::max(0.0, std::strtod(setting->value.c_str(), nullptr));
+  }
+  return 0;
+}
+
+void describe_workers(const Summary& run, Finding& finding) {
+  const LoaderWorkers& workers = run.loader_workers;
+  finding.evidence += fmt::format(
+      " The loader's workers compute {} of the time, wait for storage or the network {}, and are "
+      "idle {}.",
+      format_percent(workers.computing / workers.all()),
+      format_percent(workers.blocked / workers.all()),
+      format_percent(workers.idle / workers.all()));
+  if (2 * workers.idle > workers.all()) return;
+  const Place place = run.place_of(workers.blame);
+  finding.place.inside = place.inside;
+  if (!place.source.empty())
+    finding.evidence += fmt::format(" Most of it is at {}: {}", place.where, place.source);
+}
+
+}  // namespace
+
+std::optional<Diagnosis> find_input_stall(const Summary& run) {
   if (is_stragglers(run, IdleCause::input)) return std::nullopt;
-  const SteadyState& steady = run.steady;
-  const double stall = steady.idle_share(IdleCause::input);
-  // A loader that works ahead also pins its batches, and lets the host run ahead of the GPU.
-  const double around = steady.share(steady.time.traced() - steady.time.busy()) - stall +
-                        steady.share(steady.pageable_transfers.exposed);
-  constexpr double most_workers = 12;
-  double most = std::min(stall + std::min(stall / 2, around), 1 - 1 / most_workers);
-  std::string evidence = "Idle " + time_lost(steady, steady.time.idle[IdleCause::input]);
-  bool cores_are_spare = true;
-  if (run.busy_cores && run.run.cpu_cores > 0.0) {
-    const double cpu_load = *run.busy_cores / *run.run.cpu_cores;
-    cores_are_spare = cpu_load < 0.7;
-    // Beyond the first, busy cores are often a thread pool that only spins.
-    const double needed_cores = std::max(std::min(*run.busy_cores, 1.0), *run.busy_cores / 2);
-    if (cores_are_spare) most = std::min(most, 1 - needed_cores / *run.run.cpu_cores);
-    evidence += fmt::format(", while {:.1f} of {:g} CPU cores were busy", *run.busy_cores,
-                            *run.run.cpu_cores);
+  const Cost& stall = run.profile.idle[IdleCause::input];
+  const double lost = run.profile.share(stall.recurring_ns());
+  Finding finding{
+      "input-stall", "The GPU waits for input", run.place_of(stall),
+      "Idle " + time_lost(run.profile, stall, stall.recurring_ns()),
+      run.runs_python
+          ? "Prepare batches ahead, in several processes, while the GPU works."
+          : "Prepare the next input on another thread while the GPU works on this one."};
+  const double cores = run.run.cpu_cores.value_or(0);
+  const bool knows_cores = run.busy_cores && cores > 0;
+  const bool is_cpu_full = knows_cores && *run.busy_cores >= 0.7 * cores;
+  if (knows_cores)
+    finding.evidence +=
+        fmt::format(", while {:.1f} of {:g} CPU cores were busy", *run.busy_cores, cores);
+  finding.evidence += ".";
+
+  const double in_use = workers_in_use(run, stall);
+  const LoaderWorkers& workers = run.loader_workers;
+  const bool knows_workers = in_use > 0 && workers.all() >= least_worker_samples;
+  if (knows_workers) describe_workers(run, finding);
+  const bool are_idle = knows_workers && 2 * workers.idle > workers.all();
+  const bool are_blocked = knows_workers && !are_idle && workers.blocked > workers.computing;
+
+  // Workers load for the whole step, and the job's own process only for the stall. Enough of them
+  // do that within the rest of the step, and one more evens out slow batches.
+  const double needed = std::ceil((in_use > 0 ? in_use : lost) / std::max(0.01, 1 - lost)) + 1;
+  const double least_workers = 4 * std::max(1.0, in_use);
+  const bool cores_limit = knows_cores && !is_cpu_full && !are_blocked;
+  const double most_workers = !cores_limit    ? HUGE_VAL
+                              : knows_workers ? std::max(in_use, cores)
+                                              : std::max(4.0, cores);
+  if (is_cpu_full) {
+    finding.fix =
+        "The CPU is full: decode and augment ahead of time or on the GPU, or ask for more cores.";
+  } else {
+    const double advised = std::max(in_use + 1, std::min(needed, cores_limit ? cores : needed));
+    if (are_idle)
+      finding.fix =
+          "More workers would not help. Keep them between epochs, and have them send less data.";
+    advise(run, stall, finding, {.workers = are_idle ? 0 : int(advised)});
+    if (const auto kind = setting_in_force(run, stall, "dataset_kind");
+        in_use < 2 && kind && kind->value == "1") {
+      finding.fix +=
+          " Each worker repeats all of an IterableDataset, unless that splits its stream by "
+          "get_worker_info().";
+    }
+    if (are_blocked) finding.fix += " Or copy the data to a local disk.";
   }
-  const char* fix = "Prepare the next input on another thread while the GPU works on this one.";
-  if (!cores_are_spare) {
-    fix = "The CPU is full: decode and augment ahead of time or on the GPU, or ask for more cores.";
-  } else if (run.runs_python) {
-    fix =
-        "Load ahead, in parallel: DataLoader(num_workers=8, pin_memory=True, "
-        "persistent_workers=True), or more workers than now.";
-  }
-  return Finding{"input-stall",
-                 "The GPU waits for input",
-                 steady.places[IdleCause::input],
-                 evidence + ".",
-                 fix,
-                 speedup_from_saving(0.75 * stall, most, Likely::most)};
+  const auto load_with = [=](Graph& job, double count) {
+    const double step_ns = job.replay();
+    const double stall_ns = job.scale(0, IdleCause::input);
+    job.run_in_background((in_use > 0 && !are_idle ? in_use * step_ns : stall_ns) / count);
+  };
+  return Diagnosis{std::move(finding),
+                   {IdleCause::input},
+                   lost,
+                   [=](Graph& job) { load_with(job, std::min(least_workers, most_workers)); },
+                   [=](Graph& job) {
+                     load_with(job, most_workers);
+                     job.scale(warm_launch_share, IdleCause::launch);
+                     overlap_transfers(job, [](const Node& node) { return node.is_upload; });
+                   }};
 }
 
 }  // namespace gpuwhy

@@ -1,60 +1,75 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/advice.hpp"
+#include "analysis/findings/diagnosis.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
+
 namespace {
 
-/// A wait or two can stay outside a graph. Many are spread through the step, and rule one out.
-bool has_waits_throughout(const SteadyState& steady) {
-  constexpr std::uint64_t many_gaps_a_step = 16;
-  return steady.steps > 0 && steady.idle_share(IdleCause::sync) >= 0.02 &&
-         steady.gap_counts[IdleCause::sync] >= many_gaps_a_step * steady.steps;
+/// All launches between two waits become one, and its operations start `gap` apart.
+void capture_graphs(Graph& job, Nanos gap) {
+  bool begins_graph = true;
+  std::size_t edge = 0;
+  for (Node& node : job.nodes) {
+    const bool is_call = node.role == Node::call && node.cause == IdleCause::launch;
+    if (node.is_host(IdleCause::launch) && !(is_call && std::exchange(begins_graph, false)))
+      node.length = 0;
+    begins_graph |= node.role == Node::wait && node.blocks;
+    for (; edge < node.last_edge; ++edge) {
+      if (job.edges[edge].kind == Edge::gpu && !node.in_graph)
+        job.edges[edge].delay = std::min(job.edges[edge].delay, float(gap));
+    }
+  }
 }
 
 }  // namespace
 
-std::optional<Finding> find_launch_bound(const Summary& run) {
-  const SteadyState& steady = run.steady;
-  if (is_stragglers(run, IdleCause::launch) || steady.ops == 0) return std::nullopt;
-  // Even a graph leaves a little time between its nodes.
-  constexpr Nanos graph_node_gap = microsecond;
-  const Nanos late = steady.time.idle[IdleCause::launch] - steady.queue_latency;
-  const Nanos left = graph_node_gap * static_cast<Nanos>(steady.ops - steady.graph_ops);
-  const double least = 0.85 * steady.share(late - std::max<Nanos>(0, left - steady.queue_latency));
-  const double launches = steady.idle_share(IdleCause::launch);
-  // A graph also takes in the bits of host work and the waits between its launches.
-  const double around =
-      steady.idle_share(IdleCause::host_work) + steady.idle_share(IdleCause::sync);
-  const double most =
-      launches + steady.idle_share(IdleCause::tracer) + std::min(launches / 10, around);
-
-  std::string fix =
-      "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work.";
-  if (steady.graph_ops * 2 > steady.ops) {
-    fix = "Put more work into each CUDA graph, or give each kernel more work.";
-  } else if (run.runs_python) {
-    fix =
-        "Compile the step (torch.compile(mode=\"reduce-overhead\"), jax.jit), capture it in a "
-        "CUDA graph, or use a larger batch.";
+std::optional<Diagnosis> find_launch_bound(const Summary& run) {
+  const Profile& profile = run.profile;
+  if (is_stragglers(run, IdleCause::launch) || profile.ops == 0) return std::nullopt;
+  const Cost& launches = profile.idle[IdleCause::launch];
+  const Cost& waits = profile.idle[IdleCause::sync];
+  const double late_ns = launches.recurring_ns() - profile.queue_latency_ns;
+  Finding finding{"launch-bound", "The CPU cannot launch work fast enough", run.place_of(launches),
+                  "",
+                  "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work."};
+  if (profile.graph_ops * 2 > profile.ops) {
+    finding.fix = "Put more work into each CUDA graph, or give each kernel more work.";
+  } else {
+    advise(run, launches, finding);
   }
-  std::string evidence = fmt::format("Idle {}, between {} of {} each.", time_lost(steady, late),
-                                     how_often(steady, steady.ops, "operation"),
-                                     format_seconds(to_seconds(steady.time.busy()) / steady.ops));
-  if (has_waits_throughout(steady)) {
-    const std::string& where = steady.places[IdleCause::sync].where;
-    evidence += fmt::format(" Waits for results{} add {}.", where.empty() ? "" : " at " + where,
-                            time_lost(steady, steady.time.idle[IdleCause::sync]));
-    fix = "First read those results in one piece, since a graph cannot hold a wait. " + fix;
+  finding.evidence =
+      fmt::format("Idle {}, between {} of {} each.", time_lost(profile, launches, late_ns),
+                  how_often(launches, profile.ops, "operation"),
+                  format_seconds(profile.busy_ns() / second / profile.ops));
+  // A wait or two can stay outside a graph. Many are spread through the step, and rule one out.
+  constexpr double many_gaps_a_step = 16;
+  if (waits.steps > 0 && profile.share(waits.ns) >= 0.02 &&
+      waits.count >= many_gaps_a_step * waits.steps) {
+    const std::string where = run.place_of(waits).where;
+    finding.evidence +=
+        fmt::format(" Waits for results{} add {}.", where.empty() ? "" : " at " + where,
+                    time_lost(profile, waits, waits.ns));
+    finding.fix.insert(0,
+                       "First read those results in one piece, since a graph cannot hold a wait. ");
   }
-  return Finding{"launch-bound",
-                 "The CPU cannot launch work fast enough",
-                 steady.places[IdleCause::launch],
-                 evidence,
-                 fix,
-                 speedup_from_saving(least, most, Likely::most)};
+  return Diagnosis{
+      std::move(finding),
+      {IdleCause::launch},
+      // Even a graph leaves a microsecond between its nodes.
+      profile.share(std::min(
+          late_ns, launches.recurring_ns() - microsecond * (profile.ops - profile.graph_ops))),
+      [](Graph& job) { capture_graphs(job, microsecond); },
+      // One graph of the whole step also takes in its waits and its bits of host work.
+      [](Graph& job) {
+        job.drop_waits(IdleCause::sync);
+        job.scale(0, [](const Node& node) {
+          return node.is_host(IdleCause::host_work) && node.length < millisecond;
+        });
+        capture_graphs(job, 0);
+      }};
 }
 
 }  // namespace gpuwhy

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/findings/allocation.hpp"
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/diagnosis.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -26,7 +25,7 @@ const GpuReport* nearly_full_gpu(const Summary& run) {
   return nullptr;
 }
 
-std::optional<Finding> find_memory_pressure(const Summary& run) {
+std::optional<Diagnosis> find_memory_pressure(const Summary& run) {
   const GpuReport* gpu = nearly_full_gpu(run);
   if (gpu == nullptr) return std::nullopt;
   Finding finding{.id = "memory-pressure",
@@ -36,13 +35,16 @@ std::optional<Finding> find_memory_pressure(const Summary& run) {
                       gpu->counters.memory_is_devices ? "All processes held" : "The job held",
                       format_bytes(least_peak(*gpu)), format_bytes(gpu->gpu.memory_total_bytes)),
                   .fix = "Use a smaller batch, a 16-bit type or activation checkpointing."};
-  if (const Speedup speedup = speedup_without_allocations(run.steady); is_worthwhile(speedup)) {
-    finding.place = run.steady.places[IdleCause::allocation];
+  Diagnosis found = diagnose_allocations(run);
+  if (const Cost& churn = run.profile.idle[IdleCause::allocation]; found.lost >= 0.05) {
+    finding.place = found.finding.place;
     finding.evidence += fmt::format(" Idle {} while the allocator made room.",
-                                    time_lost(run.steady, churn_time(run.steady)));
-    finding.speedup = speedup;
+                                    time_lost(run.profile, churn, churn.recurring_ns()));
   }
-  return finding;
+  found.finding = finding;
+  found.subjects = {Landmark::peak_memory};
+  found.stands_without_gain = true;
+  return found;
 }
 
 }  // namespace gpuwhy

@@ -1,35 +1,44 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/advice.hpp"
+#include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/transfers.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
 
-std::optional<Finding> find_pageable_copies(const Summary& run) {
-  const SteadyState& steady = run.steady;
-  const Cost& copies = steady.pageable_transfers;
-  if (is_stragglers(run, IdleCause::pageable_copy) || copies.count == 0) return std::nullopt;
-  const Nanos lost = copies.exposed + steady.time.idle[IdleCause::pageable_copy];
-  const auto pinned_share = [&](double bytes_per_s) {
-    return steady.share(static_cast<Nanos>(copies.bytes / bytes_per_s * second));
-  };
-  // At least: pinned, on PCIe 4. At most: on PCIe 5, and hidden behind the kernels.
-  const double least = 0.9 * (steady.share(lost) - pinned_share(24e9));
-  const double most =
-      steady.share(lost) - std::max(0.0, pinned_share(55e9) - steady.share(steady.time.compute));
-  const Place& waiting = steady.places[IdleCause::pageable_copy];
-  return Finding{
-      "pageable-copy",
-      "Copies go through pageable memory",
-      copies.place.where.empty() ? waiting : copies.place,
-      fmt::format("Moving {} keeps kernels waiting for {}: {}.", transfer_volume(steady, copies),
-                  time_lost(steady, lost), format_bandwidth(copies.bytes / to_seconds(lost))),
-      run.runs_python
-          ? "Keep the data in pinned memory (pin_memory=True, .pin_memory()) and copy "
-            "it with non_blocking=True."
-          : "Allocate the host buffer with cudaMallocHost and copy with cudaMemcpyAsync.",
-      speedup_from_saving(least, most)};
+std::optional<Diagnosis> find_pageable_copies(const Summary& run) {
+  const Cost& copies = run.profile[CostKind::pageable_transfer];
+  const Cost& staging = run.profile.idle[IdleCause::pageable_copy];
+  if (is_stragglers(run, IdleCause::pageable_copy) || copies.count == 0 || copies_are_of_saves(run))
+    return std::nullopt;
+  const double lost_ns = copies.ns + staging.recurring_ns();
+  const Place place = run.place_of(copies);
+  Diagnosis found{
+      {"pageable-copy", "Copies go through pageable memory",
+       place.where.empty() ? run.place_of(staging) : place,
+       fmt::format("Moving {} keeps kernels waiting for {}: {}.", transfer_volume(copies),
+                   time_lost(run.profile, copies, lost_ns),
+                   format_bandwidth(copies.bytes * second / lost_ns)),
+       run.runs_python
+           ? "Keep the data in pinned memory, and copy it without waiting."
+           : "Allocate the host buffer with cudaMallocHost and copy with cudaMemcpyAsync."},
+      {CostKind::pageable_transfer, IdleCause::pageable_copy},
+      run.profile.share(lost_ns),
+      [](Graph& job) {
+        job.scale(0, IdleCause::pageable_copy);
+        for (Node& node : job.nodes) {
+          if (node.is_op(CostKind::pageable_transfer))
+            node.length = std::min(node.length, node.bytes / pcie4_rate);
+        }
+      },
+      [](Graph& job) {
+        overlap_transfers(
+            job, [](const Node& node) { return node.kind == CostKind::pageable_transfer; });
+      }};
+  advise(run, copies, found.finding);
+  add_repeated_uploads(run, CostKind::pageable_transfer, found);
+  return found;
 }
 
 }  // namespace gpuwhy

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
-#include "analysis/findings/gain.hpp"
+#include "analysis/findings/diagnosis.hpp"
 #include "analysis/means.hpp"
 #include "analysis/straggler.hpp"
 #include "support/units.hpp"
@@ -23,33 +22,46 @@ std::string slow_ranks(const Summary& run) {
 
 }  // namespace
 
-std::optional<Finding> find_straggler(const Summary& run) {
+std::optional<Diagnosis> find_straggler(const Summary& run) {
   if (!run.straggler) return std::nullopt;
   const auto& [position, slow, excess_wait, avoidable_wait, cause] = *run.straggler;
   const RankSummary& rank = run.ranks[position];
-  const SteadyState& steady = rank.steady;
-  const double own_wait = waiting_share(steady.time);
+  const double own_wait = waiting_share(rank.report.steady);
+  const Cost& cost = cause ? rank.profile.idle[*cause] : rank.profile[CostKind::compute];
   const std::string reason =
-      cause ? fmt::format("Its GPU is idle {}: {}.", time_lost(steady, steady.time.idle[*cause]),
+      cause ? fmt::format("Its GPU is idle {}: {}.", time_lost(rank.profile, cost, cost.ns),
                           name_of(*cause).label)
-            : fmt::format("It computes for {}.", time_lost(steady, steady.time.compute));
+            : fmt::format("It computes for {}.",
+                          time_lost(rank.profile, cost, rank.profile.compute_ns()));
   // Work that is shared out lands on the other ranks, so all end as the mean one does.
   Mean mean_wait;
-  for (const RankSummary& each : run.ranks) mean_wait.add(waiting_share(each.steady.time));
+  for (const RankSummary& each : run.ranks)
+    mean_wait.add(waiting_share(each.report.steady), double(run.gpus[each.gpu].weight));
   const double if_shared = *mean_wait.value() - own_wait;
-  const double most = std::max(if_shared, avoidable_wait);
-  return Finding{
-      "straggler",
-      "The other ranks wait for " + slow_ranks(run),
-      cause ? steady.places[*cause] : Place{},
-      fmt::format("They spend {} of their time in collectives, and {} {}. {}",
-                  format_percent(own_wait + excess_wait),
-                  slow.size() == 1 ? "it" : fmt::format("rank {}", rank.report.rank),
-                  format_percent(own_wait), reason),
-      cause ? "Take this rank's extra work off the critical path, or share it among the ranks."
-            : "Balance batch sizes and sequence lengths among the ranks, and check this GPU's "
-              "clocks.",
-      speedup_from_saving(0.6 * (cause ? most : if_shared), most)};
+  // Half of its extra time is shared out, or all of it, or it goes until the next slowest rank is
+  // last.
+  const auto saving =
+      [idle = cause,
+       own = rank.profile.share(cause ? cost.ns : rank.profile.compute_ns())](double share) {
+        return [idle, factor = std::max(0.0, 1 - share / own)](Graph& job) {
+          job.scale(factor,
+                    [&](const Node& node) { return idle ? node.is_host(*idle) : node.computes(); });
+        };
+      };
+  return Diagnosis{
+      {"straggler", "The other ranks wait for " + slow_ranks(run),
+       cause ? run.place_of(cost) : Place{},
+       fmt::format("They spend {} of their time in collectives, against {} for {}. {}",
+                   format_percent(own_wait + excess_wait), format_percent(own_wait),
+                   fmt::format("rank {}", rank.report.rank), reason),
+       cause ? "Take this rank's extra work off the critical path, or share it among the ranks."
+             : "Balance batch sizes and sequence lengths among the ranks, and check this GPU's "
+               "clocks."},
+      {cause ? Subject{*cause} : Landmark::typical_step, Landmark::typical_step},
+      if_shared,
+      saving(if_shared / 2),
+      saving(std::max(if_shared, avoidable_wait)),
+      rank.gpu};
 }
 
 }  // namespace gpuwhy

@@ -1,25 +1,26 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/findings.hpp"
+#include "analysis/findings/diagnosis.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
 
-std::optional<Finding> find_slow_startup(const Summary& run) {
+std::optional<Diagnosis> find_slow_startup(const Summary& run) {
   const GpuSummary* lead = run.lead();
   if (lead == nullptr || !lead->startup || !run.end) return std::nullopt;
   const Nanos startup = *lead->startup;
   if (startup < 30 * second || startup * 5 < run.end->wall) return std::nullopt;
-  return Finding{
-      .id = "slow-startup",
-      .title = "Start-up takes a large part of the run",
-      .place = lead->report.trace->idle_places[IdleCause::startup],
-      .evidence =
-          fmt::format("{} of {} pass before the steady state.", format_seconds(to_seconds(startup)),
-                      format_seconds(to_seconds(run.end->wall))),
-      .fix =
-          "Keep compiled code between runs (TORCHINDUCTOR_CACHE_DIR, JAX_COMPILATION_CACHE_DIR), "
-          "and load packages, weights and data from a local disk."};
+  return Diagnosis{.finding = {.id = "slow-startup",
+                               .title = "Start-up takes a large part of the run",
+                               .place = lead->report.trace->idle_places[IdleCause::startup],
+                               .evidence = fmt::format("{} of {} pass before the job is at work.",
+                                                       format_seconds(to_seconds(startup)),
+                                                       format_seconds(to_seconds(run.end->wall))),
+                               .fix = "Keep compiled code between runs (TORCHINDUCTOR_CACHE_DIR, "
+                                      "JAX_COMPILATION_CACHE_DIR), "
+                                      "and load packages, weights and data from a local disk."},
+                   .subjects = {Landmark::startup},
+                   .gpu = lead - run.gpus.data()};
 }
 
 }  // namespace gpuwhy

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 
+#include "model/frameworks/framework.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
@@ -38,8 +41,8 @@ constexpr PathRule library_rules[] = {
     {"/torch/distributed/distributed_c10d", Activity::collective},
     {"/jax/experimental/multihost_utils", Activity::collective},
     {"/horovod/torch/mpi_ops", Activity::collective},
-    {"/queue.py", Activity::fetching},
-    {"/multiprocessing/queues", Activity::fetching},
+    {"/queue.py", Activity::dequeuing},
+    {"/multiprocessing/queues", Activity::dequeuing},
     {"/torch/serialization", Activity::other},
     {"/torch/utils/tensorboard/", Activity::other},
     {"/torch/autograd/", Activity::backward},
@@ -55,6 +58,40 @@ constexpr PathRule library_rules[] = {
     {"/tensorflow/", Activity::framework},
     {"/keras/", Activity::framework},
 };
+
+/// Where a server, a notebook or a prompt stands while nothing has arrived.
+constexpr FrameRule waiting_rules[] = {
+    {"/asyncio/base_events.py", "_run_once"},
+    {"/asyncio/runners.py", "run"},
+    {"/uvloop/__init__.py", "run"},
+    {"/socketserver.py", "serve_forever"},
+    {"/socketserver.py", "handle_request"},
+    {"/socket.py", "accept"},
+    {"/multiprocessing/connection.py", "accept"},
+    {"/grpc/_server.py", "wait_for_termination"},
+    {"/zmq/sugar/poll.py"},
+    {"/code.py", "raw_input"},
+};
+/// What those block in. Others block there too.
+constexpr FrameRule blocking_rules[] = {
+    {"/selectors.py"}, {"/threading.py", "wait"}, {"/grpc/_common.py"}};
+constexpr FrameRule pool_thread{"/concurrent/futures/thread.py", "_worker"};
+
+bool matches_any(std::span<const FrameRule> rules, const StackFrame& frame,
+                 const Catalog& catalog) {
+  return !frame.users_own && std::ranges::any_of(rules, [&](const FrameRule& rule) {
+    return rule.matches(catalog.names[frame.file], catalog.names[frame.function]);
+  });
+}
+
+/// Whether a line waits for the user, or sleeps for a time that it has computed.
+bool paces_itself(std::string_view line) {
+  constexpr std::string_view sleep = "time.sleep(";
+  if (line.starts_with(sleep) && line.size() > sleep.size())
+    return std::islower(static_cast<unsigned char>(line[sleep.size()])) != 0;
+  return contains(line, "= input(") || line.starts_with("input(") ||
+         line.ends_with(" in sys.stdin:");
+}
 
 /// The lower-case words of a name in snake_case, camelCase or prose.
 std::vector<std::string> words_of(std::string_view name) {
@@ -87,30 +124,53 @@ bool speaks_of_input(std::string_view name) {
          (names_input && (words.size() == 1 || has({"get", "next", "make", "sample", "prepare"})));
 }
 
+}  // namespace
+
+bool trains(const Catalog& catalog) {
+  return std::ranges::any_of(catalog.names, [](std::string_view name) {
+    return name.ends_with(".py") && (contains(name, "torch/optim/") || contains(name, "optax/") ||
+                                     contains(name, "torch/autograd/graph"));
+  });
+}
+
 Activity frame_activity(const StackFrame& frame, const Catalog& catalog) {
   const std::string& function = catalog.names[frame.function];
   if (frame.users_own) {
     const bool yields = frame.generator && function != "<genexpr>";
     return yields || speaks_of_input(function) ? Activity::fetching : Activity::other;
   }
+  if (catalog.names[frame.file] == collector_file) return Activity::collecting;
+  if (matches_any(waiting_rules, frame, catalog)) return Activity::waiting;
+  if (pool_thread.matches(catalog.names[frame.file], function)) return Activity::idle_in_pool;
+  for (const Framework* framework : all_frameworks()) {
+    if (matches_any(framework->saves, frame, catalog)) return Activity::checkpoint;
+  }
   // Imported traces give paths from the package's name on.
-  const std::string path = "/" + catalog.names[frame.file];
+  const std::string path = "/" + std::string{installed_path(catalog.names[frame.file])};
   for (const auto& [part, activity] : library_rules) {
     if (contains(path, part)) return activity;
   }
   return Activity::other;
 }
 
-}  // namespace
-
 std::vector<Activity> stack_activities(const Catalog& catalog) {
   std::vector<Activity> activities(catalog.stacks.size());
+  const bool may_pace_itself = !trains(catalog);
+  // Most frames differ only in their callers.
+  std::map<std::tuple<NameId, NameId, bool, bool>, Activity> by_function;
   for (std::size_t id = 1; id < activities.size(); ++id) {
     const StackFrame& frame = catalog.stacks[id];
     Activity outer = activities[frame.caller];
     // A whole job may run as the body of a module that is being imported.
     if (outer == Activity::importing && frame.users_own) outer = Activity::other;
-    activities[id] = nested(outer, frame_activity(frame, catalog));
+    const auto [known, is_new] =
+        by_function.try_emplace({frame.file, frame.function, frame.users_own, frame.generator});
+    if (is_new) known->second = frame_activity(frame, catalog);
+    const bool waits =
+        (outer == Activity::waiting && matches_any(blocking_rules, frame, catalog)) ||
+        (may_pace_itself && outer != Activity::fetching &&
+         paces_itself(catalog.names[frame.source]));
+    activities[id] = nested(outer, waits ? Activity::waiting : known->second);
   }
   return activities;
 }

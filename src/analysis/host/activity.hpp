@@ -12,22 +12,46 @@ namespace gpuwhy {
 /// they call, and a later one overrides an earlier one.
 enum class Activity : std::uint8_t {
   other,
-  framework,  ///< A GPU framework's own code, on its way to the next launch.
-  backward,   ///< Waiting for PyTorch's autograd thread.
-  fetching,   ///< Looks like reading input, which an upload must confirm.
+  framework,     ///< A GPU framework's own code, on its way to the next launch.
+  backward,      ///< Waiting for PyTorch's autograd thread.
+  idle_in_pool,  ///< A thread pool's thread without a task.
+  waiting,       ///< For a request, for the user, or until the next item is due.
+  fetching,      ///< Looks like reading input, which an upload must confirm.
+  dequeuing,     ///< The same, from a queue.
   importing,
   collective,
+  checkpoint,
   loader,
+  collecting,  ///< Python's garbage.
   compiling,
 };
 
 /// The activity of something that does `inner` and was called from `outer`.
 constexpr Activity nested(Activity outer, Activity inner) {
+  // A collection within a save or an import is part of that.
+  if (inner == Activity::collecting &&
+      (outer == Activity::checkpoint || outer == Activity::importing))
+    return outer;
+  // A function named for reading may read a request.
+  if (inner == Activity::waiting && outer == Activity::fetching) return inner;
   return outer >= Activity::fetching && outer > inner ? outer : inner;
 }
 
+/// By its stacks. A training job's pace is never set from outside.
+bool trains(const Catalog& catalog);
+
+Activity frame_activity(const StackFrame& frame, const Catalog& catalog);
+
 /// The activity of each of the catalog's stacks.
 std::vector<Activity> stack_activities(const Catalog& catalog);
+
+/// A thread that waits for a task from the main thread waits for whatever that one does.
+inline StackId stack_to_blame(StackId own, StackId main, const std::vector<Activity>& activities) {
+  const bool waits_for_main =
+      activities[own] == Activity::idle_in_pool ||
+      (activities[own] == Activity::dequeuing && activities[main] == Activity::waiting);
+  return waits_for_main && main != 0 ? main : own;
+}
 
 Activity range_activity(std::string_view name, RangeKind kind);
 

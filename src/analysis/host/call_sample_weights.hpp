@@ -15,7 +15,9 @@ class CallSampleWeights {
   void add(const HostCall& call, bool is_sampled) {
     if (call.name >= calls_since_sample_.size()) calls_since_sample_.resize(call.name + 1);
     std::uint32_t& calls = ++calls_since_sample_[call.name];
-    if (is_sampled) weights_[call.correlation] = std::exchange(calls, 0);
+    if (!is_sampled) return;
+    if (weights_.size() == most_remembered) weights_.clear();
+    weights_[call.correlation] = std::exchange(calls, 0);
   }
 
   double of(const StackSample& sample) const {
@@ -24,8 +26,9 @@ class CallSampleWeights {
   }
 
  private:
+  static constexpr std::size_t most_remembered = 1 << 16;
+
   std::vector<std::uint32_t> calls_since_sample_;  ///< By the call's name.
-  /// Stays small: the number of samples grows with the logarithm of the number of calls.
   std::unordered_map<Correlation, std::uint32_t> weights_;
 };
 

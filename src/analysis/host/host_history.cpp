@@ -5,9 +5,6 @@
 namespace gpuwhy {
 namespace {
 
-/// The GPU's clock is only estimated, so an operation may seem to start before its launch.
-constexpr Nanos clock_skew = 2 * millisecond;
-
 bool can_launch(CallKind kind) {
   return kind != CallKind::sync && kind != CallKind::allocation && kind != CallKind::compile &&
          kind != CallKind::tracer && kind != CallKind::queue_full;
@@ -25,37 +22,56 @@ void paint_range(Track<RangeMark>& track, const Range& range, Activity activity)
 
 }  // namespace
 
-HostHistory::HostHistory(const EventSource& source, std::vector<bool> step_names)
+HostHistory::HostHistory(const EventSource& source, std::vector<bool> step_names, Interval time)
     : catalog_{source.catalog()},
-      calls_{source.calls()},
-      ranges_{source.ranges()},
-      samples_{source.stack_samples()},
+      calls_{source.rows<HostCall>(time)},
+      ranges_{source.rows<Range>(time)},
+      samples_{source.rows<StackSample>(time)},
       step_names_{std::move(step_names)},
-      stack_activities_{stack_activities(catalog_)},
+      stack_activities_{std::make_shared<std::vector<Activity>>(stack_activities(catalog_))},
       name_activities_(catalog_.names.size()),
       processes_(catalog_.processes.size()) {}
 
-[[gnu::flatten]] const Launch* HostHistory::launch_of(const GpuOp& op) {
-  while (const HostCall* call = calls_.next(op.start + clock_skew)) {
+HostHistory::HostHistory(const EventSource& source, const HostHistory& whole, Interval time)
+    : catalog_{source.catalog()},
+      calls_{source.rows<HostCall>(time)},
+      ranges_{source.rows<Range>(time)},
+      samples_{source.rows<StackSample>(time)},
+      stack_activities_{whole.stack_activities_},
+      name_activities_{whole.name_activities_},
+      processes_(catalog_.processes.size()) {
+  for (std::size_t id = 0; id < processes_.size(); ++id) {
+    processes_[id].timed_samples = whole.processes_[id].timed_samples;
+  }
+}
+
+void HostHistory::read_until(Nanos time) {
+  while (const HostCall* call = calls_.next(time)) {
     read_context(call->start - 1);
     // A range that opens in the same tick as a call holds that call.
     while (const Range* range = ranges_.next(call->start)) add(*range);
     add(*call);
   }
-  read_context(op.start + clock_skew);
+  read_context(time);
+}
+
+[[gnu::flatten]] const Launch* HostHistory::launch_of(const GpuOp& op) {
+  read_until(op.start + clock_skew);
   Launch* launch = processes_[op.process].launches.find(op.correlation);
   if (launch != nullptr) launch->claimed = true;
   return launch;
 }
 
 std::span<const StackSample> HostHistory::samples_around(ProcessId process, ThreadId id,
-                                                         Interval time) {
+                                                         Interval time, bool needs_timed) {
   const ThreadHistory& thread = find_thread(process, id);
   const auto own = thread.samples.during(time);
   const Process& owner = processes_[process];
   const bool may_serve_main =
       owner.timed_samples && owner.main_thread != nullptr && owner.main_thread != &thread;
-  return own.empty() && may_serve_main ? owner.main_thread->samples.during(time) : own;
+  const bool has_own =
+      needs_timed ? std::ranges::count(own, 0U, &StackSample::correlation) > 0 : !own.empty();
+  return !has_own && may_serve_main ? owner.main_thread->samples.during(time) : own;
 }
 
 const Track<RangeMark>& HostHistory::ranges_around(ProcessId process, ThreadId id, Interval time) {
@@ -68,6 +84,16 @@ ThreadHistory& HostHistory::look_up_thread(ProcessId process, ThreadId id) {
   ThreadHistory& thread = owner.threads[id];
   owner.recent_threads = {{{id, &thread}, owner.recent_threads[0]}};
   return thread;
+}
+
+bool HostHistory::find_unsampled(ProcessId process, Interval time) {
+  Process& owner = processes_[process];
+  if (owner.has_ranges) return false;
+  const auto next =
+      search_from_back(owner.sampled, [&](Interval near) { return near.end < time.start; });
+  owner.unsampled = {next == owner.sampled.begin() ? -max_time : next[-1].end + 1,
+                     next == owner.sampled.end() ? max_time : next->start - 1};
+  return time.end <= owner.unsampled.end;
 }
 
 void HostHistory::read_context(Nanos until) {
@@ -103,15 +129,17 @@ void HostHistory::add(const HostCall& call) {
                                                  .stack = is_sampled ? sample.stack : 0,
                                                  .step = process.steps,
                                                  .kind = call.kind,
+                                                 .is_in_step = call.start <= process.step.end,
                                                  .from_main_thread = sample.main_thread};
 }
 
 [[gnu::flatten]] void HostHistory::add(const Range& range) {
   Process& process = processes_[range.process];
   process.has_ranges = true;
-  if (!step_names_.empty() && step_names_[range.name] && range.end > process.step_end) {
+  process.unsampled = {0, -1};
+  if (!step_names_.empty() && step_names_[range.name] && range.end > process.step.end) {
     ++process.steps;
-    process.step_end = range.end;
+    process.step = {std::min(process.step.start, range.start), range.end};
   }
   std::optional<Activity>& activity = name_activities_[range.name];
   if (!activity) activity = range_activity(catalog_.names[range.name], range.kind);
@@ -122,11 +150,13 @@ void HostHistory::add(const HostCall& call) {
   }
 }
 
-void HostHistory::add(const StackSample& sample) {
+void HostHistory::add(StackSample sample) {
   Process& process = processes_[sample.process];
   ThreadHistory& thread = find_thread(sample.process, sample.thread);
   if (sample.correlation == 0) {
     process.timed_samples = true;
+    if (sample.main_thread) process.main_stack = sample.stack;
+    sample.stack = stack_to_blame(sample.stack, process.main_stack, *stack_activities_);
   } else {
     thread.last_call_sample = sample;
     thread.calls.paint({sample.start, sample.end}, {CallKind::tracer});
@@ -137,6 +167,10 @@ void HostHistory::add(const StackSample& sample) {
   }
   if (sample.main_thread) process.main_thread = &thread;
   thread.samples.add(sample);
+  const Nanos margin = process.timed_samples ? call_margin / 10 : call_margin;
+  extend_list(process.sampled, {sample.start - margin, sample.end + margin});
+  forget_oldest(process.sampled);
+  process.unsampled = {0, -1};
 }
 
 }  // namespace gpuwhy

@@ -17,6 +17,7 @@ struct Launch {
   StackId stack = 0;       ///< If this call was sampled.
   std::uint32_t step = 0;  ///< How many step ranges had begun.
   CallKind kind = CallKind::other;
+  bool is_in_step = false;        ///< The last of those ranges was still open.
   bool from_main_thread = false;  ///< Known only with `stack`.
   bool claimed = false;
 };

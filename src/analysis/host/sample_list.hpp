@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,12 @@ class SampleList {
     return search(time);
   }
 
+  /// For samples that are exact intervals, as an imported trace's are. 0 if none holds `time`.
+  StackId stack_at(Nanos time) const {
+    const auto found = std::ranges::upper_bound(samples_, time, {}, &StackSample::end);
+    return found != samples_.end() && found->start <= time ? found->stack : 0;
+  }
+
  private:
   /// A sample that waited for long was held up by the very code that it then found.
   static Nanos first_moment_told(const StackSample& sample) {
@@ -32,8 +39,8 @@ class SampleList {
   [[gnu::noinline]] std::span<const StackSample> search(Interval time) const {
     const auto first =
         search_(samples_, [&](const StackSample& sample) { return sample.end < time.start; });
-    unsampled_ = {first == samples_.begin() ? -EventSource::max_time : first[-1].end + 1,
-                  first == samples_.end() ? EventSource::max_time : first_moment_told(*first)};
+    unsampled_ = {first == samples_.begin() ? -max_time : first[-1].end + 1,
+                  first == samples_.end() ? max_time : first_moment_told(*first)};
     auto last = first;
     while (last != samples_.end() && last->end <= time.end) ++last;
     if (last != samples_.end() && first_moment_told(*last) <= time.end) ++last;

@@ -12,7 +12,7 @@ namespace {
 class CallPlaces {
  public:
   explicit CallPlaces(const EventSource& source)
-      : source_{source}, samples_{source.stack_samples()} {}
+      : source_{source}, samples_{source.rows<StackSample>()} {}
 
   /// Calls come in order.
   template <class Call>
@@ -29,10 +29,9 @@ class CallPlaces {
 
   void fill(Place& place, StackId stack) {
     if (stack == 0 || !place.where.empty()) return;
-    if (!host_) host_.emplace(source_);
     Blame blame;
     blame.add_stack(stack, 1);
-    place = blame.place(*host_);
+    place = blame.place(source_.catalog());
   }
 
  private:
@@ -41,7 +40,6 @@ class CallPlaces {
   const EventSource& source_;
   Cursor<StackSample> samples_;
   std::map<std::pair<Correlation, ProcessId>, StackId> recent_;
-  std::optional<HostHistory> host_;
 };
 
 std::optional<L2Limits> l2_limits_of(const GpuDescription& gpu) {
@@ -121,7 +119,7 @@ void add_l2_calls(const EventSource& source, const std::map<GpuId, Interval>& wo
   const Catalog& catalog = source.catalog();
   std::map<std::pair<ProcessId, GpuId>, L2Fit> fits;
   CallPlaces places{source};
-  for (Cursor calls{source.l2_calls()}; const L2Call* call = calls.next();) {
+  for (Cursor calls{source.rows<L2Call>()}; const L2Call* call = calls.next();) {
     if (const auto span = work.find(call->gpu); span != work.end()) {
       fits.try_emplace({call->process, call->gpu}, span->second).first->second.add(*call);
     }
@@ -133,8 +131,7 @@ void add_l2_calls(const EventSource& source, const std::map<GpuId, Interval>& wo
     settings.lists_are_cut |= use == nullptr;
     if (use != nullptr) places.fill(use->place, places.stack_of(*call));
   }
-  const auto says_lost = [](const Note& note) { return note.id == lost_settings_note; };
-  if (std::any_of(catalog.notes.begin(), catalog.notes.end(), says_lost)) return;
+  if (catalog.lost_settings) return;
   for (auto& [lane, fit] : fits) {
     if (settings.misfit) break;
     settings.misfit = fit.finish();
@@ -149,7 +146,7 @@ void add_l2_calls(const EventSource& source, const std::map<GpuId, Interval>& wo
 void Settings::add(const EventSource& source, const std::map<GpuId, Interval>& work) {
   add_l2_calls(source, work, *this);
   CallPlaces places{source};
-  for (Cursor calls{source.view_calls()}; const ViewCall* call = calls.next();) {
+  for (Cursor calls{source.rows<ViewCall>()}; const ViewCall* call = calls.next();) {
     SettingUse* use = count_use(uses.views, view_use(*call));
     lists_are_cut |= use == nullptr;
     if (use != nullptr) places.fill(use->place, places.stack_of(*call));

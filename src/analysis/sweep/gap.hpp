@@ -27,17 +27,18 @@ struct Gap {
 struct IdlePiece {
   IdleCause cause;
   Nanos length;
-  Scene scene;
+  BlameInterval blamed;
 };
 
 /// In place: copying a piece that has just been put together stalls the processor.
-inline void add_piece(std::vector<IdlePiece>& pieces, IdleCause cause, Nanos length, Scene scene) {
+inline void add_piece(std::vector<IdlePiece>& pieces, IdleCause cause, Nanos length,
+                      BlameInterval blamed) {
   IdlePiece& piece = pieces.emplace_back();
   piece.cause = cause;
   piece.length = length;
-  piece.scene.time = scene.time;
-  piece.scene.thread = scene.thread;
-  piece.scene.process = scene.process;
+  piece.blamed.time = blamed.time;
+  piece.blamed.thread = blamed.thread;
+  piece.blamed.process = blamed.process;
 }
 
 }  // namespace gpuwhy

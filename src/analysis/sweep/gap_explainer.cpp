@@ -60,7 +60,7 @@ bool blocks_on_gpu(IdleCause cause) {
   if (op_number - wait_.op_number > queue_depth) wait_.lead = 0;
   walk_calls(gap);
   if (waited_in_this_gap_) wait_.op_number = op_number;
-  blame_the_wait();
+  blame_the_wait(gap.time.length());
   return {pieces_, false, waited_in_this_gap_};
 }
 
@@ -68,15 +68,15 @@ void GapExplainer::explain_queued(const Gap& gap) {
   // A longer wait was for an event, another GPU or another process: the trace does not say which.
   const IdleCause cause =
       gap.time.length() <= queue_latency ? IdleCause::launch : IdleCause::unknown;
-  Scene scene{.process = gap.after.process};
-  if (gap.launch != nullptr) scene = {gap.launch->time, gap.launch->thread, gap.after.process};
-  add_piece(pieces_, cause, gap.time.length(), scene);
+  BlameInterval blamed{.process = gap.after.process};
+  if (gap.launch != nullptr) blamed = {gap.launch->time, gap.launch->thread, gap.after.process};
+  add_piece(pieces_, cause, gap.time.length(), blamed);
 }
 
 void GapExplainer::walk_calls(const Gap& gap) {
   const Launch& launch = *gap.launch;
   const Interval host_time{gap.time.start, std::min(gap.time.end, launch.time.end)};
-  Nanos free_since = -EventSource::max_time;
+  Nanos free_since = -max_time;
   calls_.clear();
   const auto gather = [&](ThreadId thread) {
     const Track<CallMark>& track = host_.thread(gap.after.process, thread).calls;
@@ -133,14 +133,14 @@ void GapExplainer::add_call(const Call& call, Interval part, const Gap& gap) {
       host_.catalog().gpus.size() > 1) {
     cause = IdleCause::unknown;
   }
-  Scene scene{call.time, call.thread, gap.after.process};
-  if (call.mark.releases_memory) last_release_ = scene;
+  BlameInterval blamed{call.time, call.thread, gap.after.process};
+  if (call.mark.releases_memory) last_release_ = blamed;
   // Memory is allocated again because it was freed, so the free is the line to change.
   if (cause == IdleCause::allocation && last_release_ &&
       call.time.start - last_release_->time.end < longest_reuse) {
-    scene = *last_release_;
+    blamed = *last_release_;
   }
-  add_piece(pieces_, cause, part.length(), scene);
+  add_piece(pieces_, cause, part.length(), blamed);
   if (!blocks_on_gpu(cause)) return;
 
   const Interval while_busy{std::max(call.time.start, wait_.counted_until), gap.time.start};
@@ -148,30 +148,30 @@ void GapExplainer::add_call(const Call& call, Interval part, const Gap& gap) {
   if (cause == IdleCause::allocation && while_busy.length() == 0) return;
   if (!waited_in_this_gap_ || while_busy.length() > 0) {
     wait_.cause = cause;
-    wait_.scene = scene;
+    wait_.blamed = blamed;
   }
-  wait_.lead += while_busy.length();
+  // An earlier lead would have ended at this wait.
+  wait_.lead = while_busy.length() + (waited_in_this_gap_ ? wait_.lead : 0);
   wait_.counted_until = part.end;
   waited_in_this_gap_ = true;
 }
 
-void GapExplainer::blame_the_wait() {
+void GapExplainer::blame_the_wait(Nanos gap_length) {
   if (!waited_in_this_gap_ && wait_.lead == 0) return;
   // A sync behind a slow loader is the loader's fault, and so is the empty queue after it.
-  const IdlePiece& longest =
-      *std::max_element(pieces_.begin(), pieces_.end(),
-                        [](const IdlePiece& a, const IdlePiece& b) { return a.length < b.length; });
+  const IdlePiece& longest = gap_length > turnaround_time
+                                 ? *std::ranges::max_element(pieces_, {}, &IdlePiece::length)
+                                 : pieces_[0];
   const bool has_deeper_cause = longest.cause == IdleCause::input ||
                                 longest.cause == IdleCause::other_rank ||
                                 longest.cause == IdleCause::host_work;
   if (has_deeper_cause && longest.length > turnaround_time) {
     wait_.cause = longest.cause;
-    wait_.scene = longest.scene;
+    wait_.blamed = longest.blamed;
   }
 
-  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds pieces.
-  for (std::size_t i = 0, count = pieces_.size(); i < count; ++i) {
-    IdlePiece& piece = pieces_[i];
+  Nanos all_moved = 0;
+  for (IdlePiece& piece : pieces_) {
     const bool is_brief_work =
         piece.cause == IdleCause::host_work && piece.length <= turnaround_time;
     Nanos moved = 0;
@@ -184,8 +184,9 @@ void GapExplainer::blame_the_wait() {
     if (moved == 0) continue;
     if (piece.cause != IdleCause::sync) wait_.lead -= std::min(moved, wait_.lead);
     piece.length -= moved;
-    add_piece(pieces_, wait_.cause, moved, wait_.scene);
+    all_moved += moved;
   }
+  if (all_moved > 0) add_piece(pieces_, wait_.cause, all_moved, wait_.blamed);
 }
 
 }  // namespace gpuwhy

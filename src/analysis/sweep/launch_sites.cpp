@@ -8,11 +8,11 @@ OpSymbol symbol_of(const GpuOp& op) {
          OpSymbol{op.bytes >= bulk_copy_bytes};
 }
 
-void LaunchSites::add(const GpuOp& op, const Launch& launch, bool is_steady) {
+[[gnu::flatten]] void LaunchSites::add(const GpuOp& op, const Launch& launch, bool is_counted) {
   Sites& sites = sites_[symbol_of(op)];
   // Set-up launches the same operations from other lines, so it counts only where nothing else
   // does.
-  const double weight = static_cast<double>(op.end - op.start + 1) * (is_steady ? 1 : 1e-6);
+  const double weight = static_cast<double>(op.end - op.start + 1) * (is_counted ? 1 : 1e-6);
   ++sites.launches_since_sample;
   if (launch.stack != 0) {
     // A kernel of both passes is better named by its forward line than by `loss.backward()`.
@@ -28,27 +28,6 @@ void LaunchSites::blame(const std::unordered_map<OpSymbol, double>& costs, Blame
     const auto sites = sites_.all().find(symbol);
     if (sites != sites_.all().end()) blame.add(sites->second.blame, cost);
   }
-}
-
-void CostTally::add(const GpuOp& op, Nanos exposed) {
-  cost_.exposed += exposed;
-  ++cost_.count;
-  cost_.bytes += static_cast<double>(op.bytes);
-  const double time = times_[symbol_of(op)] += static_cast<double>(op.end - op.start);
-  if (time > largest_time_) {
-    largest_time_ = time;
-    largest_name_ = op.name;
-    cost_.largest_shape = op.shape;
-  }
-}
-
-Cost CostTally::finish(const LaunchSites& sites, const HostHistory& host) const {
-  Cost cost = cost_;
-  Blame blame;
-  sites.blame(times_, blame);
-  cost.place = blame.place(host);
-  cost.largest_name = host.catalog().names[largest_name_];
-  return cost;
 }
 
 }  // namespace gpuwhy

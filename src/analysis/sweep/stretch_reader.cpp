@@ -23,31 +23,31 @@ std::uint64_t point_in_step(const Gap& gap) {
 }  // namespace
 
 void StretchReader::explain(Interval stretch, const Gap& gap, std::vector<IdlePiece>& pieces) {
-  const Scene scene{stretch.within(gap.time), gap.launch->thread, gap.after.process};
-  if (scene.time.length() == 0) return;
+  const BlameInterval blamed{stretch.within(gap.time), gap.launch->thread, gap.after.process};
+  if (blamed.time.length() == 0) return;
   if (stretch.length() <= dispatch_time) {
-    add_piece(pieces, IdleCause::launch, scene.time.length(), scene);
-  } else if (host_.has_timed_samples(scene.process) &&
+    add_piece(pieces, IdleCause::launch, blamed.time.length(), blamed);
+  } else if (host_.has_timed_samples(blamed.process) &&
              host_.catalog().run.origin == Origin::recording) {
-    read_samples(scene, stretch, gap, pieces);
+    read_samples(blamed, stretch, gap, pieces);
   } else {
-    read_ranges(scene, stretch, gap, pieces);
+    read_ranges(blamed, stretch, gap, pieces);
   }
 }
 
-void StretchReader::read_samples(const Scene& scene, Interval stretch, const Gap& gap,
+void StretchReader::read_samples(const BlameInterval& blamed, Interval stretch, const Gap& gap,
                                  std::vector<IdlePiece>& pieces) {
   if (last_seen_.size() >= max_remembered_points) last_seen_.clear();
   std::optional<Activity>& remembered = last_seen_[point_in_step(gap)];
   const bool is_brief = stretch.length() <= framework_dispatch_time;
   Activity activity =
       remembered.value_or(is_brief && framework_lead_ > 0 ? Activity::framework : Activity::other);
-  const auto samples = host_.samples_around(scene.process, scene.thread, scene.time);
+  const auto samples = host_.samples_around(blamed.process, blamed.thread, blamed.time, true);
 
   // Each moment goes to the nearest sample.
-  Scene part = scene;
+  BlameInterval part = blamed;
   const auto close_part = [&](Nanos end) {
-    part.time.end = std::clamp(end, part.time.start, scene.time.end);
+    part.time.end = std::clamp(end, part.time.start, blamed.time.end);
     add_piece(pieces, cause_of(activity, stretch, gap), part.time.length(), part);
     part.time.start = part.time.end;
   };
@@ -59,16 +59,18 @@ void StretchReader::read_samples(const Scene& scene, Interval stretch, const Gap
     if (is_brief && !remembered) {
       framework_lead_ += seen == Activity::framework || seen == Activity::backward ? 1 : -1;
     }
-    remembered = activity = seen;
+    activity = seen;
+    // A collection may come anywhere, and says nothing of the next time here.
+    if (seen != Activity::collecting) remembered = seen;
     previous = &sample;
   }
-  close_part(scene.time.end);
+  close_part(blamed.time.end);
 }
 
-void StretchReader::read_ranges(const Scene& scene, Interval stretch, const Gap& gap,
+void StretchReader::read_ranges(const BlameInterval& blamed, Interval stretch, const Gap& gap,
                                 std::vector<IdlePiece>& pieces) {
   const auto ranges =
-      host_.ranges_around(scene.process, scene.thread, scene.time).during(scene.time);
+      host_.ranges_around(blamed.process, blamed.thread, blamed.time).during(blamed.time);
   // With nothing else to go by, work that ends in a large upload prepared input, unless it began
   // with a large download or a loader has a range of its own.
   const bool prepared_input = is_bulk(gap.after, CopyDirection::host_to_device) &&
@@ -80,16 +82,17 @@ void StretchReader::read_ranges(const Scene& scene, Interval stretch, const Gap&
   Activity unnamed = prepared_input ? Activity::fetching : Activity::other;
   // An imported trace may have stacks, each for an exact interval.
   ByActivity stacks{};
-  for (const StackSample& sample : host_.samples_around(scene.process, scene.thread, scene.time)) {
+  for (const StackSample& sample :
+       host_.samples_around(blamed.process, blamed.thread, blamed.time)) {
     const Activity seen = host_.activity_of(sample.stack);
     Nanos& time = stacks[static_cast<std::size_t>(seen)];
-    time += Interval{sample.start, sample.end}.within(scene.time).length();
-    if (seen != Activity::other && time * 2 > scene.time.length()) unnamed = seen;
+    time += Interval{sample.start, sample.end}.within(blamed.time).length();
+    if (seen != Activity::other && time * 2 > blamed.time.length()) unnamed = seen;
   }
 
-  Scene part = scene;
+  BlameInterval part = blamed;
   const auto add_until = [&](Nanos end, Activity activity) {
-    part.time.end = std::clamp(end, part.time.start, scene.time.end);
+    part.time.end = std::clamp(end, part.time.start, blamed.time.end);
     if (part.time.length() > 0) {
       add_piece(pieces, cause_of(activity, stretch, gap), part.time.length(), part);
     }
@@ -102,14 +105,21 @@ void StretchReader::read_ranges(const Scene& scene, Interval stretch, const Gap&
         (range.value.began >= stretch.start && range.time.end <= stretch.end);
     add_until(range.time.end, names_this_work ? range.value.activity : unnamed);
   }
-  add_until(scene.time.end, unnamed);
+  add_until(blamed.time.end, unnamed);
 }
 
 IdleCause StretchReader::cause_of(Activity activity, Interval stretch, const Gap& gap) const {
   switch (activity) {
     case Activity::loader:
       return IdleCause::input;
+    case Activity::checkpoint:
+      return IdleCause::checkpoint;
+    case Activity::collecting:
+      return IdleCause::gc;
+    case Activity::waiting:
+      return IdleCause::no_work;
     case Activity::fetching:
+    case Activity::dequeuing:
       return ends_in_upload(gap) ? IdleCause::input : IdleCause::host_work;
     case Activity::importing:
     case Activity::compiling:
@@ -124,6 +134,7 @@ IdleCause StretchReader::cause_of(Activity activity, Interval stretch, const Gap
       [[fallthrough]];
     case Activity::framework:
       return stretch.length() <= framework_dispatch_time ? IdleCause::launch : IdleCause::host_work;
+    case Activity::idle_in_pool:
     case Activity::other:
       break;
   }

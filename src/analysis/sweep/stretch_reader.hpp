@@ -12,14 +12,17 @@ namespace gpuwhy {
 class StretchReader {
  public:
   explicit StretchReader(HostHistory& host) : host_{host} {}
+  /// Reads another history with what `learned` has seen of the steps.
+  StretchReader(HostHistory& host, const StretchReader& learned)
+      : host_{host}, last_seen_{learned.last_seen_}, framework_lead_{learned.framework_lead_} {}
 
   /// Appends pieces that add up to the part of `stretch` that lies in the gap.
   void explain(Interval stretch, const Gap& gap, std::vector<IdlePiece>& pieces);
 
  private:
-  [[gnu::noinline]] void read_samples(const Scene& scene, Interval stretch, const Gap& gap,
+  [[gnu::noinline]] void read_samples(const BlameInterval& blamed, Interval stretch, const Gap& gap,
                                       std::vector<IdlePiece>& pieces);
-  [[gnu::noinline]] void read_ranges(const Scene& scene, Interval stretch, const Gap& gap,
+  [[gnu::noinline]] void read_ranges(const BlameInterval& blamed, Interval stretch, const Gap& gap,
                                      std::vector<IdlePiece>& pieces);
   IdleCause cause_of(Activity activity, Interval stretch, const Gap& gap) const;
 

@@ -1,85 +1,117 @@
 #include "analysis/sweep/sweep.hpp"
 
-#include <memory>
+#include <future>
 
 namespace gpuwhy {
 namespace {
 
-struct LaneTimelines {
-  GpuTimeline* whole_gpu = nullptr;
-  std::unique_ptr<GpuTimeline> own;  ///< Only where processes share the GPU.
+/// Finds the tracer's look at an upload. Operations come in order.
+class UploadChecks {
+ public:
+  explicit UploadChecks(const EventSource& source) : rows_{source.rows<CheckedUpload>()} {}
+
+  const CheckedUpload* of(const GpuOp& op) {
+    if (!is_bulk(op, CopyDirection::host_to_device)) return nullptr;
+    while (const CheckedUpload* row = rows_.next(op.start + clock_skew)) {
+      recent_.push_back(*row);
+      forget_oldest(recent_);
+    }
+    // The host is no further ahead than a stream's queue is deep.
+    for (const CheckedUpload& row : recent_ | std::views::reverse | std::views::take(1024)) {
+      if (row.correlation == op.correlation && row.process == op.process) return &row;
+    }
+    return nullptr;
+  }
+
+ private:
+  Cursor<CheckedUpload> rows_;
+  std::vector<CheckedUpload> recent_;
 };
 
 }  // namespace
 
-Lane leading_lane(GpuId gpu, const Survey& survey) {
-  const auto work = [gpu](const auto& lane) {
-    return lane.first.second == gpu ? lane.second.work_ns : -1;
-  };
-  return std::max_element(survey.lanes.begin(), survey.lanes.end(),
-                          [&](const auto& a, const auto& b) { return work(a) < work(b); })
-      ->first;
-}
-
-std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes) {
-  const Lane lead = leading_lane(gpu, survey);
-  std::vector<Interval> all;
-  for (std::size_t id = 0; id < holes.by_process.size(); ++id) {
-    const auto process = static_cast<ProcessId>(id);
-    const auto first_lane = survey.lanes.lower_bound({process, 0});
-    const bool showed_work = first_lane != survey.lanes.end() && first_lane->first.first == process;
-    if (!showed_work || survey.lanes.contains({process, gpu})) {
-      const Lane lane{process, gpu};
-      const std::vector<Interval> own = lane == lead ? holes.of(lane) : holes.hiding_work_of(lane);
-      all.insert(all.end(), own.begin(), own.end());
-    }
+/// One process's run can be cut at any step before which all operations have ended.
+Sweep::Part Sweep::later_half(const PlannedFile& file) {
+  constexpr double least_ops = 1e6;
+  // Several times what a stream's queue holds.
+  constexpr double most_launches_ahead = 8192;
+  if (file.survey.lanes.size() != 1) return {};
+  const std::vector<Segment>& segments = file.plans.gpus.begin()->second.segments;
+  double ops = 0;
+  for (const Segment& each : segments) ops += each.work.ops;
+  if (ops < least_ops) return {};
+  auto cut = segments.begin();
+  for (Nanos busy_until = -max_time; cut != segments.end(); ++cut) {
+    if (ops <= 0 && cut->is_timed && cut->time.start >= busy_until) break;
+    ops -= 2 * cut->work.ops;
+    busy_until = std::max(busy_until, cut->work_end);
   }
-  return all;
+  if (cut == segments.end()) return {};
+  auto launched = cut;
+  for (double launches = 0; launched != segments.begin() && launches < most_launches_ahead;)
+    launches += (--launched)->work.launches;
+  return {{cut->time.start, max_time},
+          launched == segments.begin() ? -max_time : launched->time.start - second};
 }
 
-Sweep sweep_operations(const EventSource& source, const Survey& survey, const TraceHoles& holes,
-                       Totals& totals, const SweepWatchers& watchers) {
-  const Catalog& catalog = source.catalog();
-  HostHistory host{source};
-  std::map<GpuId, int> lanes_on;
-  for (const auto& [lane, unused] : survey.lanes) ++lanes_on[lane.second];
-  std::map<GpuId, GpuTimeline> gpus;
-  for (const auto& [gpu, unused] : lanes_on) {
-    gpus.try_emplace(gpu, host, catalog.gpus[gpu], survey.lanes.at(leading_lane(gpu, survey)).steps,
-                     IntervalSet{holes_of(gpu, survey, holes)},
+Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers)
+    : Sweep{file, watchers, watchers.empty() ? later_half(file) : Part{}} {}
+
+Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers, Part part)
+    : host{file.source, {}, {part.host_start, max_time}},
+      kinds{file.source.catalog()},
+      totals{file.source.catalog()} {
+  const IntervalSet& suspensions = file.survey.holes.suspensions;
+  for (const auto& [gpu, plan] : file.plans.gpus) {
+    gpus.try_emplace(gpu, host, plan, suspensions, part.ops.start,
                      watchers.contains(gpu) ? watchers.at(gpu) : nullptr);
   }
-  StickyMap<Lane, LaneTimelines> lanes;
-  for (const auto& [lane, surveyed] : survey.lanes) {
-    const auto [process, gpu] = lane;
-    lanes[lane].whole_gpu = &gpus.at(gpu);
-    if (lanes_on[gpu] == 1) continue;
-    lanes[lane].own = std::make_unique<GpuTimeline>(host, catalog.gpus[gpu], surveyed.steps,
-                                                    IntervalSet{holes.of(lane)});
+  for (const auto& [lane, plan] : file.plans.shared)
+    shared.try_emplace(lane, host, plan, suspensions, part.ops.start, nullptr);
+  if (part.ops.start == all_time.start) {
+    read(file, part.ops);
+    return;
   }
+  auto first_half = std::async([&] {
+    return std::unique_ptr<Sweep>{new Sweep{file, {}, {{all_time.start, part.ops.start}}}};
+  });
+  read(file, part.ops);
+  const std::unique_ptr<Sweep> earlier = first_half.get();
+  totals.merge(earlier->totals);
+  sites.merge(earlier->sites);
+  gpus.begin()->second.merge(earlier->gpus.begin()->second);
+}
 
-  OpTally tally{catalog};
-  LaunchSites sites;
-  std::vector<std::optional<KernelClass>> classes(catalog.names.size());
-  for (Cursor ops{source.ops()}; const GpuOp* op = ops.next();) {
+void Sweep::read(const PlannedFile& file, Interval time) {
+  struct LaneSweeps {
+    GpuSweep* gpu = nullptr;
+    GpuSweep* own = nullptr;
+    const Plan* plan = nullptr;
+  };
+  StickyMap<Lane, LaneSweeps> lanes;
+  for (const auto& [lane, unused] : file.survey.lanes) {
+    lanes[lane] = {&gpus.at(lane.second), nullptr, &file.plans.gpus.at(lane.second)};
+  }
+  for (auto& [lane, own] : shared) lanes[lane].own = &own;
+
+  UploadChecks checks{file.source};
+  for (Cursor ops{file.source.rows<GpuOp>(time)}; const GpuOp* op = ops.next();) {
+    if (op->start < time.start) continue;
     const Launch* launch = host.launch_of(*op);
-    std::optional<KernelClass>& kernel = classes[op->name];
-    if (!kernel) kernel = classify_kernel(catalog.names[op->name]);
-    LaneTimelines& timelines = lanes[lane_of(*op)];
-    const bool is_steady = timelines.whole_gpu->is_steady(*op);
-    tally.add(*op, launch, is_steady);
-    if (launch != nullptr) sites.add(*op, *launch, is_steady);
-    timelines.whole_gpu->add(*op, *kernel, launch);
-    if (timelines.own) timelines.own->add(*op, *kernel, launch);
+    if (op->start == time.end && time.end < max_time)
+      return gpus.begin()->second.reach(*op, launch);
+    const CostKind kind = kinds(*op);
+    const CheckedUpload* check = checks.of(*op);
+    const LaneSweeps& lane = lanes[lane_of(*op)];
+    lane.gpu->add(*op, kind, launch, check);
+    if (lane.own != nullptr) lane.own->add(*op, kind, launch, check);
+    const Segment& segment = lane.gpu->segment();
+    totals.add(
+        *op, launch,
+        lane.plan->main_loop == no_loop ? segment.weight > 0 : lane.plan->is_timed_step(segment),
+        (lane.own != nullptr ? lane.own->segment() : segment).untraced);
+    if (launch != nullptr) sites.add(*op, *launch, !segment.is_startup);
   }
-  tally.add_to(totals, source);
-
-  Sweep sweep;
-  for (const auto& [gpu, timeline] : gpus) sweep.gpus[gpu] = timeline.finish(sites);
-  for (const auto& [lane, timelines] : lanes) {
-    sweep.lanes[lane] = timelines.own ? timelines.own->finish(sites) : sweep.gpus[lane.second];
-  }
-  return sweep;
 }
 
 }  // namespace gpuwhy

@@ -1,26 +1,40 @@
 #pragma once
 
-#include <map>
-
-#include "analysis/holes.hpp"
-#include "analysis/sweep/gpu_timeline.hpp"
+#include "analysis/sweep/gpu_sweep.hpp"
+#include "analysis/sweep/op_classifier.hpp"
 #include "analysis/totals.hpp"
 
 namespace gpuwhy {
 
-struct Sweep {
-  std::map<GpuId, TimelineResult> gpus;
-  std::map<Lane, TimelineResult> lanes;
+/// A file, with what is known of it before its sweep.
+struct PlannedFile {
+  const EventSource& source;
+  const Survey& survey;
+  const Plans& plans;
 };
 
-/// The process that gives a GPU the most work. Its steps are the GPU's.
-Lane leading_lane(GpuId gpu, const Survey& survey);
+/// The second pass over a file's operations, which reads the host's records beside them.
+struct Sweep {
+  /// `watchers` may have one for any GPU. Without any, a long run is swept in two halves at once.
+  explicit Sweep(const PlannedFile& file, const SweepWatchers& watchers = {});
 
-/// The holes that may hide work on a GPU: those of its processes, and of any that showed no work.
-std::vector<Interval> holes_of(GpuId gpu, const Survey& survey, const TraceHoles& holes);
+  HostHistory host;
+  OpClassifier kinds;
+  OpTally totals;
+  LaunchSites sites;
+  std::map<GpuId, GpuSweep> gpus;
+  std::map<Lane, GpuSweep> shared;
 
-/// The main pass over a file's operations. `watchers` may have one for any GPU.
-Sweep sweep_operations(const EventSource& source, const Survey& survey, const TraceHoles& holes,
-                       Totals& totals, const SweepWatchers& watchers = {});
+ private:
+  /// Of the operations that start in `ops`, whose launches start from `host_start` on.
+  struct Part {
+    Interval ops = all_time;
+    Nanos host_start = -max_time;
+  };
+
+  static Part later_half(const PlannedFile& file);
+  Sweep(const PlannedFile& file, const SweepWatchers& watchers, Part part);
+  void read(const PlannedFile& file, Interval time);
+};
 
 }  // namespace gpuwhy

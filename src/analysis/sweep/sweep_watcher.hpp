@@ -7,20 +7,11 @@
 
 namespace gpuwhy {
 
-/// The kinds of operation that a finding may blame.
-enum class CostKind : std::uint8_t {
-  communication,
-  pinned_transfer,
-  pageable_transfer,
-  plain_matrix_math,
-  small_grid,
-};
-
 struct ExplainedGap {
   Interval time;
   const GapExplanation& explanation;
   bool is_startup = false;
-  bool is_steady = false;
+  bool is_counted = false;
 
   /// What the report charges the piece to.
   IdleCause cause_of(const IdlePiece& piece) const {
@@ -41,9 +32,9 @@ class SweepWatcher {
 
   virtual void see_op(const GpuOp& op, BusyTime::Layer layer) = 0;
   virtual void see_gap(const ExplainedGap& gap, HostHistory& host) = 0;
-  /// What of such a gap was traced has no known cause.
-  virtual void see_gap_with_hole(Interval time) = 0;
-  /// Only in the steady state. `exposed` is the time in which nothing more useful ran.
+  /// A gap beside a hole or a suspension. What of it was traced has this cause.
+  virtual void see_unexplained_gap(Interval time, IdleCause cause) = 0;
+  /// Only after start-up. `exposed` is the time in which nothing more useful ran.
   virtual void see_cost(CostKind /*kind*/, const GpuOp& /*op*/, Nanos /*exposed*/) {}
 };
 

@@ -24,18 +24,20 @@ std::size_t share_of(std::size_t limit, std::size_t gpus) {
 }
 
 /// From the job's start, or an imported trace's first event, to its end.
-Interval extent_of(const SurveyedFile& file) {
+Interval extent_of(const PlannedFile& file) {
   const Catalog& catalog = file.source.catalog();
+  if (catalog.range.time != all_time) return catalog.range.time;
   Interval extent{0, catalog.end ? catalog.end->wall : 0};
-  if (Cursor ops{file.source.ops()}; const GpuOp* first = ops.next()) {
+  if (Cursor ops{file.source.rows<GpuOp>()}; const GpuOp* first = ops.next()) {
     extent.start = std::min(extent.start, first->start);
   }
   for (const auto& [lane, surveyed] : file.survey.lanes) {
-    extent.end = std::max(extent.end, surveyed.last_end);
-    for (const Interval hole : file.holes.of(lane)) extent.end = std::max(extent.end, hole.end);
+    extent.end = std::max(extent.end, surveyed.span.end);
+    for (const Interval hole : file.survey.holes.of(lane))
+      extent.end = std::max(extent.end, hole.end);
   }
   if (!catalog.end) {
-    for (Cursor rows{file.source.gpu_readings()}; const GpuReading* row = rows.next();) {
+    for (Cursor rows{file.source.rows<GpuReading>()}; const GpuReading* row = rows.next();) {
       extent.end = std::max(extent.end, row->start);
     }
   }
@@ -86,7 +88,7 @@ void keep_what_is_bookmarked(Run& run, std::optional<Nanos> anchor, std::size_t 
 
 }  // namespace
 
-SweepWatchers Collector::begin(const SurveyedFile& surveyed) {
+SweepWatchers Collector::begin(const PlannedFile& surveyed) {
   const Catalog& catalog = surveyed.source.catalog();
   File& file = run_.files.emplace_back(File{extent_of(surveyed), 0, catalog.processes});
   place_on_common_clock(file, catalog.run.started_unix_ns);
@@ -95,7 +97,7 @@ SweepWatchers Collector::begin(const SurveyedFile& surveyed) {
   std::vector<std::pair<double, GpuId>> by_work;
   by_work.reserve(surveyed.survey.lanes.size());
   for (const auto& [lane, work] : surveyed.survey.lanes) {
-    by_work.emplace_back(-work.work_ns, lane.second);
+    by_work.emplace_back(-work.op_ns, lane.second);
   }
   std::sort(by_work.begin(), by_work.end());
   Limits limits = limits_;
@@ -128,17 +130,17 @@ void Collector::place_on_common_clock(File& file, std::optional<std::int64_t> st
   for (File& each : run_.files) each.offset = 0;
 }
 
-void Collector::add(const SurveyedFile& surveyed, const Sweep& sweep, const Summary& summary,
-                    std::size_t first_gpu) {
+void Collector::add(const PlannedFile& surveyed, const Summary& summary, std::size_t first_gpu) {
   File& file = run_.files.back();
-  const std::size_t first_sight = sights_.size();
+  const std::size_t first_candidate = candidates_.size();
   for (std::size_t position = first_gpu; position < summary.gpus.size(); ++position) {
     Overview& gpu = file.gpus.emplace_back(Overview{summary.gpus[position].id, position});
-    if (sweep.gpus.contains(gpu.id)) add_traced_gpu(gpu, sweep.gpus.at(gpu.id), summary);
+    if (watchers_.contains(gpu.id)) add_traced_gpu(gpu, summary);
   }
   add_readings(surveyed.source, summary, share_of(limits_.reading_groups, file.gpus.size()), file);
-  for (const Sight& sight : find_moments(surveyed.source, summary, file)) sights_.push_back(sight);
-  add_detail(surveyed, file, first_sight);
+  for (const BookmarkCandidate& candidate : find_moments(surveyed.source, summary, file))
+    candidates_.push_back(candidate);
+  add_detail(surveyed, file, first_candidate);
   watchers_.clear();
 
   coarsen_overviews(summary.gpus.size());
@@ -147,27 +149,26 @@ void Collector::add(const SurveyedFile& surveyed, const Sweep& sweep, const Summ
   for (std::size_t i = 0; i < run_.files.size(); ++i) narrow(run_.files[i].detail, foci_[i], rows);
 }
 
-void Collector::add_traced_gpu(Overview& gpu, const TimelineResult& result,
-                               const Summary& summary) {
+void Collector::add_traced_gpu(Overview& gpu, const Summary& summary) {
   OverviewWatcher& watcher = watchers_.at(gpu.id);
-  watcher.finish(result, gpu);
-  for (Sight sight : watcher.sights(result)) {
-    sight.gpu = gpu.position;
-    sights_.push_back(sight);
+  watcher.finish(summary.gpus[gpu.position].span, gpu);
+  for (BookmarkCandidate candidate : watcher.candidates()) {
+    candidate.gpu = gpu.position;
+    candidates_.push_back(candidate);
   }
   if (summary.lead() != &summary.gpus[gpu.position]) return;
   run_.steps = watcher.step_history();
   if (run_.steps) run_.steps->gpu = gpu.position;
 }
 
-void Collector::add_detail(const SurveyedFile& surveyed, File& file, std::size_t first_sight) {
+void Collector::add_detail(const PlannedFile& surveyed, File& file, std::size_t first_candidate) {
   std::vector<Focus>& foci = foci_.emplace_back();
   if (watchers_.empty()) return;
   foci.push_back({anchor_ ? *anchor_ - file.offset : file.extent.middle(), anchor_weight});
-  for (const Sight& sight : std::span{sights_}.subspan(first_sight)) {
-    const bool is_landmark = std::holds_alternative<Landmark>(sight.subject);
+  for (const BookmarkCandidate& candidate : std::span{candidates_}.subspan(first_candidate)) {
+    const bool is_landmark = std::holds_alternative<Landmark>(candidate.subject);
     const double weight = is_landmark ? 1 : case_weight;
-    foci.push_back({sight.time.middle(), weight / static_cast<double>(watchers_.size())});
+    foci.push_back({candidate.time.middle(), weight / static_cast<double>(watchers_.size())});
   }
   const OverviewWatcher& any = watchers_.begin()->second;
   std::vector<std::uint64_t> op_counts(any.op_counts().size());
@@ -194,9 +195,10 @@ void Collector::coarsen_overviews(std::size_t gpus) {
   }
 }
 
-std::shared_ptr<const Run> Collector::finish(const Summary& summary, const Report& report) const {
+std::shared_ptr<const Run> Collector::finish(const Summary& summary,
+                                             const std::vector<Diagnosis>& findings) const {
   const auto run = std::make_shared<Run>(run_);
-  add_bookmarks(sights_, summary, report, *run);
+  add_bookmarks(candidates_, summary, findings, *run);
   keep_what_is_bookmarked(*run, anchor_, limits_.detail_rows);
   return run;
 }

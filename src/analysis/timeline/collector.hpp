@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "analysis/summary.hpp"
+#include "analysis/findings/diagnosis.hpp"
 #include "analysis/timeline/narrowing.hpp"
 #include "analysis/timeline/overview_watcher.hpp"
 
@@ -15,22 +15,22 @@ class Collector {
   explicit Collector(const Limits& limits) : limits_{limits} {}
 
   /// The watchers for the file's main sweep. They live until `add`.
-  SweepWatchers begin(const SurveyedFile& file);
+  SweepWatchers begin(const PlannedFile& file);
   /// After that sweep. The file's GPUs are those of `summary` from `first_gpu` on.
-  void add(const SurveyedFile& file, const Sweep& sweep, const Summary& summary,
-           std::size_t first_gpu);
+  void add(const PlannedFile& file, const Summary& summary, std::size_t first_gpu);
 
-  std::shared_ptr<const Run> finish(const Summary& summary, const Report& report) const;
+  std::shared_ptr<const Run> finish(const Summary& summary,
+                                    const std::vector<Diagnosis>& findings) const;
 
  private:
   void place_on_common_clock(File& file, std::optional<std::int64_t> started_unix_ns);
-  void add_traced_gpu(Overview& gpu, const TimelineResult& result, const Summary& summary);
-  void add_detail(const SurveyedFile& surveyed, File& file, std::size_t first_sight);
+  void add_traced_gpu(Overview& gpu, const Summary& summary);
+  void add_detail(const PlannedFile& surveyed, File& file, std::size_t first_candidate);
   void coarsen_overviews(std::size_t gpus);
 
   Limits limits_;
   Run run_;
-  std::vector<Sight> sights_;
+  std::vector<BookmarkCandidate> candidates_;
   std::vector<std::vector<Focus>> foci_;  ///< Of each file.
   std::optional<std::int64_t> first_started_unix_ns_;
   /// On the first file's clock. Every file has detail here, so that ranks can be compared.

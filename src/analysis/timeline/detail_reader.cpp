@@ -76,13 +76,13 @@ class DetailWatcher final : public SweepWatcher {
       if (lengths[name.cause] == 0) continue;
       const std::uint32_t place = store_.place_id(place_of(gap, name.cause, host));
       store_.add(&Detail::gaps, {gap.time.start, gap.time.end, lengths[name.cause], place, gpu_,
-                                 name.cause, gap.is_steady});
+                                 name.cause, gap.is_counted});
     }
   }
 
-  void see_gap_with_hole(Interval time) override {
+  void see_unexplained_gap(Interval time, IdleCause cause) override {
     split_at_holes(time, holes_, [&](Interval part, bool is_hole) {
-      add_plain(part, is_hole ? std::nullopt : std::optional{IdleCause::unknown});
+      add_plain(part, is_hole ? std::nullopt : std::optional{cause});
     });
   }
 
@@ -92,11 +92,14 @@ class DetailWatcher final : public SweepWatcher {
     });
   }
 
-  void add_steps(const StepStarts& starts, bool is_numbered) {
-    for (std::size_t i = 0; starts.stride == 1 && i + 1 < starts.times.size(); ++i) {
-      const Interval step{starts.times[i], starts.times[i + 1]};
-      if (step.length() == 0 || holes_.overlap(step) > 0) continue;
-      store_.add(&Detail::steps, {step.start, step.end, is_numbered ? i + 1 : 0, gpu_});
+  /// Between windows of tracing, steps go by uncounted.
+  void add_steps(const Plan& plan, const std::vector<std::uint64_t>& numbers) {
+    for (const Segment& step : plan.segments) {
+      if (step.loop != plan.main_loop || step.kind != Piece::step || step.steps != 1 ||
+          holes_.overlap(step.time) > 0)
+        continue;
+      const std::uint64_t number = plan.extrapolation ? 0 : numbers[&step - plan.segments.data()];
+      store_.add(&Detail::steps, {step.time.start, step.time.end, number, gpu_});
     }
   }
 
@@ -107,9 +110,9 @@ class DetailWatcher final : public SweepWatcher {
     Blame blame;
     for (const IdlePiece& piece : gap.explanation.pieces) {
       if (gap.cause_of(piece) != cause || piece.length == 0) continue;
-      if (piece.scene.time.length() > 0) blame.add(piece.scene, piece.length, host);
+      if (piece.blamed.time.length() > 0) blame.add(piece.blamed, piece.length, host);
     }
-    return blame.empty() ? Place{} : blame.place(host);
+    return blame.empty() ? Place{} : blame.place(host.catalog());
   }
 
   void add_plain(Interval time, std::optional<IdleCause> cause) {
@@ -123,27 +126,26 @@ class DetailWatcher final : public SweepWatcher {
 
 }  // namespace
 
-Detail read_detail(const SurveyedFile& file, const std::vector<Overview>& gpus,
+Detail read_detail(const PlannedFile& file, const std::vector<Overview>& gpus,
                    std::vector<Interval> windows, const std::vector<Focus>& foci,
                    std::size_t most_rows) {
-  const Nanos until = windows.empty() ? -EventSource::max_time : windows.back().end;
+  const Nanos until = windows.empty() ? -max_time : windows.back().end;
   DetailStore store{std::move(windows), foci, most_rows};
   std::deque<DetailWatcher> owned;
   SweepWatchers watchers;
   for (const Overview& gpu : gpus) {
     if (!gpu.span) continue;
-    DetailWatcher& watcher = owned.emplace_back(store, gpu.id, file.holes_on(gpu.id));
+    DetailWatcher& watcher = owned.emplace_back(store, gpu.id, holes_on(file, gpu.id));
     watchers[gpu.id] = &watcher;
-    watcher.add_steps(file.steps_on(gpu.id), file.numbers_its_steps());
-    watcher.add_holes_within({-EventSource::max_time, gpu.span->start});
-    watcher.add_holes_within({gpu.span->end, EventSource::max_time});
+    watcher.add_steps(file.plans.gpus.at(gpu.id), step_numbers_on(file, gpu.id));
+    watcher.add_holes_within({-max_time, gpu.span->start});
+    watcher.add_holes_within({gpu.span->end, max_time});
   }
-  Totals unused;
-  sweep_operations(file.source, file.survey, file.holes, unused, watchers);
-  for (Cursor calls{file.source.calls()}; const HostCall* call = calls.next(until);) {
+  const Sweep sweep{file, watchers};
+  for (Cursor calls{file.source.rows<HostCall>()}; const HostCall* call = calls.next(until);) {
     store.add(&Detail::calls, *call);
   }
-  for (Cursor ranges{file.source.ranges()}; const Range* range = ranges.next(until);) {
+  for (Cursor ranges{file.source.rows<Range>()}; const Range* range = ranges.next(until);) {
     store.add(&Detail::ranges, *range);
   }
   Detail detail = std::move(store).finish(file.source.catalog());

@@ -7,7 +7,7 @@
 namespace gpuwhy::timeline {
 namespace {
 
-constexpr Nanos far = 2 * EventSource::max_time + 1;
+constexpr Nanos far = 2 * max_time + 1;
 constexpr Interval all_time{-far, far};
 
 std::size_t quota_of(const Focus& focus, const std::vector<Focus>& foci, std::size_t rows) {

@@ -1,11 +1,9 @@
 #include "analysis/timeline/overview_watcher.hpp"
 
-#include <span>
-
 namespace gpuwhy::timeline {
 namespace {
 
-/// No finding is about less of the steady state than this.
+/// No finding is about less of the run than this.
 constexpr double least_share = 0.01;
 
 bool is_shorter(Interval one, Interval other) { return one.length() < other.length(); }
@@ -18,13 +16,9 @@ Slices equal_bins(Interval extent, Nanos width) {
   return Slices{std::move(bins)};
 }
 
-Slices timed_steps(const StepStarts& starts, const std::optional<StepTimes>& times,
-                   std::size_t most_groups) {
+Slices timed_steps(const Plan& plan, std::size_t most_groups) {
   std::vector<Interval> steps;
-  for (std::size_t i = 0; times && i + 1 < starts.times.size(); ++i) {
-    const Interval step{starts.times[i], starts.times[i + 1]};
-    if (step.length() > 0 && times->timed.contains(step.start)) steps.push_back(step);
-  }
+  for (const Segment& step : plan.timed_steps()) steps.push_back(step.time);
   const std::size_t group =
       std::max<std::size_t>(1, (steps.size() - 1 + most_groups) / most_groups);
   return Slices{std::move(steps), group};
@@ -43,16 +37,15 @@ std::optional<Interval> typical_step(std::vector<Interval> steps, std::optional<
 
 }  // namespace
 
-OverviewWatcher::OverviewWatcher(const SurveyedFile& file, GpuId gpu, Interval extent,
+OverviewWatcher::OverviewWatcher(const PlannedFile& file, GpuId gpu, Interval extent,
                                  const Limits& limits, std::optional<Nanos>& anchor)
     : extent_{extent},
       bin_width_{extent.length() / static_cast<Nanos>(limits.bins) + 1},
-      holes_{file.holes_on(gpu)},
-      starts_{file.steps_on(gpu)},
-      is_numbered_{file.numbers_its_steps()},
-      times_{time_steps(starts_, holes_)},
+      holes_{holes_on(file, gpu)},
+      plan_{file.plans.gpus.at(gpu)},
+      numbers_{step_numbers_on(file, gpu)},
       bins_{equal_bins(extent, bin_width_)},
-      steps_{timed_steps(starts_, times_, limits.step_groups)},
+      steps_{timed_steps(plan_, limits.step_groups)},
       typical_step_{typical_step(steps_.slices(), anchor)},
       op_counts_(bins_.slices().size()) {
   if (!anchor && typical_step_) anchor = typical_step_->middle();
@@ -70,17 +63,17 @@ void OverviewWatcher::see_gap(const ExplainedGap& gap, HostHistory& /*host*/) {
   bins_.add_gap(gap.time, lengths);
   steps_.add_gap(gap.time, lengths);
   // No finding is about the GPU's own latency.
-  if (!gap.is_steady || gap.explanation.was_queued) return;
+  if (!gap.is_counted || gap.explanation.was_queued) return;
   const auto* most = std::max_element(lengths.values.begin(), lengths.values.end());
   gaps_.values[most - lengths.values.begin()].add(gap.time, *most, anchor_);
 }
 
-void OverviewWatcher::see_gap_with_hole(Interval time) {
+void OverviewWatcher::see_unexplained_gap(Interval time, IdleCause cause) {
   split_at_holes(time, holes_, [&](Interval part, bool is_hole) {
-    ByCause<Nanos> unknown;
-    unknown[IdleCause::unknown] = part.length();
+    ByCause<Nanos> lengths;
+    lengths[cause] = part.length();
     for (Slices* slices : {&bins_, &steps_}) {
-      is_hole ? slices->add_untraced(part) : slices->add_gap(part, unknown);
+      is_hole ? slices->add_untraced(part) : slices->add_gap(part, lengths);
     }
   });
 }
@@ -89,51 +82,56 @@ void OverviewWatcher::see_cost(CostKind kind, const GpuOp& op, Nanos exposed) {
   costs_[kind].add({op.start, op.end}, exposed, anchor_);
 }
 
-void OverviewWatcher::finish(const TimelineResult& result, Overview& overview) {
+void OverviewWatcher::finish(Interval span, Overview& overview) {
+  overview.span = span;
   for (const Interval hole : holes_.parts()) {
-    for (const Interval outside : {hole.within({extent_.start, result.span.start}),
-                                   hole.within({result.span.end, extent_.end})}) {
+    for (const Interval outside : {hole.within({extent_.start, overview.span->start}),
+                                   hole.within({overview.span->end, extent_.end})}) {
       if (outside.length() > 0) bins_.add_untraced(outside);
     }
   }
-  overview.span = result.span;
-  overview.steady = result.steady_time;
+  overview.steady = plan_.counted;
   overview.bin_width = bin_width_;
   overview.bins = bins_.sums();
 }
 
 std::optional<StepHistory> OverviewWatcher::step_history() const {
-  if (!times_) return std::nullopt;
-  StepHistory history{
-      .stride = starts_.stride, .is_numbered = is_numbered_, .median_s = times_->steps.median_s};
-  std::span<const Interval> rest = steps_.slices();
-  for (const TimeSplit& sum : steps_.sums()) {
-    const auto steps = rest.first(std::min(steps_.group(), rest.size()));
-    rest = rest.subspan(steps.size());
-    const auto begun = std::upper_bound(starts_.times.begin(), starts_.times.end(), steps[0].start);
-    history.groups.push_back({(begun - starts_.times.begin() - 1) * starts_.stride + 1,
-                              steps.size() * starts_.stride,
-                              *std::max_element(steps.begin(), steps.end(), is_shorter), sum});
+  if (plan_.main_loop == no_loop) return std::nullopt;
+  StepHistory history{.is_numbered = !plan_.extrapolation};
+  const std::vector<TimeSplit> sums = steps_.sums();
+  std::vector<double> seconds;
+  for (const Segment& step : plan_.timed_steps()) {
+    const std::uint64_t count = std::llround(step.steps);
+    if (seconds.size() % steps_.group() == 0) {
+      history.groups.push_back({numbers_[&step - plan_.segments.data()] + 1 - count, 0, step.time,
+                                sums[history.groups.size()]});
+    }
+    StepGroup& group = history.groups.back();
+    group.count += count;
+    group.longest = std::max(group.longest, step.time, is_shorter);
+    history.stride = std::max(history.stride, count);
+    seconds.push_back(step.step_ns() / second);
   }
+  history.median_s = quantile(std::move(seconds), 0.5);
   return history;
 }
 
-std::vector<Sight> OverviewWatcher::sights(const TimelineResult& result) const {
-  std::vector<Sight> sights;
+std::vector<BookmarkCandidate> OverviewWatcher::candidates() const {
+  std::vector<BookmarkCandidate> candidates;
   const auto add_case = [&](Subject subject, const TypicalCase& cases) {
     const std::optional<Interval> time = cases.pick();
-    if (time && cases.total() >= least_share * static_cast<double>(result.steady.time.traced())) {
-      sights.push_back({subject, *time, cases.total()});
+    if (time && cases.total() >=
+                    least_share * double(plan_.counted.length() - holes_.overlap(plan_.counted))) {
+      candidates.push_back({subject, *time, cases.total()});
     }
   };
   for (const IdleCauseName& name : idle_causes) add_case(name.cause, gaps_[name.cause]);
   for (const auto& [kind, cases] : costs_) add_case(kind, cases);
-  if (typical_step_) sights.push_back({Landmark::typical_step, *typical_step_});
-  if (times_) {
-    for (const Interval step : times_->slowest) sights.push_back({Landmark::slow_step, step});
-  }
-  sights.push_back({Landmark::startup, {extent_.start, result.steady_time.start}});
-  return sights;
+  if (typical_step_) candidates.push_back({Landmark::typical_step, *typical_step_});
+  for (const std::size_t step : slowest_steps(plan_))
+    candidates.push_back({Landmark::slow_step, plan_.segments[step].time});
+  candidates.push_back({Landmark::startup, {extent_.start, plan_.counted.start}});
+  return candidates;
 }
 
 }  // namespace gpuwhy::timeline

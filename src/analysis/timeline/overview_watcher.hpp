@@ -1,10 +1,10 @@
 #pragma once
 
+#include "analysis/timeline/bookmark_candidate.hpp"
 #include "analysis/timeline/limits.hpp"
-#include "analysis/timeline/sight.hpp"
 #include "analysis/timeline/slices.hpp"
-#include "analysis/timeline/surveyed_file.hpp"
 #include "analysis/timeline/typical_case.hpp"
+#include "analysis/timeline/untraced.hpp"
 #include "model/timeline.hpp"
 
 namespace gpuwhy::timeline {
@@ -13,18 +13,18 @@ namespace gpuwhy::timeline {
 class OverviewWatcher final : public SweepWatcher {
  public:
   /// Cases are sought near `anchor`. If it is absent, it is set to this GPU's typical step.
-  OverviewWatcher(const SurveyedFile& file, GpuId gpu, Interval extent, const Limits& limits,
+  OverviewWatcher(const PlannedFile& file, GpuId gpu, Interval extent, const Limits& limits,
                   std::optional<Nanos>& anchor);
 
   void see_op(const GpuOp& op, BusyTime::Layer layer) override;
   void see_gap(const ExplainedGap& gap, HostHistory& host) override;
-  void see_gap_with_hole(Interval time) override;
+  void see_unexplained_gap(Interval time, IdleCause cause) override;
   void see_cost(CostKind kind, const GpuOp& op, Nanos exposed) override;
 
   /// Call it once, after the sweep.
-  void finish(const TimelineResult& result, Overview& overview);
+  void finish(Interval span, Overview& overview);
   std::optional<StepHistory> step_history() const;
-  std::vector<Sight> sights(const TimelineResult& result) const;
+  std::vector<BookmarkCandidate> candidates() const;
 
   /// The operations that start in each bin.
   const std::vector<std::uint64_t>& op_counts() const { return op_counts_; }
@@ -34,9 +34,8 @@ class OverviewWatcher final : public SweepWatcher {
   Interval extent_;
   Nanos bin_width_;
   IntervalSet holes_;
-  const StepStarts& starts_;
-  bool is_numbered_;
-  std::optional<StepTimes> times_;
+  const Plan& plan_;
+  std::vector<std::uint64_t> numbers_;
   Slices bins_;
   Slices steps_;
   std::optional<Interval> typical_step_;

@@ -29,7 +29,7 @@ void add_readings(const EventSource& source, const Summary& summary, std::size_t
     const bool is_new = groups.empty() || reading.time.start - groups.back().time.start >= width;
     is_new ? groups.push_back(reading) : merge(groups.back(), reading);
   };
-  for (Cursor rows{source.gpu_readings()}; const auto* row = rows.next(file.extent.end);) {
+  for (Cursor rows{source.rows<GpuReading>()}; const auto* row = rows.next(file.extent.end);) {
     for (Overview& gpu : file.gpus) {
       if (gpu.id != row->gpu || row->start < file.extent.start) continue;
       add(gpu.readings,
@@ -40,7 +40,7 @@ void add_readings(const EventSource& source, const Summary& summary, std::size_t
     }
   }
   HostReading last;
-  for (Cursor rows{source.host_readings()}; const auto* row = rows.next(file.extent.end);) {
+  for (Cursor rows{source.rows<HostReading>()}; const auto* row = rows.next(file.extent.end);) {
     if (row->start < file.extent.start) continue;
     // The time of a process that has just ended may be missing from one reading.
     if (row->cpu_s && last.cpu_s && *row->cpu_s >= *last.cpu_s && row->start > last.start) {
@@ -53,19 +53,20 @@ void add_readings(const EventSource& source, const Summary& summary, std::size_t
   }
 }
 
-std::vector<Sight> find_moments(const EventSource& source, const Summary& summary,
-                                const File& file) {
+std::vector<BookmarkCandidate> find_moments(const EventSource& source, const Summary& summary,
+                                            const File& file) {
   std::map<GpuId, const Overview*> gpus;
   for (const Overview& gpu : file.gpus) gpus[gpu.id] = &gpu;
-  std::map<std::pair<Landmark, GpuId>, Sight> moments;
+  std::map<std::pair<Landmark, GpuId>, BookmarkCandidate> moments;
   // The first of the heaviest is kept.
   const auto note = [&](Landmark landmark, const auto& row, double weight) {
     if (!gpus.contains(row.gpu) || !file.extent.contains(row.start)) return;
-    const Sight sight{landmark, {row.start, row.start}, weight, gpus.at(row.gpu)->position};
-    Sight& kept = moments.try_emplace({landmark, row.gpu}, sight).first->second;
-    if (weight > kept.weight) kept = sight;
+    const BookmarkCandidate candidate{
+        landmark, {row.start, row.start}, weight, gpus.at(row.gpu)->position};
+    BookmarkCandidate& kept = moments.try_emplace({landmark, row.gpu}, candidate).first->second;
+    if (weight > kept.weight) kept = candidate;
   };
-  for (Cursor rows{source.gpu_readings()}; const GpuReading* row = rows.next();) {
+  for (Cursor rows{source.rows<GpuReading>()}; const GpuReading* row = rows.next();) {
     if (!gpus.contains(row->gpu)) continue;
     const Overview& overview = *gpus.at(row->gpu);
     const GpuSummary& gpu = summary.gpus[overview.position];
@@ -78,16 +79,16 @@ std::vector<Sight> find_moments(const EventSource& source, const Summary& summar
       note(Landmark::throttling, *row, gpu.throttling.share);
     }
   }
-  for (Cursor calls{source.l2_calls()}; const L2Call* call = calls.next();) {
+  for (Cursor calls{source.rows<L2Call>()}; const L2Call* call = calls.next();) {
     if (call->error != 0) note(Landmark::refused_l2_call, *call, 0);
   }
-  for (Cursor calls{source.view_calls()}; const ViewCall* call = calls.next();) {
+  for (Cursor calls{source.rows<ViewCall>()}; const ViewCall* call = calls.next();) {
     if (call->error != 0) note(Landmark::refused_view, *call, 0);
   }
-  std::vector<Sight> sights;
-  sights.reserve(moments.size());
-  for (const auto& [key, sight] : moments) sights.push_back(sight);
-  return sights;
+  std::vector<BookmarkCandidate> candidates;
+  candidates.reserve(moments.size());
+  for (const auto& [key, candidate] : moments) candidates.push_back(candidate);
+  return candidates;
 }
 
 void coarsen(std::vector<ReadingGroup>& groups, std::size_t most) {

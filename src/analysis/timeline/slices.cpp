@@ -20,7 +20,7 @@ void Slices::spread(Interval time, const Add& add) {
 
 void Slices::add_op(Interval time, BusyTime::Layer layer) {
   constexpr std::array parts{&TimeSplit::compute, &TimeSplit::communication, &TimeSplit::copy};
-  for (int i = std::min(layer, BusyTime::device_copy); i <= BusyTime::device_copy; ++i) {
+  for (int i = std::clamp(layer - BusyTime::small_grid, 0, 2); i < 3; ++i) {
     const Nanos added = unions_[i].add(time);
     if (added == 0) continue;
     spread({time.end - added, time.end},

@@ -1,34 +1,26 @@
 #pragma once
 
-#include <optional>
-
-#include "analysis/sweep/gpu_timeline.hpp"
-#include "analysis/windows/stand_ins.hpp"
+#include "analysis/segment/plan.hpp"
 
 namespace gpuwhy {
 
-/// The time that a step took outside the windows, as a share of that inside them. Where nothing
-/// repeats, each operation is a step.
-struct Pace {
-  double mean = 1;
-  double usual = 1;              ///< Without rare stalls, on either side.
-  std::optional<double> margin;  ///< Half the width of the mean's 95% interval, as a share of it.
-  double overall = 1;  ///< Of the steps in windows and between them, without the slowdown.
-  /// Rare stalls take this share of the time in a step of the whole run that they do in a traced
-  /// one.
-  double stall_weight = 1;
+/// The time between two trace windows, and what the same launches took within them.
+struct PaceSample {
+  double ns = 0;
+  double traced_ns = 0;
+  double steps = 0;  ///< Operations, where nothing repeats.
+  bool is_in_one_loop = false;
+  std::optional<double> host_ratio;  ///< Stands in for the ratio of the two times.
+
+  double stalled_ns = 0;  ///< Measured by itself, and not part of `ns`.
+
+  double ratio() const { return host_ratio.value_or(ns / traced_ns); }
 };
 
-/// Nothing where too little ran outside the windows to tell.
-std::optional<Pace> untraced_pace(const LaneWindows& lane, const std::vector<WindowSample>& windows,
-                                  const StandIns& stand_ins, const Pause& last_pause,
-                                  const TimelineResult& lead);
+/// No window follows the last pause to show when its work ended, so the host's clock must do.
+void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_start);
 
-/// Whether the difference is one that tracing can cause, or that rare stalls can.
-bool is_plausible(const Pace& pace, const TimelineResult& timeline);
-
-/// Takes the slowdown by tracing out of the steady state and the steps, and charges it to the
-/// tracer in the figures that stay as traced.
-void correct_for_tracing(TimelineResult& timeline, const Pace& pace);
+/// Gives the plan's segments their pace without tracing, if enough ran between windows to tell.
+void set_pace(Plan& plan, const std::vector<PaceSample>& stretches);
 
 }  // namespace gpuwhy

@@ -9,9 +9,6 @@
 
 namespace gpuwhy {
 
-/// CUPTI gives the nodes within a graph's loop or branch no correlation.
-inline bool is_conditional_node(const GpuOp& op) { return op.in_graph && op.correlation == 0; }
-
 /// The host's time between two windows of tracing.
 struct Pause {
   struct Progress {
@@ -46,8 +43,18 @@ struct LaneWindows {
   bool ends_untraced = false;  ///< Then the last stretch ends in the host's time.
 };
 
-/// Moves pauses into the GPU's time, which may be far behind the host's.
-std::map<Lane, LaneWindows> place_windows(const EventSource& source,
-                                          const std::vector<std::vector<Pause>>& pauses);
+/// Moves one lane's pauses into the GPU's time, which may be far behind the host's.
+class WindowTracker {
+ public:
+  /// Returns the number of pauses before the operation's launch.
+  std::size_t add(const GpuOp& op, const std::vector<Pause>& pauses);
+  /// `from` is the start of a time range, which may lie in a pause.
+  LaneWindows finish(const std::vector<Pause>& pauses, std::optional<Nanos> from = {}) const;
+
+ private:
+  std::size_t window_ = 0;
+  Nanos last_end_ = 0;
+  StickyMap<std::size_t, std::optional<Interval>> extents_;
+};
 
 }  // namespace gpuwhy

@@ -37,11 +37,13 @@ CommandSpec describe(CLI::App& app) {
     if (option->nonpositional()) {
       command.options.push_back(describe_option(*option));
     } else {
-      command.positionals.push_back(
-          {.value = option->get_name(),
-           .help = option->get_description(),
-           .offer = option->get_name() == "command" ? Offer::command : Offer::files,
-           .repeats = option->get_items_expected_max() > 1});
+      command.positionals.push_back({.value = option->get_name(),
+                                     .help = option->get_description(),
+                                     .offer = option->get_name() == "command" ? Offer::command
+                                              : option->get_name() == "PID"   ? Offer::nothing
+                                                                              : Offer::files,
+                                     .repeats = option->get_items_expected_max() > 1,
+                                     .is_optional = option->get_name() == "PID"});
     }
   }
   for (CLI::App* inner : app.get_subcommands([](CLI::App*) { return true; })) {

@@ -19,6 +19,7 @@ struct Parameter {
   std::vector<std::string> choices;
   Offer offer = Offer::nothing;
   bool repeats = false;
+  bool is_optional = false;  ///< Of a positional argument.
 };
 
 struct CommandSpec {

@@ -46,7 +46,9 @@ std::string roff_synopsis(const CommandSpec& command) {
   std::string line = fmt::format("\\fBgpuwhy {}\\fR [\\fIoptions\\fR]", command.name);
   if (command.offer() == Offer::command) line += " [\\fB\\-\\-\\fR]";
   for (const Parameter& positional : command.positionals) {
-    line += fmt::format(" \\fI{}\\fR{}", positional.value, positional.repeats ? "..." : "");
+    const std::string word =
+        fmt::format("\\fI{}\\fR{}", positional.value, positional.repeats ? "..." : "");
+    line += positional.is_optional ? " [" + word + "]" : " " + word;
   }
   return line + '\n';
 }
@@ -90,6 +92,12 @@ Record a job and see why its GPU waited:
 .PP
 .RS
 gpuwhy run \-o train.gpuwhy \-\- python train.py
+.RE
+.PP
+While it runs, from another terminal:
+.PP
+.RS
+gpuwhy status
 .RE
 .PP
 Export two seconds of its timeline for Perfetto:

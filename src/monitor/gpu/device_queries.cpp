@@ -38,10 +38,18 @@ std::uint32_t throttle_bits(unsigned long long reasons) {
       {nvmlClocksThrottleReasonHwSlowdown, throttle::hardware_slowdown},
       {nvmlClocksThrottleReasonApplicationsClocksSetting, throttle::clock_setting},
       {nvmlClocksThrottleReasonDisplayClockSetting, throttle::clock_setting},
-      {nvmlClocksThrottleReasonSyncBoost, throttle::sync_boost}};
+      {nvmlClocksThrottleReasonSyncBoost, throttle::sync_boost},
+#ifdef nvmlClocksEventReasonBoardLimit  // A toolkit's header may be older than 13.5.
+      {nvmlClocksEventReasonBoardLimit, throttle::board_limit},
+      {nvmlClocksEventReasonReliability, throttle::reliability},
+#endif
+      {nvmlClocksEventReasonGpuIdle, 0}};
   std::uint32_t bits = 0;
-  for (const auto& [reason, bit] : meanings) bits |= (reasons & reason) != 0 ? bit : 0;
-  return bits;
+  for (const auto& [reason, bit] : meanings) {
+    if ((reasons & reason) != 0) bits |= bit;
+    reasons &= ~reason;
+  }
+  return reasons != 0 ? bits | throttle::other : bits;
 }
 
 std::optional<std::uint32_t> read_throttle_reasons(const Nvml& nvml, nvmlDevice_t device,

@@ -20,6 +20,7 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
   };
   if (fields.size() < 24 - 2) return std::nullopt;
   return ProcessStat{.name = printable(text.substr(open + 1, close - open - 1)),
+                     .state = fields[0][0],
                      .parent = static_cast<std::int64_t>(field(4)),
                      .cpu_ticks = field(14) + field(15) + field(16) + field(17),
                      .start_ticks = field(22),

@@ -10,6 +10,7 @@ namespace gpuwhy {
 /// From /proc/PID/stat.
 struct ProcessStat {
   std::string name;
+  char state = 0;  ///< Of its main thread, as in proc(5).
   std::int64_t parent = 0;
   std::uint64_t cpu_ticks = 0;  ///< With those of the children that it has waited for.
   std::uint64_t start_ticks = 0;

@@ -7,6 +7,7 @@
 
 #include "recording/format.hpp"
 #include "recording/import/decimal.hpp"
+#include "recording/import/event_names.hpp"
 #include "recording/import/json_text.hpp"
 #include "recording/import/trace_builder.hpp"
 #include "support/text.hpp"
@@ -49,12 +50,6 @@ void read_dimensions(JsonText& text, std::array<Count, 3>& dimensions) {
 }
 
 void read_argument(JsonText& text, std::string_view key, JsonArguments& arguments) {
-  const auto read_details = [&](OpKind kind) {
-    if (const std::optional<std::string_view> details = text.value()) {
-      arguments.details = *details;
-      arguments.kind_of_details = kind;
-    }
-  };
   if (key == "correlation"sv || key == "correlation_id"sv) {
     arguments.correlation = static_cast<Correlation>(read_number(text).value_or(0));
   } else if (key == "device"sv || key == "Device Id"sv) {
@@ -75,16 +70,23 @@ void read_argument(JsonText& text, std::string_view key, JsonArguments& argument
     arguments.in_graph |= read_number(text).value_or(0) != 0;
   } else if (key == "Total Reserved"sv) {
     arguments.reserved_bytes = read_number(text);
-  } else if (key == "name"sv) {
+  } else if (key == "wait_on_stream"sv) {
+    arguments.record_stream = read_number(text);
+  } else if (key == "wait_on_cuda_event_record_corr_id"sv) {
+    arguments.record_call = read_number(text);
+  } else if (key == "provider"sv) {
+    const std::string_view provider = read_text(text);
+    arguments.has_gpu_provider = provider.starts_with("CUDA") || provider.starts_with("ROCM") ||
+                                 provider.starts_with("Tensorrt");
+  } else if (key == "name"sv || key == "labels"sv) {
     arguments.name = read_text(text);
   } else if (key == "Call stack"sv) {
     arguments.call_stack = read_text(text);
-  } else if (key == "kernel_details"sv) {
-    read_details(OpKind::kernel);
-  } else if (key == "memcpy_details"sv) {
-    read_details(OpKind::copy);
-  } else if (key == "Memset_details"sv || key == "memset_details"sv) {
-    read_details(OpKind::memset);
+  } else if (const std::optional<OpKind> kind = kind_of_xla_details(key)) {
+    if (const std::optional<std::string_view> details = text.value()) {
+      arguments.details = *details;
+      arguments.kind_of_details = kind;
+    }
   } else {
     text.value();
   }

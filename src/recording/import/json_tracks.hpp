@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "recording/import/json_events.hpp"
+#include "recording/import/rank_labels.hpp"
 #include "recording/import/trace_builder.hpp"
 
 namespace gpuwhy::recording {
@@ -33,11 +34,23 @@ class JsonTracks {
   std::string_view process_name(std::int64_t pid) const;
   std::string_view thread_name(JsonTrack track) const;
 
+  /// The name, or else the id as the file writes it.
+  std::string process_title(std::int64_t pid) const;
+  std::string thread_title(JsonTrack track) const;
+
+  /// From the process's id or name.
+  std::optional<RankLabel> label(std::int64_t pid) const;
+
+  /// The pid or device number in an id, such as 500 for "[TP00] 500".
+  std::optional<std::int64_t> number_in(std::int64_t pid) const;
+
  private:
   std::int64_t number(const std::string& id);
+  std::string id_text(std::int64_t id) const;
 
   TraceBuilder& builder_;
   std::map<std::int64_t, NameId> process_names_;
+  std::map<std::int64_t, std::optional<RankLabel>> labels_;
   std::map<JsonTrack, NameId> thread_names_;
 };
 

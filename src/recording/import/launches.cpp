@@ -1,7 +1,6 @@
 #include "recording/import/launches.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 namespace gpuwhy::recording {
 namespace {
@@ -14,27 +13,18 @@ CallKind call_that_launches(const GpuOp& op) {
 
 }  // namespace
 
-void find_launching_processes(EventTables& tables) {
-  if (tables.catalog.processes.size() == 1 || tables.calls.empty()) return;
-  using Launch = std::tuple<Correlation, Nanos, ProcessId>;
-  std::vector<Launch> launches;
-  std::vector<std::size_t> call_counts(tables.catalog.processes.size());
-  for (const HostCall& call : tables.calls) {
-    ++call_counts[call.process];
-    if (call.correlation != 0) launches.emplace_back(call.correlation, call.start, call.process);
+CallsByCorrelation::CallsByCorrelation(EventTables& tables) {
+  for (HostCall& call : tables.rows<HostCall>()) {
+    if (call.correlation != 0) calls_.emplace_back(launch_key(call), &call);
   }
-  std::sort(launches.begin(), launches.end());
-  const auto busiest = static_cast<ProcessId>(
-      std::max_element(call_counts.begin(), call_counts.end()) - call_counts.begin());
+  std::sort(calls_.begin(), calls_.end(), [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : a.second->start < b.second->start;
+  });
+}
 
-  // Processes reuse each other's numbers, so the last launch before the operation counts.
-  for (GpuOp& op : tables.ops) {
-    auto launch = std::upper_bound(launches.begin(), launches.end(),
-                                   Launch{op.correlation, op.start, UINT16_MAX});
-    if (launch != launches.begin() && std::get<0>(launch[-1]) == op.correlation) --launch;
-    const bool is_found = launch != launches.end() && std::get<0>(*launch) == op.correlation;
-    op.process = is_found ? std::get<2>(*launch) : busiest;
-  }
+auto CallsByCorrelation::first_from(std::uint64_t key) const -> Calls::const_iterator {
+  return std::partition_point(calls_.begin(), calls_.end(),
+                              [key](const auto& item) { return item.first < key; });
 }
 
 void add_overhead_inside_calls(std::span<const HostCall> overhead, std::vector<HostCall>& calls) {
@@ -58,13 +48,13 @@ void add_overhead_inside_calls(std::span<const HostCall> overhead, std::vector<H
 std::optional<Nanos> join_launches(EventTables& tables) {
   using Launched = std::pair<std::uint64_t, GpuOp*>;
   std::vector<Launched> launched;
-  for (GpuOp& op : tables.ops) {
+  for (GpuOp& op : tables.rows<GpuOp>()) {
     if (op.correlation != 0) launched.emplace_back(launch_key(op), &op);
   }
   std::sort(launched.begin(), launched.end());
 
   std::optional<Nanos> first_lost;
-  for (HostCall& call : tables.calls) {
+  for (HostCall& call : tables.rows<HostCall>()) {
     const std::uint64_t key = launch_key(call);
     auto op = std::partition_point(launched.begin(), launched.end(),
                                    [key](const Launched& item) { return item.first < key; });
@@ -76,7 +66,8 @@ std::optional<Nanos> join_launches(EventTables& tables) {
     if (call.kind != CallKind::graph_launch || op->second->in_graph) continue;
     for (; op != launched.end() && op->first == key; ++op) op->second->in_graph = true;
   }
-  std::erase_if(tables.calls, [](const HostCall& call) { return call.kind == CallKind::other; });
+  std::erase_if(tables.rows<HostCall>(),
+                [](const HostCall& call) { return call.kind == CallKind::other; });
   return first_lost;
 }
 

@@ -13,9 +13,31 @@ std::uint64_t launch_key(const Row& row) {
   return std::uint64_t{row.process} << 32 | row.correlation;
 }
 
-/// Gives each operation the process that launched it, for formats that file operations under their
-/// GPU. The catalog must have a process.
-void find_launching_processes(EventTables& tables);
+/// Finds the call that a row's correlation names. The calls must stay where they are.
+class CallsByCorrelation {
+ public:
+  explicit CallsByCorrelation(EventTables& tables);
+
+  /// The outermost call with the row's number, or null.
+  HostCall* of(const auto& row) const {
+    const auto found = first_from(launch_key(row));
+    return found != calls_.end() && found->first == launch_key(row) ? found->second : nullptr;
+  }
+
+  /// Its process's last call with a lower number, or null.
+  HostCall* before(const auto& row) const {
+    const auto next = first_from(launch_key(row));
+    const bool is_found = next != calls_.begin() && next[-1].second->process == row.process;
+    return is_found ? next[-1].second : nullptr;
+  }
+
+ private:
+  using Calls = std::vector<std::pair<std::uint64_t, HostCall*>>;
+
+  Calls::const_iterator first_from(std::uint64_t key) const;
+
+  Calls calls_;
+};
 
 /// Puts each record of the profiler's overhead on the thread whose call holds it, for formats that
 /// name no thread. Records inside no call delayed no thread of the job, and are left out.

@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kernel_table = "CUPTI_ACTIVITY_KIND_KERNEL";
 constexpr std::string_view copy_table = "CUPTI_ACTIVITY_KIND_MEMCPY";
 constexpr std::string_view memset_table = "CUPTI_ACTIVITY_KIND_MEMSET";
+constexpr std::string_view decompression_table = "CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS";
 constexpr std::string_view graph_table = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
 constexpr std::string_view call_table = "CUPTI_ACTIVITY_KIND_RUNTIME";
 constexpr std::string_view range_table = "NVTX_EVENTS";
@@ -37,6 +38,26 @@ CopyDirection direction_of_copy_kind(std::optional<std::int64_t> kind) {
       device_to_device, device_to_device, device_to_device, device_to_device, host_to_host,
       peer_to_peer,     host_to_device,   device_to_host,   peer_to_peer};
   return kind >= 0 && kind < std::ssize(directions) ? directions[*kind] : unknown;
+}
+
+/// By the values of ENUM_CUDA_MEMCPY_OPER and ENUM_CUDA_UNIF_MEM_MIGRATION.
+Migration migration_of(std::optional<std::int64_t> copy_kind, std::optional<std::int64_t> cause,
+                       bool job_prefetches) {
+  if (!(copy_kind >= 11 && copy_kind <= 13)) return Migration::none;
+  constexpr std::int64_t unknown = 0;
+  constexpr std::int64_t page_fault = 2;
+  constexpr std::int64_t pages_near_fault = 3;
+  if (cause.value_or(unknown) == unknown)
+    return job_prefetches ? Migration::other : Migration::fault;
+  return cause == page_fault || cause == pages_near_fault ? Migration::fault : Migration::other;
+}
+
+/// By the values of the table ENUM_CUPTI_SYNC_TYPE.
+std::optional<DependencyKind> kind_of_sync_type(std::optional<std::int64_t> type) {
+  using enum DependencyKind;
+  constexpr std::array kinds{event_sync, stream_wait, stream_sync, device_sync};
+  if (!(type >= 1 && type <= std::ssize(kinds))) return std::nullopt;
+  return kinds[*type - 1];
 }
 
 /// Push/pop and start/end ranges, live or from a text file. The rest are marks and names.
@@ -76,8 +97,11 @@ class NsightImporter {
     read_kernels();
     read_copies();
     read_memsets();
+    read_decompressions();
     read_graphs();
+    refuse_graphics_work();
     read_calls();
+    read_waits();
     read_overhead("PROFILER_OVERHEAD");
     read_overhead("CUPTI_ACTIVITY_KIND_OVERHEAD");
     read_ranges();
@@ -107,6 +131,7 @@ class NsightImporter {
     op.end = *row[1];
     op.process = machine_.process(row[2]);
     op.gpu = *gpu;
+    if (!row[4]) builder_.lack_streams();
     set_count(op.stream, row[4]);
     op.correlation = static_cast<Correlation>(row[5].value_or(0));
     op.in_graph |= row[6].value_or(0) != 0;
@@ -138,16 +163,20 @@ class NsightImporter {
   }
 
   void read_copies() {
-    const auto add = [this](const DatabaseRow& row) {
+    const bool job_prefetches = std::ranges::any_of(
+        strings_, [](const auto& entry) { return contains(entry.second, "MemPrefetch"); });
+    const auto add = [&](const DatabaseRow& row) {
       GpuOp op{.kind = OpKind::copy,
                .direction = direction_of_copy_kind(row[8]),
                .pageable = row[9] == NsightMemory::pageable || row[10] == NsightMemory::pageable};
+      op.migration = migration_of(row[8], row[11], job_prefetches);
+      op.pageable &= op.migration == Migration::none;
       set_count(op.bytes, row[7]);
       add_op(row, op);
     };
     database_.scan(copy_table,
                    {"start", "end", "globalPid", "deviceId", "streamId", "correlationId",
-                    "graphNodeId", "bytes", "copyKind", "srcKind", "dstKind"},
+                    "graphNodeId", "bytes", "copyKind", "srcKind", "dstKind", "migrationCause"},
                    add);
   }
 
@@ -163,9 +192,33 @@ class NsightImporter {
                    add);
   }
 
+  /// An engine beside the SMs does these, from memory whose kind the export does not give.
+  void read_decompressions() {
+    const auto add = [this](const DatabaseRow& row) {
+      GpuOp op{.kind = OpKind::copy};
+      set_count(op.bytes, row[7]);
+      add_op(row, op);
+    };
+    database_.scan(decompression_table,
+                   {"start", "end", "globalPid", "deviceId", "streamId", "correlationId",
+                    "graphNodeId", "sourceBytes"},
+                   add);
+  }
+
+  void refuse_graphics_work() {
+    if (!builder_.tables().rows<GpuOp>().empty()) return;
+    for (const char* table : {"VULKAN_WORKLOAD", "OPENGL_WORKLOAD", "DX12_WORKLOAD"}) {
+      bool has_rows = false;
+      database_.scan(table, {"start"}, [&](const DatabaseRow&) { has_rows = true; });
+      if (!has_rows) continue;
+      throw InputError{fmt::format(
+          "its GPU work is that of a graphics API, in {}. gpuwhy reads only CUDA's.", table)};
+    }
+  }
+
   /// By default nsys traces a graph as a whole. Without these rows its time would look idle.
   void read_graphs() {
-    const std::size_t ops_before = builder_.tables().ops.size();
+    const std::size_t ops_before = builder_.tables().rows<GpuOp>().size();
     const auto add = [this](const DatabaseRow& row) {
       const NameId name = builder_.name(fmt::format("CUDA graph {}", row[6].value_or(0)));
       add_op(row, {.name = name, .in_graph = true});
@@ -173,7 +226,7 @@ class NsightImporter {
     database_.scan(
         graph_table,
         {"start", "end", "globalPid", "deviceId", "streamId", "correlationId", "graphId"}, add);
-    if (builder_.tables().ops.size() == ops_before) return;
+    if (builder_.tables().rows<GpuOp>().size() == ops_before) return;
     builder_.catalog().notes.push_back(
         {"whole-graphs",
          "Each CUDA graph was traced as a whole, and counts as one kernel. To see inside, profile "
@@ -189,6 +242,39 @@ class NsightImporter {
           NsightMachine::thread(row[2]), machine_.process(row[2]), classify_call(name)});
     };
     database_.scan(call_table, {"start", "end", "globalTid", "nameId", "correlationId"}, add);
+  }
+
+  void read_waits() {
+    constexpr std::string_view record_table = "CUPTI_ACTIVITY_KIND_CUDA_EVENT";
+    constexpr std::string_view sync_table = "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION";
+    const auto add = [this](const DatabaseRow& row, DependencyKind kind, Nanos start) {
+      using enum DependencyKind;
+      Wait wait{{.start = start,
+                 .correlation = static_cast<Correlation>(row[1].value_or(0)),
+                 .process = machine_.process(row[0]),
+                 .kind = kind}};
+      if (kind != event_sync && kind != device_sync) {
+        const std::optional<std::uint32_t> stream = stream_number(row[2]);
+        if (!stream) return;
+        wait.stream = *stream;
+      }
+      // Since CUDA 12.8 each record has a number of its own, which also holds across contexts.
+      if (kind != stream_sync && kind != device_sync) {
+        const bool has_sync_id = row[4] > 0 && row[4] < UINT32_MAX;
+        set_count(wait.event, has_sync_id ? *row[4] + (std::int64_t{1} << 32) : row[3]);
+      }
+      builder_.add(wait);
+    };
+    database_.scan(record_table,
+                   {"globalPid", "correlationId", "streamId", "eventId", "eventSyncId"},
+                   [&](const DatabaseRow& row) { add(row, DependencyKind::event_record, 0); });
+    database_.scan(
+        sync_table,
+        {"globalPid", "correlationId", "streamId", "eventId", "eventSyncId", "syncType", "start"},
+        [&](const DatabaseRow& row) {
+          const std::optional<DependencyKind> kind = kind_of_sync_type(row[5]);
+          if (kind && row[6]) add(row, *kind, *row[6]);
+        });
   }
 
   void read_overhead(std::string_view table) {
@@ -208,7 +294,7 @@ class NsightImporter {
 
   void read_ranges() {
     Nanos last_end = 0;
-    for (const GpuOp& op : builder_.tables().ops) last_end = std::max(last_end, op.end);
+    for (const GpuOp& op : builder_.tables().rows<GpuOp>()) last_end = std::max(last_end, op.end);
     const auto add = [&](const DatabaseRow& row) {
       if (!row[0] || !(row[3] ? is_nvtx_range(*row[3]) : row[1].has_value())) return;
       const std::string_view text = row.text(4).empty() ? string_at(row, 5) : row.text(4);

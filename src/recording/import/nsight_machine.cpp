@@ -109,7 +109,7 @@ void NsightMachine::describe_processes() {
 }
 
 void NsightMachine::describe_host() {
-  const std::vector<GpuOp>& ops = builder_.tables().ops;
+  const std::vector<GpuOp>& ops = builder_.tables().rows<GpuOp>();
   // Under a launcher, nsys sees the rank of the node and not those of its processes.
   const bool is_one_rank = std::all_of(
       ops.begin(), ops.end(), [&](const GpuOp& op) { return op.process == ops.front().process; });

@@ -12,6 +12,11 @@ const std::optional<StackFrame>& PythonStacks::frame_named(NameId name) {
   const auto [entry, is_new] = frames_.try_emplace(name);
   if (!is_new) return entry->second;
   const std::string_view text = builder_.text_of(name);
+  if (constexpr std::string_view lead = "nn.Module: "; text.starts_with(lead)) {
+    const std::string module{text.substr(lead.size())};
+    return entry->second = StackFrame{.file = builder_.name(module_frame_file),
+                                      .function = builder_.name(module)};
+  }
   const std::size_t close = text.rfind("): ");
   const std::size_t open = text.rfind('(', close);
   if (close == std::string_view::npos || open == std::string_view::npos) return entry->second;

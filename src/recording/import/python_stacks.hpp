@@ -17,7 +17,7 @@ class PythonStacks {
  public:
   explicit PythonStacks(TraceBuilder& builder) : builder_{builder} {}
 
-  /// One call, named like "train.py(12): load". Built-in functions and modules are no frames.
+  /// One call, named like "train.py(12): load". Built-in functions are no frames.
   void add_call(const Range& call);
 
   /// An operator of 2021 and its whole stack, with semicolons between the frames.

@@ -6,10 +6,12 @@
 #include <gpuwhy/error.hpp>
 #include <tuple>
 
-#include "recording/columns.hpp"
+#include "model/tables.hpp"
+#include "recording/import/impossible_times.hpp"
 #include "recording/import/launches.hpp"
 #include "recording/import/limits.hpp"
 #include "recording/import/lost_launches.hpp"
+#include "recording/import/overlong_ops.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -17,34 +19,6 @@ namespace gpuwhy::recording {
 namespace {
 
 constexpr Nanos earliest_unix_time = 1'000'000'000 * second;
-
-template <class Visit>
-void visit_imported_tables(EventTables& tables, Visit visit) {
-  visit(tables.ops);
-  visit(tables.calls);
-  visit(tables.ranges);
-  visit(tables.stack_samples);
-  visit(tables.memory_events);
-}
-
-/// The median start of the first table that has rows, which a few wild times cannot move.
-Nanos middle_time(EventTables& tables) {
-  std::vector<Nanos> starts;
-  visit_imported_tables(tables, [&](const auto& rows) {
-    if (!starts.empty()) return;
-    for (const auto& row : rows) starts.push_back(row.start);
-  });
-  if (starts.empty()) return 0;
-  const auto middle = starts.begin() + static_cast<std::ptrdiff_t>(starts.size() / 2);
-  std::nth_element(starts.begin(), middle, starts.end());
-  return *middle;
-}
-
-bool is_near(Nanos time, Nanos middle) {
-  const auto distance = static_cast<std::uint64_t>(std::max(time, middle)) -
-                        static_cast<std::uint64_t>(std::min(time, middle));
-  return distance <= max_distance_in_trace;
-}
 
 /// Sorts a list, and returns the new position of each item.
 template <class Item, class Key>
@@ -83,13 +57,16 @@ void put_in_order(EventTables& tables) {
       });
     }
   });
+  std::ranges::sort(tables.rows<Dependency>(), {}, [](const Dependency& row) {
+    return std::tuple{row.start, launch_key(row), row.kind};
+  });
 }
 
 /// Whether the trace has such calls, but no operation of the kind that they start.
 bool lacks_all(const EventTables& tables, OpKind ops, CallKind calls) {
-  return std::none_of(tables.ops.begin(), tables.ops.end(),
+  return std::none_of(tables.rows<GpuOp>().begin(), tables.rows<GpuOp>().end(),
                       [ops](const GpuOp& op) { return op.kind == ops; }) &&
-         std::any_of(tables.calls.begin(), tables.calls.end(),
+         std::any_of(tables.rows<HostCall>().begin(), tables.rows<HostCall>().end(),
                      [calls](const HostCall& call) { return call.kind == calls; });
 }
 
@@ -101,12 +78,14 @@ NameId TraceBuilder::name(std::string_view text) {
   return is_ascii ? interner_.intern(text) : interner_.intern(valid_utf8(text));
 }
 
-std::optional<GpuId> TraceBuilder::gpu(std::optional<std::int64_t> number) {
+std::optional<GpuId> TraceBuilder::gpu(std::optional<std::int64_t> number, ProcessId owner) {
   if (!(number >= 0 && number < static_cast<std::int64_t>(max_gpus))) return std::nullopt;
+  const auto known = gpu_ids_.find({*number, owner});
+  if (known != gpu_ids_.end()) return known->second;
   std::vector<GpuDescription>& gpus = catalog().gpus;
-  const auto [entry, is_new] = gpu_ids_.try_emplace(*number, static_cast<GpuId>(gpus.size()));
-  if (is_new) gpus.push_back({.index = static_cast<int>(*number)});
-  return entry->second;
+  if (gpus.size() == max_gpus) return std::nullopt;
+  gpus.push_back({.index = static_cast<int>(*number)});
+  return gpu_ids_[{*number, owner}] = static_cast<GpuId>(gpus.size() - 1);
 }
 
 ProcessId TraceBuilder::process(std::int64_t key) {
@@ -128,27 +107,32 @@ void TraceBuilder::count_event() {
 
 void TraceBuilder::add(const GpuOp& op) {
   count_event();
-  tables_.ops.push_back(op);
+  tables_.rows<GpuOp>().push_back(op);
 }
 
 void TraceBuilder::add(const HostCall& call) {
   count_event();
-  tables_.calls.push_back(call);
+  tables_.rows<HostCall>().push_back(call);
 }
 
 void TraceBuilder::add(const Range& range) {
   count_event();
-  tables_.ranges.push_back(range);
+  tables_.rows<Range>().push_back(range);
 }
 
 void TraceBuilder::add(const StackSample& sample) {
   count_event();
-  tables_.stack_samples.push_back(sample);
+  tables_.rows<StackSample>().push_back(sample);
 }
 
 void TraceBuilder::add(const MemoryEvent& event) {
   count_event();
-  tables_.memory_events.push_back(event);
+  tables_.rows<MemoryEvent>().push_back(event);
+}
+
+void TraceBuilder::add(const Wait& wait) {
+  count_event();
+  waits_.push_back(wait);
 }
 
 void TraceBuilder::mark_cut(std::optional<Nanos> whole_until) {
@@ -157,18 +141,13 @@ void TraceBuilder::mark_cut(std::optional<Nanos> whole_until) {
   whole_until_ = std::min(time, whole_until_.value_or(time));
 }
 
-/// Drops the rows with impossible times, and returns the time that has become 0.
+/// Returns the time that has become 0.
 Nanos TraceBuilder::start_at_zero() {
-  const Nanos middle = middle_time(tables_);
-  Nanos first = middle;
-  visit_imported_tables(tables_, [&]<class Row>(std::vector<Row>& rows) {
-    (std::is_same_v<Row, GpuOp> ? skipped_ops_ : skipped_host_events_) +=
-        std::erase_if(rows, [middle](const Row& row) {
-          return end_of(row) < row.start || !is_near(row.start, middle) ||
-                 !is_near(end_of(row), middle);
-        });
-    for (const Row& row : rows) first = std::min(first, row.start);
+  std::optional<Nanos> earliest;
+  visit_imported_tables(tables_, [&](const auto& rows) {
+    for (const auto& row : rows) earliest = std::min(earliest.value_or(row.start), row.start);
   });
+  const Nanos first = earliest.value_or(0);
   visit_imported_tables(tables_, [first]<class Row>(std::vector<Row>& rows) {
     for (Row& row : rows) {
       row.start -= first;
@@ -176,7 +155,8 @@ Nanos TraceBuilder::start_at_zero() {
     }
   });
   if (whole_until_) {
-    whole_until_ = is_near(*whole_until_, middle) ? std::max(*whole_until_, first) - first : 0;
+    whole_until_ =
+        is_in_one_trace(*whole_until_, first) ? std::max(*whole_until_, first) - first : 0;
   }
   return first;
 }
@@ -195,44 +175,68 @@ void TraceBuilder::add_notes() {
                                        format_count(skipped_ops_, "GPU operation"),
                                        format_count(skipped_host_events_, "host event"))});
   }
-  if (tables_.ops.empty() && catalog().complete) {
-    notes.push_back({"no-gpu-events",
-                     catalog().run.origin == Origin::nsight_export
-                         ? "The export holds no GPU work. Profile with `nsys profile -t cuda,nvtx`."
-                         : "The trace holds no GPU work. Profile on a GPU; for PyTorch, with "
-                           "ProfilerActivity.CUDA."});
-  } else if (lacks_all(tables_, OpKind::kernel, CallKind::launch)) {
+  if (shortened_ops_ > 0) {
+    notes.push_back(
+        {"impossible-durations",
+         fmt::format("Shortened {} whose end cannot be right, given the later work of the trace. "
+                     "Each counts with its usual duration, or until it must have ended.",
+                     format_count(shortened_ops_, "GPU operation"))});
+  }
+  const bool is_empty = tables_.rows<GpuOp>().empty();
+  const bool lacks_kernels =
+      lacks_all(tables_, OpKind::kernel, CallKind::launch) ||
+      (is_empty && lacks_all(tables_, OpKind::kernel, CallKind::graph_launch));
+  if (lacks_kernels) {
     whole_until_ = 0;
     notes.push_back({"no-kernels",
-                     "The trace has kernel launches but no kernels, so the time between its copies "
-                     "counts as untraced."});
+                     is_empty ? "The trace has kernel launches but no kernels: the job used a GPU, "
+                                "and the profiler did not get its records."
+                              : "The trace has kernel launches but no kernels, so the time between "
+                                "its copies counts as untraced.",
+                     true});
   } else if (lacks_all(tables_, OpKind::copy, CallKind::async_copy) ||
              lacks_all(tables_, OpKind::copy, CallKind::blocking_copy)) {
     notes.push_back({"no-copies",
-                     "The trace has calls that copy but no copies, so their time counts as idle."});
+                     "The trace has calls that copy but no copies, so their time counts as idle.",
+                     true});
+  } else if (is_empty && catalog().complete) {
+    catalog().why_no_gpu_work =
+        catalog().run.origin == Origin::nsight_export
+            ? "The export holds no GPU work. Profile with `nsys profile -t cuda,nvtx`."
+            : "The trace holds no GPU work. Profile on a GPU; for PyTorch, with "
+              "ProfilerActivity.CUDA.";
   }
 }
 
 std::unique_ptr<EventSource> TraceBuilder::finish(std::optional<Nanos> unix_offset) {
+  catalog().names.assign(interner_.names().begin(), interner_.names().end());
+  catalog().stacks.assign(interner_.stacks().begin(), interner_.stacks().end());
+  add_dependencies(waits_, tables_);
+  const DroppedEvents dropped = drop_impossible_times(tables_);
+  skipped_ops_ += dropped.ops;
+  skipped_host_events_ += dropped.on_host;
+  if (skipped_ops_ > 0 && tables_.rows<GpuOp>().empty() && catalog().complete) {
+    throw InputError{fmt::format("it has {}, but none with a valid time and device. Profile again.",
+                                 format_count(skipped_ops_, "GPU operation"))};
+  }
   Nanos started = start_at_zero();
   if (unix_offset && !__builtin_add_overflow(started, *unix_offset, &started) &&
       started >= earliest_unix_time) {
     catalog().run.started_unix_ns = started;
   }
-  catalog().names.assign(interner_.names().begin(), interner_.names().end());
-  catalog().stacks.assign(interner_.stacks().begin(), interner_.stacks().end());
   put_in_order(tables_);
+  shortened_ops_ = shorten_overlong_ops(tables_, has_streams_);
 
-  tables_.holes = find_lost_launches(tables_);
+  tables_.rows<Hole>() = find_lost_launches(tables_);
   const std::optional<Nanos> first_lost_launch = join_launches(tables_);
   if (whole_until_ && first_lost_launch) whole_until_ = std::min(whole_until_, first_lost_launch);
   add_notes();
   for (ProcessInfo& info : catalog().processes) info.whole_until = whole_until_;
   std::uint64_t placed = 0;
-  for (const Hole& hole : tables_.holes) placed += hole.lost_records;
+  for (const Hole& hole : tables_.rows<Hole>()) placed += hole.lost_records;
   if (skipped_ops_ > placed) {
     if (catalog().processes.empty()) process(0);
-    tables_.holes.push_back({.lost_records = skipped_ops_ - placed});
+    tables_.rows<Hole>().push_back({.lost_records = skipped_ops_ - placed});
   }
   return make_memory_source(std::move(tables_));
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "model/memory_source.hpp"
+#include "recording/import/waits.hpp"
 #include "recording/interner.hpp"
 
 namespace gpuwhy::recording {
@@ -25,6 +26,12 @@ void set_count(std::optional<Count>& count, std::optional<std::int64_t> value) {
   if (value > 0 && static_cast<std::uint64_t>(*value) <= std::numeric_limits<Count>::max()) {
     count = static_cast<Count>(*value);
   }
+}
+
+/// CUPTI's "no stream" is written as -1 or as the largest number.
+inline std::optional<std::uint32_t> stream_number(std::optional<std::int64_t> value) {
+  if (!(value >= 0 && value < UINT32_MAX)) return std::nullopt;
+  return static_cast<std::uint32_t>(*value);
 }
 
 inline std::optional<int> compute_capability(std::optional<std::int64_t> major,
@@ -46,8 +53,9 @@ class TraceBuilder {
   const std::string& text_of(NameId name) const { return interner_.names()[name]; }
   StackId stack(const StackFrame& frame) { return interner_.intern(frame); }
 
-  /// The GPU with this number in the file, which becomes its index. Nothing for an absurd number.
-  std::optional<GpuId> gpu(std::optional<std::int64_t> number);
+  /// The GPU with this number in the file, which becomes its index. Nothing for an absurd number,
+  /// or too many. In a merged trace, each `owner` has numbers of its own.
+  std::optional<GpuId> gpu(std::optional<std::int64_t> number, ProcessId owner = 0);
 
   /// The process that the file calls `key`. Its pid starts as `key` too.
   ProcessId process(std::int64_t key);
@@ -57,6 +65,7 @@ class TraceBuilder {
   void add(const Range& range);
   void add(const StackSample& sample);
   void add(const MemoryEvent& event);
+  void add(const Wait& wait);
 
   /// Counts an event that lacks a valid time or device.
   void skip_op() { ++skipped_ops_; }
@@ -65,10 +74,14 @@ class TraceBuilder {
   /// Counts an event that the importer holds itself for now.
   void count_event();
 
+  /// Some operations have no stream, so those of one stream may overlap.
+  void lack_streams() { has_streams_ = false; }
+
   /// The file lacks operations: those after `whole_until`, or else any.
   void mark_cut(std::optional<Nanos> whole_until);
 
   EventTables& tables() { return tables_; }
+  std::vector<Wait>& waits() { return waits_; }
 
   /// `unix_offset` is what turns the file's times into times since 1970.
   std::unique_ptr<EventSource> finish(std::optional<Nanos> unix_offset);
@@ -78,12 +91,15 @@ class TraceBuilder {
   void add_notes();
 
   EventTables tables_;
+  std::vector<Wait> waits_;
   Interner interner_;
-  std::map<std::int64_t, GpuId> gpu_ids_;
+  std::map<std::pair<std::int64_t, ProcessId>, GpuId> gpu_ids_;
   std::map<std::int64_t, ProcessId> process_ids_;
   std::size_t events_ = 0;
   std::uint64_t skipped_ops_ = 0;
   std::uint64_t skipped_host_events_ = 0;
+  std::uint64_t shortened_ops_ = 0;
+  bool has_streams_ = true;
   std::optional<Nanos> whole_until_;
 };
 

@@ -1,14 +1,15 @@
 #include "recording/import/xla_events.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "model/call_kind.hpp"
 #include "recording/import/event_names.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy::recording {
 namespace {
-
-constexpr std::string_view xla_gpu_prefix = "/device:GPU:";
-constexpr std::size_t exporters_limit = 1'000'000;
 
 /// From "grid:4,1,1".
 template <class Count>
@@ -38,11 +39,6 @@ void add_xla_details(GpuOp& op, std::string_view details) {
   }
 }
 
-OpKind xla_kind_by_name(std::string_view name) {
-  if (copy_direction(name) != CopyDirection::unknown) return OpKind::copy;
-  return name == "Memset" || name.starts_with("Memset ") ? OpKind::memset : OpKind::kernel;
-}
-
 RangeKind xla_range_kind(std::string_view name) {
   for (const std::string_view part : {"::", "Pjit", "PjRt", "Xla", "XLA", "Thunk", "Executable"}) {
     if (contains(name, part)) return RangeKind::framework_operator;
@@ -52,6 +48,15 @@ RangeKind xla_range_kind(std::string_view name) {
 
 }  // namespace
 
+bool is_xla_event_limit(std::size_t count) {
+  // That of JAX 0.10, and of 0.12. Events with the last one's time stay, and invalid ones go.
+  constexpr std::array<std::size_t, 2> limits{1'000'000, 5'000'000};
+  constexpr std::size_t slack = 1000;
+  return std::ranges::any_of(limits, [count](std::size_t limit) {
+    return count + slack > limit && count < limit + slack;
+  });
+}
+
 void XlaEvents::add(const JsonEvent& event, JsonTrack track, Nanos end) {
   ++count_;
   // Python calls, which name a file without its folder: nothing tells the user's from JAX's.
@@ -59,11 +64,12 @@ void XlaEvents::add(const JsonEvent& event, JsonTrack track, Nanos end) {
   const JsonArguments& arguments = event.arguments;
   GpuOp op{.start = *event.start,
            .end = end,
-           .name = builder_.name(event.name),
            .correlation = arguments.correlation,
-           .kind = arguments.kind_of_details.value_or(xla_kind_by_name(event.name)),
            .in_graph = arguments.in_graph};
-  if (op.kind == OpKind::copy) op.direction = copy_direction(event.name);
+  if (!set_transfer_named(event.name, op)) {
+    op.kind = arguments.kind_of_details.value_or(OpKind::kernel);
+  }
+  op.name = builder_.name(event.name);
   add_xla_details(op, arguments.details);
   builder_.count_event();
   events_.push_back({op, track, arguments.kind_of_details.has_value()});
@@ -72,13 +78,12 @@ void XlaEvents::add(const JsonEvent& event, JsonTrack track, Nanos end) {
 void XlaEvents::add_on_gpu(Waiting event, std::string_view gpu_name, std::string_view stream_name) {
   // The other tracks, such as "XLA Ops", show the same work again.
   if (stream_name.empty() ? !event.has_details : !stream_name.starts_with("Stream")) return;
-  const std::optional<GpuId> gpu = builder_.gpu(number_after(xla_gpu_prefix, gpu_name));
-  if (!gpu) return builder_.skip_op();
+  const std::optional<std::int64_t> device = number_after(xla_gpu_prefix, gpu_name);
+  if (!device) return builder_.skip_op();
   GpuOp& op = event.op;
-  op.gpu = *gpu;
   op.stream = static_cast<std::uint32_t>(number_after("#", stream_name).value_or(event.track.tid));
   if (op.kind != OpKind::kernel) op.name = 0;
-  builder_.add(op);
+  gpus_.add(op, event.track.pid, device);
 }
 
 void XlaEvents::add_on_host(const Waiting& event) {
@@ -88,21 +93,28 @@ void XlaEvents::add_on_host(const Waiting& event) {
   const std::string_view name = builder_.text_of(row.name);
   // A launch may bear its kernel's name. It then gets its kind from the operation.
   const CallKind kind = classify_call(name.substr(0, name.find(' ')));
-  if (row.correlation != 0) {
+  if (row.correlation != 0 || kind == CallKind::sync) {
     builder_.add(HostCall{row.start, row.end, row.name, row.correlation, thread, process, kind});
   } else {
     builder_.add(Range{row.start, row.end, row.name, thread, process, xla_range_kind(name)});
   }
 }
 
-void XlaEvents::finish(const JsonTracks& tracks) {
-  if (count_ <= exporters_limit && count_ > exporters_limit - exporters_limit / 1000) {
+void XlaEvents::finish(const JsonTracks& tracks, const JsonHeader& header) {
+  if (header.lacks_gpu_events) builder_.catalog().complete = false;
+  if (!header.messages.empty()) {
+    builder_.catalog().notes.push_back(
+        {"profiler-messages", fmt::format("The profiler says: {}", fmt::join(header.messages, " ")),
+         header.lacks_gpu_events});
+  }
+  if (header.may_stop_at_event_limit && is_xla_event_limit(count_)) {
     builder_.catalog().complete = false;
     builder_.catalog().notes.push_back(
         {"event-limit",
-         "JAX writes only the first million events, Python calls included, and this trace has that "
-         "many, so it lacks the job's end. Set python_tracer_level=0 in ProfileOptions, or raise "
-         "TF_PROFILER_TRACE_VIEWER_MAX_EVENTS."});
+         "JAX writes only the first 1 or 5 million events, Python calls included, and this trace "
+         "has that many, so it lacks the job's end. Open the .xplane.pb beside it, which has no "
+         "such limit.",
+         true});
   }
   for (; !events_.empty(); events_.pop_front()) {
     const Waiting& event = events_.front();

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "gpuwhy/error.hpp"
 #include "recording/testlog/binary_codec.hpp"
-#include "recording/testlog/extras.hpp"
+#include "recording/testlog/extras_reader.hpp"
 #include "recording/testlog/json_codec.hpp"
 #include "recording/testlog/layout.hpp"
+#include "recording/testlog/testlog.hpp"
 
 namespace gpuwhy::testlog {
 namespace {
@@ -22,7 +24,7 @@ const BenchmarkEntry& checked_run_entry(const TestResults& results) {
     throw InputError{
         "it is a tensorflow.TestResults that gpuwhy did not write, so it holds no report."};
   }
-  ExtrasReader keys{*run};
+  ExtrasReader keys{*run, entries};
   unsigned version = 0;
   keys(version_key, version);
   if (version > layout_version) {
@@ -54,17 +56,9 @@ StoredReport read_results(std::string_view content, Encoding encoding) {
   TestResults results;
   encoding == Encoding::json ? from_json(content, results) : from_binary(content, results);
   StoredReport stored;
-  ExtrasReader run_keys{checked_run_entry(results)};
-  visit_keys(stored, run_keys);
+  ExtrasReader run_keys{checked_run_entry(results), results.entries.entry};
+  StoredReport::fields(stored, run_keys);
   stored.report.command = results.run_configuration.argument;
-  visit_tables(stored.report, [&results](std::string_view kind, auto& rows) {
-    const std::string prefix = fmt::format("{}{}/", entry_prefix, kind);
-    for (const BenchmarkEntry& entry : results.entries.entry) {
-      if (!entry.name.starts_with(prefix)) continue;
-      ExtrasReader keys{entry};
-      visit_keys(rows.emplace_back(), keys);
-    }
-  });
   check_consistency(stored.report);
   return stored;
 }

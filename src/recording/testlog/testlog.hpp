@@ -16,6 +16,15 @@ struct StoredReport {
   std::string hostname;
   std::optional<std::int64_t> started_unix_s;
   StepOptions steps;  ///< That the report was made with.
+
+  static void fields(auto& self, auto& field) {
+    field("hostname", self.hostname);
+    field("started_unix_s", self.started_unix_s);
+    field("options.step_range", self.steps.range_name);
+    field("options.items_per_step", self.steps.items_per_step);
+    field("options.item_name", self.steps.item_name);
+    Report::fields(self.report, field);
+  }
 };
 
 enum class Encoding { binary, json };

@@ -3,38 +3,14 @@
 #include <algorithm>
 
 #include "recording/testlog/binary_codec.hpp"
-#include "recording/testlog/extras.hpp"
+#include "recording/testlog/extras_writer.hpp"
 #include "recording/testlog/json_codec.hpp"
 #include "recording/testlog/layout.hpp"
 #include "recording/testlog/machine.hpp"
+#include "recording/testlog/testlog.hpp"
 
 namespace gpuwhy::testlog {
 namespace {
-
-/// What tells a row from the others of its table, and is the same in the next run.
-template <class Row>
-std::string label_of(const Row& row, std::size_t position) {
-  if constexpr (std::is_same_v<Row, CopyTotal>) {
-    return row.kind + (row.pageable ? "-pageable" : "");
-  } else if constexpr (requires { row.name; }) {
-    return valid_utf8(row.name);
-  } else if constexpr (std::is_same_v<Row, Finding>) {
-    return row.id;
-  } else {
-    return std::to_string(position);
-  }
-}
-
-/// TensorFlow's tools look at an entry's own fields and its metrics, which repeat the main figures.
-template <class Row>
-void set_own_fields(BenchmarkEntry& entry, const Row& row) {
-  if constexpr (requires { row.total_ns; }) {
-    entry.iters = static_cast<std::int64_t>(row.count);
-    entry.wall_time = to_seconds(row.total_ns);
-  }
-  if constexpr (std::is_same_v<Row, CopyTotal>)
-    entry.throughput = row.bytes_per_s().value_or(0) / 1e6;
-}
 
 std::vector<MetricEntry> headline_metrics(const Report& report) {
   std::vector<MetricEntry> metrics;
@@ -60,18 +36,11 @@ std::vector<BenchmarkEntry> entries_of(const StoredReport& stored) {
                                        .cpu_time = report.cpu_s.value_or(0),
                                        .wall_time = report.wall_s.value_or(0),
                                        .metrics = headline_metrics(report)}};
-  ExtrasWriter run_keys{entries.front().extras};
+  std::vector<BenchmarkEntry> rows;
+  ExtrasWriter run_keys{entries.front().extras, &rows};
   run_keys(version_key, layout_version);
-  visit_keys(stored, run_keys);
-  visit_tables(report, [&entries](std::string_view kind, const auto& rows) {
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      BenchmarkEntry& entry = entries.emplace_back();
-      entry.name = fmt::format("{}{}/{}", entry_prefix, kind, label_of(rows[i], i));
-      set_own_fields(entry, rows[i]);
-      ExtrasWriter keys{entry.extras};
-      visit_keys(rows[i], keys);
-    }
-  });
+  StoredReport::fields(stored, run_keys);
+  std::move(rows.begin(), rows.end(), std::back_inserter(entries));
   return entries;
 }
 

@@ -1,5 +1,5 @@
 #include "render/diff/diff_formats.hpp"
-#include "render/json_writer.hpp"
+#include "render/json_fields.hpp"
 #include "render/peak_memory.hpp"
 #include "render/time_parts.hpp"
 
@@ -15,6 +15,11 @@ void write_time_change(JsonWriter& json, const TimeChange& time) {
   json.field("change_low", time.low);
   json.field("change_high", time.high);
   json.field("verdict", time.is_slower() ? "slower" : time.is_faster() ? "faster" : "within-noise");
+  const auto write_seconds = [&](double seconds) { json.value(seconds); };
+  json.key("before_runs_s").array(time.before_runs_s, write_seconds);
+  json.key("after_runs_s").array(time.after_runs_s, write_seconds);
+  json.field("spread", time.spread);
+  json.field("drift", time.drift);
 }
 
 void write_compared_run(JsonWriter& json, const Report& report) {
@@ -43,15 +48,16 @@ std::string diff_json(const Comparison& runs) {
     json.key("gate").object_or_null(runs.gate, [&](const Gate& gate) {
       json.field("allowed_change", gate.allowed_change);
       json.field("failed", gate.failed);
+      json.field("conclusive", gate.is_conclusive);
     });
     json.key("before").object([&] { write_compared_run(json, runs.before); });
     json.key("after").object([&] { write_compared_run(json, runs.after); });
     json.key("fixed_findings").array(runs.fixed_findings, write_text);
     json.key("new_findings").array(runs.new_findings, write_text);
-    json.key("notes").objects(runs.notes, [&](const Note& note) {
-      json.field("id", note.id);
-      json.field("text", note.text);
-    });
+    json.key("notes").objects(runs.notes, [&](const Note& note) { write_fields(json, note); });
+    const auto write_change = [&](const CodeChange& change) { write_fields(json, change); };
+    json.key("lines").objects(runs.code.lines, write_change);
+    json.key("modules").objects(runs.code.modules, write_change);
     json.field("kernels_per_step", runs.kernels_per_step);
     json.key("kernels").objects(runs.kernels, [&](const KernelChange& kernel) {
       json.field("name", kernel.name);

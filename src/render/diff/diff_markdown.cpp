@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "render/change_wording.hpp"
 #include "render/diff/diff_formats.hpp"
 #include "render/diff/diff_wording.hpp"
 #include "render/markdown_page.hpp"
@@ -30,10 +31,15 @@ std::string diff_markdown(const Comparison& runs) {
   page.block("## gpuwhy: " + verdict_text(runs));
   if (runs.time) {
     page.block(time_change_text(*runs.time));
+    if (runs.time->spread) page.block(runs_text(*runs.time));
     if (runs.gate) {
       page.labelled(runs.gate->failed ? "Gate failed:" : "Gate passed:",
                     gate_reason(*runs.gate, *runs.time));
     }
+  }
+  if (const std::vector<ChangeItem> items = change_items(runs.code); !items.empty()) {
+    page.block("**What accounts for it**");
+    list_changes(page, items);
   }
   list_findings(page, "Findings gone", runs.fixed_findings, runs.before, runs.after);
   list_findings(page, "New findings", runs.new_findings, runs.after, runs.before);

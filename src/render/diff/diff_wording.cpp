@@ -62,8 +62,9 @@ TableRows memory_rows(const Comparison& runs) {
 std::string verdict_text(const Comparison& runs) {
   if (!runs.time) return "these runs have no time in common";
   const TimeChange& time = *runs.time;
-  if (time.is_slower()) return fmt::format("{:.2f}× slower", time.after_s / time.before_s);
-  if (time.is_faster()) return fmt::format("{:.2f}× faster", time.before_s / time.after_s);
+  const char* doubt = time.drift ? ", but one run a side cannot tell" : "";
+  if (time.is_slower()) return fmt::format("{:.2f}× slower{}", time.after_s / time.before_s, doubt);
+  if (time.is_faster()) return fmt::format("{:.2f}× faster{}", time.before_s / time.after_s, doubt);
   return "no change beyond noise";
 }
 
@@ -76,12 +77,31 @@ std::string time_change_text(const TimeChange& time) {
                      signed_percent(time.high));
 }
 
+std::string runs_text(const TimeChange& time) {
+  if (!time.spread) return "";
+  const auto side = [](const std::vector<double>& seconds, std::string_view name) {
+    const auto [least, most] = std::ranges::minmax(seconds);
+    return fmt::format("{} {} ({}{})", format_count(seconds.size(), "run"), name,
+                       format_seconds(least),
+                       seconds.size() > 1 ? " to " + format_seconds(most) : "");
+  };
+  return fmt::format("{} and {}, with a spread of {}. Tables are of each side's median run.",
+                     side(time.before_runs_s, "before"), side(time.after_runs_s, "after"),
+                     format_percent(time.spread));
+}
+
 std::string gate_reason(const Gate& gate, const TimeChange& time) {
   const std::string allowed = fmt::format("the {:g}% that is allowed", gate.allowed_change * 100);
-  if (gate.failed) return "the slowdown is beyond noise, and over " + allowed + ".";
+  if (gate.failed) {
+    return gate.is_conclusive
+               ? "the slowdown is beyond noise, and over " + allowed + "."
+               : "the slowdown is over " + allowed + ", but could be drift between runs.";
+  }
   if (time.change > gate.allowed_change)
-    return "the slowdown is over " + allowed + ", but could be noise.";
-  return "no slowdown over " + allowed + ".";
+    return "the slowdown is over " + allowed + ", but could be noise. More runs would tell.";
+  if (gate.is_conclusive) return "no slowdown over " + allowed + ".";
+  return fmt::format("no slowdown over {} shows, but noise could hide one of {}.", allowed,
+                     format_percent(time.worst()));
 }
 
 DiffTables diff_tables(const Comparison& runs) {

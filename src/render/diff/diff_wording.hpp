@@ -10,6 +10,8 @@ namespace gpuwhy {
 
 std::string verdict_text(const Comparison& runs);
 std::string time_change_text(const TimeChange& time);
+/// The range of each side's times. Empty for one run a side.
+std::string runs_text(const TimeChange& time);
 std::string gate_reason(const Gate& gate, const TimeChange& time);
 
 struct DiffTables {

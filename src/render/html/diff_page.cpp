@@ -53,7 +53,7 @@ Markup comparison_verdict(const Comparison& runs) {
               gate_reason(*runs.gate, *runs.time));
     }
     verdict += tag("div.card.padded", tag("p", time_change_text(*runs.time)),
-                   noise_figure(*runs.time), gate);
+                   noise_figure(*runs.time), tag_if("p", runs_text(*runs.time)), gate);
   }
   return concat(tag("div.sides", tag("b", "Before"), run_line(runs.before), tag("b", "After"),
                     run_line(runs.after)),
@@ -89,7 +89,7 @@ Markup share_changes(const Comparison& runs) {
   const TimeSplit& before = runs.before.steady;
   const TimeSplit& after = runs.after.steady;
   if (before.traced() <= 0 || after.traced() <= 0) return {};
-  Table table{"part", {{"Share of the steady state", Column::name}, {"Before"}, {"After"}}};
+  Table table{"part", {{"Share after start-up", Column::name}, {"Before"}, {"After"}}};
   const std::vector<TimePart> was = time_parts(before);
   const std::vector<TimePart> is = time_parts(after);
   for (std::size_t i = 0; i < was.size(); ++i) {
@@ -182,6 +182,7 @@ std::string diff_html(const Comparison& runs) {
   return document(
       "gpuwhy: " + verdict_text(runs),
       {{"verdict", "Verdict", "", comparison_verdict(runs)},
+       {"lines", "Lines", "What accounts for it", change_cards(change_items(runs.code))},
        {"findings", "Findings", "Findings", finding_changes(runs)},
        {"time", "Time", "Where the GPU's time went",
         concat(split_bars(runs), tag("div.halves", share_changes(runs), figure_changes(runs)))},

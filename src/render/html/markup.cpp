@@ -16,9 +16,7 @@ constexpr std::size_t most_text_bytes = 4'000;
 
 std::string clipped(std::string_view text, std::size_t most_bytes) {
   if (text.size() <= most_bytes) return printable(text);
-  const auto continues_character = [](char byte) { return (byte & 0xC0) == 0x80; };
-  while (most_bytes > 0 && continues_character(text[most_bytes])) --most_bytes;
-  return printable(text.substr(0, most_bytes)) + "…";
+  return printable(cut_to_bytes(text, most_bytes)) + "…";
 }
 
 Markup::Markup(std::string_view text) {

@@ -9,14 +9,6 @@
 namespace gpuwhy::html {
 namespace {
 
-/// Bars are SVG since the page's policy forbids the style attributes that would size a box.
-Markup bar_segment(std::string_view part, double from, double share, const Markup& hint = {}) {
-  const auto percent = [](double ratio) { return fmt::format("{:.2f}%", ratio * 100); };
-  return tag(fmt::format("rect.{}", part.empty() ? "other" : part), Attribute{"x", percent(from)},
-             Attribute{"width", percent(share)}, Attribute{"height", "100%"},
-             tag_if("title", hint));
-}
-
 Markup source_line(const char* lead, const std::string& where, const std::string& source) {
   if (where.empty()) return {};
   return tag("div", tag("span.where", lead, where), " ", tag_if("code", source));
@@ -47,6 +39,7 @@ Markup run_line(const Report& report) {
 
 Markup place_lines(const Place& place) {
   return tag_if("div.place", concat(source_line("", place.where, place.source),
+                                    source_line("inside ", place.inside, ""),
                                     source_line("from ", place.caller_where, place.caller_source)));
 }
 
@@ -56,6 +49,13 @@ Markup finding_card(const Finding& finding, const Markup& badge, const Markup& l
       tag("div.title", badge, tag("h3", finding.title), tag_if("span.gain", gain_text(finding))),
       place_lines(finding.place), tag("p", finding.evidence),
       tag("p", tag("b", "Try: "), finding.fix), tag_if("p.scripted", link));
+}
+
+Markup change_cards(const std::vector<ChangeItem>& items) {
+  Markup rows;
+  for (const auto& [part, text, place] : items)
+    rows += concat(tag("p", part_label(part, text)), place_lines(place));
+  return tag_if("div.card.padded", rows);
 }
 
 Markup note_list(const std::vector<Note>& notes) {
@@ -72,6 +72,14 @@ Markup note_list(const std::vector<Note>& notes) {
 
 Markup part_label(std::string_view part, std::string_view label) {
   return tag("span.part", tag(fmt::format("i.{}", part.empty() ? "other" : part)), label);
+}
+
+// Bars are SVG since the page's policy forbids the style attributes that would size a box.
+Markup bar_segment(std::string_view part, double from, double share, const Markup& hint) {
+  const auto percent = [](double ratio) { return fmt::format("{:.2f}%", ratio * 100); };
+  return tag(fmt::format("rect.{}", part.empty() ? "other" : part), Attribute{"x", percent(from)},
+             Attribute{"width", percent(share)}, Attribute{"height", "100%"},
+             tag_if("title", hint));
 }
 
 Markup share_bar(std::string_view part, double share) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/report.hpp"
+#include "render/change_wording.hpp"
 #include "render/html/table.hpp"
 
 // What the report and the comparison both show.
@@ -23,10 +24,14 @@ Markup place_lines(const Place& place);
 /// `link` goes at its foot.
 Markup finding_card(const Finding& finding, const Markup& badge, const Markup& link = {});
 
+Markup change_cards(const std::vector<ChangeItem>& items);
+
 Markup note_list(const std::vector<Note>& notes);
 
 /// A dot in the colour of a part of the time, and its label. `part` is a TimePart's id.
 Markup part_label(std::string_view part, std::string_view label);
+/// A stretch of an SVG bar, in shares of its width.
+Markup bar_segment(std::string_view part, double from, double share, const Markup& hint = {});
 Markup share_bar(std::string_view part, double share);
 /// All parts of the traced time in one bar.
 Markup split_bar(const TimeSplit& time);

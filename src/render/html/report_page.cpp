@@ -2,10 +2,12 @@
 
 #include "render/html/document.hpp"
 #include "render/html/pages.hpp"
+#include "render/html/phase_sections.hpp"
 #include "render/html/pieces.hpp"
 #include "render/html/time_sections.hpp"
 #include "render/html/timeline_data.hpp"
 #include "render/html/totals_tables.hpp"
+#include "render/report/failure_wording.hpp"
 #include "render/report/report_wording.hpp"
 #include "support/units.hpp"
 
@@ -13,7 +15,16 @@ namespace gpuwhy {
 namespace html {
 namespace {
 
+Markup failure_verdict(const Failure& failure) {
+  Markup rows;
+  for (const auto& [who, place] : failure_rows(failure, 50))
+    rows += concat(tag("h3", who), place_lines(place));
+  return concat(tag("h1", failure.title), tag("article.card.finding", rows,
+                                              tag("p", failure.evidence), tag("p", failure.fix)));
+}
+
 Markup verdict_of(const Report& report) {
+  if (report.failure) return failure_verdict(*report.failure);
   if (!report.findings.empty()) {
     const Finding& first = report.findings.front();
     const std::string gain = gain_text(first);
@@ -41,7 +52,7 @@ Markup headline_tiles(const Report& report) {
       tile("SMs active", format_percent(activity.sm_active),
            activity.sm_active ? joined({"tensor cores " + format_percent(activity.tensor_active),
                                         "DRAM " + format_percent(activity.dram_active)})
-                              : "no GPM reading in the steady state"));
+                              : "no GPM reading after start-up"));
   Markup all;
   for (const Markup& each : tiles) all += each;
   return tag("dl.tiles", all);
@@ -59,7 +70,13 @@ Markup findings_section(const Report& report) {
     }
     cards += finding_card(report.findings[i], tag("span.badge", number), link);
   }
-  return concat(cards, note_list(report.notes));
+  return concat(cards, note_list(folded_notes(report)));
+}
+
+Markup slowdown_section(const Report& report) {
+  if (!report.slowdown) return {};
+  return concat(tag("h2", slowdown_title(*report.slowdown)),
+                change_cards(change_items(*report.slowdown)));
 }
 
 /// On the GPU that has the most of the cause, as for findings.
@@ -73,7 +90,7 @@ std::string blamed_place(const Report& report, std::string_view part) {
         most = &*gpu.trace;
       }
     }
-    // Where most of it lies outside the steady state, so does its place.
+    // Where most of it lies in the start-up, so does its place.
     if (most && most->steady.idle[name.cause] * 2 >= most->span.idle[name.cause]) {
       return most->idle_places[name.cause].where;
     }
@@ -88,12 +105,10 @@ Markup time_split_section(const Report& report) {
                 tag("b", format_percent(share)), tag("span.where", blamed_place(report, id)));
   }
   if (rows.empty()) return {};
-  std::string scope = report.steps ? "Shares of the steady state"
-                                   : "Shares of the time from the first operation to the last";
+  std::string scope = "Shares of the run after ";
+  scope += report.startup_s ? format_seconds(report.startup_s) + " of start-up" : "start-up";
+  if (report.time_range && !report.startup_s) scope = "Shares of the time range";
   if (report.gpus.size() > 1) scope += ", over all GPUs";
-  if (report.startup_s) {
-    scope += fmt::format(", after {} of start-up", format_seconds(report.startup_s));
-  }
   scope += report.trace.estimated ? ". Estimated from the part that was traced." : ".";
   return concat(tag("p.lead", scope), tag("div.card.shares", rows));
 }
@@ -107,10 +122,11 @@ std::string report_html(const Report& report) {
   return document(command.empty() ? "gpuwhy report" : "gpuwhy: " + command,
                   {{"verdict", "Findings", "",
                     concat(run_line(report), verdict_of(report), headline_tiles(report),
-                           findings_section(report))},
+                           slowdown_section(report), findings_section(report))},
                    {"time", "Time", "Where the GPU's time went", time_split_section(report)},
+                   {"phases", "Phases", "Phases", phases_section(report)},
                    {"counters", "Over time", "Over time", counters_section(report)},
-                   {"steps", "Steps", "Step times", steps_section(report)},
+                   {"steps", "Steps", step_times_title(report), steps_section(report)},
                    {"timeline", "Timeline", "Timeline", timeline_section(report)},
                    {"kernels", "Kernels", "Kernels", kernel_table(report)},
                    {"ranks", "Ranks", "Ranks", rank_table(report)},

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "render/html/phase_sections.hpp"
 #include "render/html/pieces.hpp"
 #include "render/report/report_wording.hpp"
 #include "support/units.hpp"
@@ -128,7 +129,7 @@ Markup counters_section(const Report& report) {
 }
 
 Markup steps_section(const Report& report) {
-  if (!report.steps) return {};
+  if (!report.steps) return step_kind_table(report);
   const Steps& steps = *report.steps;
   Steps without_slowest = steps;
   without_slowest.slowest.clear();
@@ -138,7 +139,7 @@ Markup steps_section(const Report& report) {
                    tag_if("p.remark", slowdown_text(report)));
   }
   return concat(tag("p.lead", step_times_text(without_slowest, report.trace)), chart,
-                slow_step_table(report, steps));
+                step_kind_table(report), slow_step_table(report, steps));
 }
 
 Markup timeline_section(const Report& report) {
@@ -186,6 +187,7 @@ Markup summary_section(const Report& report) {
                       format_count(steps->groups.front().count, "step")));
     }
   }
+  if (report.replay) add("Replay: " + replay_text(*report.replay) + ".");
   if (report.cpu_s || report.peak_rss_bytes) add("Host: " + host_use_text(report) + ".");
   add("Written by gpuwhy " GPUWHY_VERSION ". The page loads nothing from the network.");
   return tag("ul.plain", items);

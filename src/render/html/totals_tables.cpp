@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "render/html/pieces.hpp"
+#include "render/report/rank_groups.hpp"
 #include "render/report/settings_formats.hpp"
 #include "render/report_tables.hpp"
 #include "render/time_parts.hpp"
@@ -44,6 +46,19 @@ Markup legend_of_ranks(const std::vector<RankReport>& ranks) {
     if (part.share >= 0.002) labels += part_label(part.id, part.label);
   }
   return tag_if("p.legend", labels);
+}
+
+Markup group_table(const TableRows& rows) {
+  std::vector<Column> columns{{rows[0][0] + " that are alike", Column::name}};
+  for (const std::string& heading : std::span{rows[0]}.subspan(1)) columns.push_back({heading});
+  Table table{"group", columns};
+  for (const auto& row : std::span{rows}.subspan(1)) {
+    std::vector<Cell> cells;
+    cells.reserve(row.size());
+    for (const std::string& text : row) cells.push_back({clipped(text, 100)});
+    table.add(cells);
+  }
+  return table.finish();
 }
 
 }  // namespace
@@ -106,18 +121,25 @@ Markup range_table(const Report& report) {
 Markup rank_table(const Report& report) {
   Table table{"rank",
               {{"Rank", Column::name},
-               {"Steady state", Column::bar},
+               {"After start-up", Column::bar},
                {"Step"},
                minor_figure("Computing"),
                minor_figure("Collectives"),
                minor_figure("Other idle")},
               1'000'000};
-  // Among many ranks it would otherwise be folded away.
+  // Among many ranks, outliers would otherwise be folded away.
+  const bool is_grouped = report.ranks.size() > most_ungrouped_rows;
   std::vector<RankReport> ranks = report.ranks;
+  if (is_grouped) {
+    ranks.clear();
+    for (const auto& group : group_ranks(report.ranks)) {
+      for (const std::size_t at : group) ranks.push_back(report.ranks[at]);
+    }
+  }
   std::stable_partition(ranks.begin(), ranks.end(), [](auto& rank) { return rank.straggler; });
   for (const RankReport& rank : ranks) {
     const TimeSplit& time = rank.steady;
-    const Nanos host_wait = time.idle[IdleCause::other_rank];
+    const RankShares shares{time};
     std::string place = clipped(rank.hostname, 100);
     if (rank.gpu_index)
       place += fmt::format("{}GPU {}", place.empty() ? "" : ", ", *rank.gpu_index);
@@ -127,11 +149,13 @@ Markup rank_table(const Report& report) {
                 rank.rank},
                {split_bar(time), traced_share(time, time.busy())},
                seconds_cell(rank.step_s),
-               percent_cell(traced_share(time, time.compute)),
-               percent_cell(traced_share(time, time.communication + host_wait)),
-               percent_cell(traced_share(time, time.traced() - time.busy() - host_wait))});
+               percent_cell(shares.computing),
+               percent_cell(shares.collectives),
+               percent_cell(shares.other_idle)});
   }
-  return concat(legend_of_ranks(ranks), table.finish());
+  return concat(
+      is_grouped ? group_table(rank_rows(report.ranks, report.trace.skimmed_ranks)) : Markup{},
+      legend_of_ranks(ranks), table.finish());
 }
 
 Markup gpu_table(const Report& report) {
@@ -146,14 +170,14 @@ Markup gpu_table(const Report& report) {
   for (const GpuReport& gpu : report.gpus) {
     const GpuCounters& counters = gpu.counters;
     table.add({{concat(gpu_label(gpu), " ", tag("span.faint", clipped(gpu.gpu.model, 100)))},
-               percent_cell(gpu.trace ? traced_share(gpu.trace->steady, gpu.trace->steady.busy())
-                                      : counters.nvml_utilization),
+               percent_cell(busy_share(gpu)),
                percent_cell(counters.activity.sm_active),
                percent_cell(counters.activity.tensor_active),
                bytes_cell(counters.peak_memory_bytes),
                {format_energy(counters.energy_j), counters.energy_j}});
   }
-  return table.finish();
+  const bool is_grouped = report.gpus.size() > most_ungrouped_rows;
+  return concat(is_grouped ? group_table(gpu_rows(report.gpus)) : Markup{}, table.finish());
 }
 
 Markup settings_tables(const Report& report) {

@@ -1,7 +1,7 @@
-#include "render/activity_json.hpp"
 #include "render/info/gpu_verdict.hpp"
 #include "render/info/info_formats.hpp"
 #include "render/info/info_wording.hpp"
+#include "render/json_fields.hpp"
 #include "render/json_writer.hpp"
 
 namespace gpuwhy {
@@ -24,7 +24,7 @@ void write_info_activity(JsonWriter& json, const ActivityWindow& window) {
   json.key("activity").object([&] {
     json.field("window_s", to_seconds(window.length.count()));
     json.field("engine_active", window.engine_active);
-    write_activity(json, window.means);
+    write_fields(json, window.means);
   });
 }
 

@@ -19,13 +19,16 @@ inline std::string job_name(const Workload& workload) {
 }
 
 inline std::vector<std::string_view> throttle_reason_names(std::uint32_t reasons) {
-  constexpr std::array<std::pair<std::uint32_t, std::string_view>, 6> all{{
+  constexpr std::array<std::pair<std::uint32_t, std::string_view>, 9> all{{
       {throttle::power_cap, "power-cap"},
       {throttle::thermal, "thermal"},
       {throttle::power_brake, "power-brake"},
       {throttle::hardware_slowdown, "hardware-slowdown"},
       {throttle::clock_setting, "clock-setting"},
       {throttle::sync_boost, "sync-boost"},
+      {throttle::board_limit, "board-limit"},
+      {throttle::reliability, "reliability"},
+      {throttle::other, "other"},
   }};
   std::vector<std::string_view> names;
   for (const auto& [bit, name] : all) {

@@ -72,7 +72,7 @@ void add_gpu_reading(CounterTracks& tracks, TrackId gpu, const GpuReading& readi
   tracks.set(gpu, "Temperature", "°C", now, reading.temperature_c);
   if (reading.activity_window <= 0) return;
   // A mean belongs over the time that it covers.
-  const Nanos since = now - std::min(reading.activity_window, EventSource::max_time);
+  const Nanos since = now - std::min(reading.activity_window, max_time);
   const GpuActivity& activity = reading.activity;
   tracks.set(gpu, "SMs active", "%", since, activity.sm_active, percent);
   tracks.set(gpu, "SM occupancy", "%", since, activity.sm_occupancy, percent);
@@ -88,7 +88,7 @@ void add_host_readings(CounterTracks& tracks, TraceWriter& writer, const EventSo
                        const std::string& name) {
   TrackId host = 0;
   HostReading before;
-  for (Cursor rows{source.host_readings()}; const HostReading* reading = rows.next();) {
+  for (Cursor rows{source.rows<HostReading>()}; const HostReading* reading = rows.next();) {
     if (host == 0) host = writer.add_track(0, name);
     tracks.set(host, "Resident memory of the job", "MiB", reading->start, reading->rss_bytes,
                in_mebibytes);
@@ -104,7 +104,7 @@ void add_host_readings(CounterTracks& tracks, TraceWriter& writer, const EventSo
 void add_allocations(CounterTracks& tracks, const EventSource& source,
                      const std::vector<TrackId>& processes) {
   std::map<std::pair<ProcessId, GpuId>, std::uint64_t> totals;
-  for (Cursor rows{source.memory_events()}; const MemoryEvent* event = rows.next();) {
+  for (Cursor rows{source.rows<MemoryEvent>()}; const MemoryEvent* event = rows.next();) {
     if (event->kind != MemoryKind::device) continue;
     std::uint64_t& total = totals[{event->process, event->gpu}];
     total = event->released ? total - std::min(total, event->bytes) : total + event->bytes;
@@ -121,7 +121,7 @@ std::uint64_t write_counters(TraceWriter& writer, const EventSource& source, con
   const Catalog& catalog = source.catalog();
   CounterTracks tracks{writer, range};
   std::vector<TrackId> gpus(catalog.gpus.size());
-  for (Cursor rows{source.gpu_readings()}; const GpuReading* reading = rows.next();) {
+  for (Cursor rows{source.rows<GpuReading>()}; const GpuReading* reading = rows.next();) {
     TrackId& gpu = gpus[reading->gpu];
     if (gpu == 0) {
       const std::string& model = catalog.gpus[reading->gpu].model;

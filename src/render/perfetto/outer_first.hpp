@@ -12,7 +12,7 @@ namespace gpuwhy::perfetto {
 template <class Row>
 class OuterFirst {
  public:
-  static constexpr Nanos never = EventSource::max_time + 1;
+  static constexpr Nanos never = max_time + 1;
 
   explicit OuterFirst(Rows<Row> rows) : cursor_{std::move(rows)} { refill(); }
 

@@ -171,9 +171,9 @@ std::uint64_t write_slices(TraceWriter& writer, const EventSource& source,
   std::stable_sort(untraced.begin(), untraced.end(),
                    [](const Untraced& a, const Untraced& b) { return a.start < b.start; });
   auto hole = untraced.begin();
-  OuterFirst ranges{source.ranges()};
-  OuterFirst calls{source.calls()};
-  OuterFirst ops{source.ops()};
+  OuterFirst ranges{source.rows<Range>()};
+  OuterFirst calls{source.rows<HostCall>()};
+  OuterFirst ops{source.rows<GpuOp>()};
   for (;;) {
     const Nanos start = std::min({ranges.next_start(), calls.next_start(), ops.next_start()});
     for (; hole != untraced.end() && hole->start <= start; ++hole) slices.add(*hole);

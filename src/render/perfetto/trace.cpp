@@ -37,8 +37,11 @@ void Trace::add(const EventSource& source, std::vector<Untraced> untraced, const
   const Catalog& catalog = source.catalog();
   const std::string suffix = label.empty() ? "" : " · " + label;
   std::vector<Note> notes = catalog.notes;
-  if (!catalog.complete)
+  if (catalog.is_being_written) {
+    notes.push_back({"still-running", "The job is still running; this is its recording so far."});
+  } else if (!catalog.complete) {
     notes.push_back({"incomplete", "The file is cut or damaged; this is what it holds."});
+  }
   const TrackId note_track = notes.empty() ? 0 : writer_.add_track(0, "Notes" + suffix);
   for (const Note& note : notes) writer_.instant(note_track, range.in_trace(range.from), note.text);
 

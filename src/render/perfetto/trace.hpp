@@ -13,7 +13,7 @@ namespace gpuwhy::perfetto {
 /// The part of a file's time that is exported, and where it lies in the trace.
 struct TimeRange {
   Nanos from = 0;
-  Nanos to = EventSource::max_time;
+  Nanos to = max_time;
   Nanos shift = 0;  ///< Added to the file's times.
 
   bool overlaps(Nanos start, Nanos end) const {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/fields.hpp"
 #include "render/csv_writer.hpp"
 
 namespace gpuwhy {
@@ -18,9 +19,40 @@ void write_shape_cells(CsvWriter& csv, const LaunchShape& shape) {
   cell(shape.shared_bytes, shape.registers_per_thread != 0 || shape.shared_bytes != 0);
 }
 
-}  // namespace
+/// Writes the keys of a row of plain fields, or their values.
+class CsvFields : public ShownFields<CsvFields> {
+ public:
+  CsvFields(CsvWriter& csv, bool is_header) : csv_{csv}, is_header_{is_header} {}
 
-std::string report_csv(const Report& report) {
+  template <class Value>
+  void shown(std::string_view key, const Value& value, const FieldOptions& = {}) {
+    if (is_header_) return csv_.text(key);
+    if constexpr (std::is_same_v<Value, std::string>) {
+      csv_.text(value);
+    } else {
+      csv_.number(value);
+    }
+  }
+
+ private:
+  CsvWriter& csv_;
+  bool is_header_;
+};
+
+template <class Row>
+std::string rows_csv(const std::vector<Row>& rows) {
+  CsvWriter csv;
+  const auto write = [&csv](const Row& row, bool is_header) {
+    CsvFields cells{csv, is_header};
+    Row::fields(row, cells);
+    csv.end_row();
+  };
+  write({}, true);
+  for (const Row& row : rows) write(row, false);
+  return csv.content();
+}
+
+std::string kernels_csv(const Report& report) {
   CsvWriter csv;
   for (const char* column :
        {"name", "count", "total_ns", "mean_ns", "longest_ns", "estimated_count",
@@ -45,6 +77,13 @@ std::string report_csv(const Report& report) {
     csv.end_row();
   }
   return csv.content();
+}
+
+}  // namespace
+
+std::string report_csv(const Report& report, CsvTable table) {
+  if (table == CsvTable::phases) return rows_csv(report.phases);
+  return table == CsvTable::step_kinds ? rows_csv(report.step_kinds) : kernels_csv(report);
 }
 
 }  // namespace gpuwhy

@@ -6,7 +6,9 @@
 
 namespace gpuwhy {
 
-/// A row for each kernel, the largest total first.
-std::string report_csv(const Report& report);
+enum class CsvTable { kernels, phases, step_kinds };
+
+/// A header, and every row of one table.
+std::string report_csv(const Report& report, CsvTable table = CsvTable::kernels);
 
 }  // namespace gpuwhy

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <span>
 
+#include "render/change_wording.hpp"
 #include "render/markdown_page.hpp"
+#include "render/report/failure_wording.hpp"
+#include "render/report/phase_tables.hpp"
 #include "render/report/report_wording.hpp"
 #include "render/report/settings_formats.hpp"
 #include "support/units.hpp"
@@ -15,10 +18,26 @@ namespace {
 
 constexpr std::size_t most_markdown_notes = 20;
 
+void add_markdown_failure(MarkdownPage& page, const Failure& failure) {
+  page.block("### " + markdown_prose(failure.title));
+  std::vector<std::string> items;
+  for (const auto& [who, place] : failure_rows(failure, 20)) {
+    std::vector<std::string> parts{markdown_prose(who)};
+    for (const std::string& code : {place.where, place.source, place.inside}) {
+      if (!code.empty()) parts.push_back(markdown_code(code));
+    }
+    items.push_back("- **Where:** " + joined(parts));
+  }
+  if (!items.empty()) page.block(fmt::to_string(fmt::join(items, "\n")));
+  page.labelled("Evidence:", failure.evidence);
+  page.labelled("Next:", failure.fix);
+}
+
 void add_markdown_headline(MarkdownPage& page, const Report& report) {
   const std::string command = markdown_code(fmt::to_string(fmt::join(report.command, " ")), 120);
   page.block(command.empty() ? "## gpuwhy report" : "## gpuwhy: " + command);
   page.labelled("Run:", joined(run_facts(report)));
+  if (report.failure) add_markdown_failure(page, *report.failure);
   std::vector<std::string> items;
   for (const HeadlineFigure& figure : headline_figures(report)) {
     std::vector<std::string> parts{figure.value};
@@ -35,7 +54,11 @@ void add_markdown_time_split(MarkdownPage& page, const Report& report) {
     rows.push_back({std::string{part.label}, format_percent(part.share)});
   }
   page.table(rows, MarkdownPage::Names::prose);
-  if (report.steps) page.labelled("Step times:", step_times_text(*report.steps, report.trace));
+  if (report.steps) {
+    page.labelled(step_times_title(report) + ":", step_times_text(*report.steps, report.trace));
+  }
+  page.table(phase_rows(report), MarkdownPage::Names::code);
+  page.table(step_kind_rows(report), MarkdownPage::Names::code);
 }
 
 void add_markdown_finding(MarkdownPage& page, const Finding& finding, std::size_t number) {
@@ -49,6 +72,7 @@ void add_markdown_finding(MarkdownPage& page, const Finding& finding, std::size_
                            source.empty() ? "" : " · ", markdown_code(source)));
   };
   add_line("Where:", finding.place.where, finding.place.source);
+  add_line("Inside:", finding.place.inside, "");
   add_line("Called from:", finding.place.caller_where, finding.place.caller_source);
   page.labelled("Evidence:", finding.evidence);
   page.labelled("Fix:", finding.fix);
@@ -62,6 +86,7 @@ void add_markdown_details(MarkdownPage& page, const Report& report) {
     details.table(table.rows, MarkdownPage::Names::code);
     if (!table.remark.empty()) details.block(table.remark);
   }
+  if (report.replay) details.labelled("Replay:", replay_text(*report.replay));
   if (report.cpu_s || report.peak_rss_bytes) details.labelled("Host:", host_use_text(report));
   if (details.text().empty()) return;
   page.block("<details><summary>Details</summary>\n\n" + details.text() + "\n</details>");
@@ -73,15 +98,20 @@ std::string report_markdown(const Report& report) {
   MarkdownPage page;
   add_markdown_headline(page, report);
   add_markdown_time_split(page, report);
-  const std::size_t notes = std::min(report.notes.size(), most_markdown_notes);
-  for (const Note& note : std::span{report.notes}.first(notes)) page.labelled("Note:", note.text);
-  if (notes < report.notes.size()) {
-    page.labelled("Note:", fmt::format("JSON has {} more.", report.notes.size() - notes));
+  const std::vector<Note> notes = folded_notes(report);
+  const std::size_t shown = std::min(notes.size(), most_markdown_notes);
+  for (const Note& note : std::span{notes}.first(shown)) page.labelled("Note:", note.text);
+  if (shown < notes.size()) {
+    page.labelled("Note:", fmt::format("JSON has {} more.", notes.size() - shown));
+  }
+  if (report.slowdown) {
+    page.block("### " + slowdown_title(*report.slowdown));
+    list_changes(page, change_items(*report.slowdown));
   }
   for (std::size_t i = 0; i < report.findings.size(); ++i) {
     add_markdown_finding(page, report.findings[i], i + 1);
   }
-  if (report.findings.empty()) page.labelled("No findings.", report.bound);
+  if (report.findings.empty() && !report.failure) page.labelled("No findings.", report.bound);
   add_markdown_details(page, report);
   return page.text();
 }

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "render/change_wording.hpp"
+#include "render/report/failure_wording.hpp"
+#include "render/report/phase_tables.hpp"
 #include "render/report/report_wording.hpp"
 #include "render/report/settings_formats.hpp"
 #include "render/report_tables.hpp"
@@ -80,9 +83,21 @@ void print_finding(TextPage& page, const Finding& finding, std::size_t number) {
   };
   if (!place.where.empty()) print_line(place.where, place.source);
   if (number > findings_in_full) return;
+  if (!place.inside.empty()) page.paragraph("     inside ", place.inside);
   if (!place.caller_where.empty()) print_line("from " + place.caller_where, place.caller_source);
   page.paragraph("   ", finding.evidence);
   page.paragraph("   ", finding.fix);
+}
+
+void print_failure(TextPage& page, const Failure& failure) {
+  page.paragraph("", failure.title + ".", TextPage::Tone::alert);
+  for (const auto& [who, place] : failure_rows(failure, 5)) {
+    page.paragraph("  ", who + (place.where.empty() ? "" : ", at " + place.where));
+    if (!place.source.empty()) page.line("    " + place.source);
+    if (!place.inside.empty()) page.paragraph("    inside ", place.inside);
+  }
+  page.paragraph("  ", failure.evidence + " " + failure.fix);
+  page.line();
 }
 
 }  // namespace
@@ -91,28 +106,36 @@ std::string report_text(const Report& report, const TextStyle& style) {
   TextPage page{style};
   print_title(page, report);
   page.line();
+  if (report.failure) print_failure(page, *report.failure);
   print_headline(page, report);
   print_time_split(page, report);
   if (report.steps) page.paragraph("  ", step_times_text(*report.steps, report.trace));
+  print_table(page, phase_rows(report));
+  if (report.slowdown) {
+    page.line();
+    page.paragraph("", slowdown_title(*report.slowdown), TextPage::Tone::alert);
+    print_changes(page, change_items(*report.slowdown));
+  }
   for (std::size_t i = 0; i < report.findings.size(); ++i) {
     page.line();
     print_finding(page, report.findings[i], i + 1);
   }
-  if (report.findings.empty() && !report.bound.empty()) {
+  if (report.findings.empty() && !report.failure && !report.bound.empty()) {
     page.line();
     page.paragraph("", "No findings. " + report.bound, TextPage::Tone::strong);
   }
   if (!report.notes.empty()) page.line();
-  for (const Note& note : report.notes) page.paragraph("Note: ", note.text);
-  for (const TableRows& rows : report_tables(report)) print_table(page, rows);
+  for (const Note& note : folded_notes(report)) page.paragraph("Note: ", note.text);
+  print_table(page, step_kind_rows(report));
+  for (const TableRows& rows : screen_tables(report)) print_table(page, rows);
   for (const SettingTable& table : setting_tables(report.settings)) {
     print_table(page, table.rows);
     page.paragraph("  ", table.remark);
   }
-  if (report.cpu_s || report.peak_rss_bytes) {
-    page.line();
-    page.paragraph("Host: ", host_use_text(report));
-  }
+  const bool has_host_use = report.cpu_s || report.peak_rss_bytes;
+  if (report.replay || has_host_use) page.line();
+  if (report.replay) page.paragraph("Replay: ", replay_text(*report.replay));
+  if (has_host_use) page.paragraph("Host: ", host_use_text(report));
   return page.text();
 }
 

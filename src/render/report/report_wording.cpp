@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "render/peak_memory.hpp"
+#include "render/report/rank_groups.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -72,7 +74,12 @@ std::string joined(const std::vector<std::string>& parts) {
 
 std::vector<std::string> run_facts(const Report& report) {
   std::vector<std::string> parts;
-  if (report.wall_s) parts.push_back(format_seconds(report.wall_s));
+  if (const auto& range = report.time_range) {
+    parts.push_back(
+        fmt::format("from {} s to {} s", plain_decimal(range->from_s), plain_decimal(range->to_s)));
+  } else if (report.wall_s) {
+    parts.push_back(format_seconds(report.wall_s));
+  }
   if (report.signal) {
     parts.push_back(fmt::format("killed by signal {}", *report.signal));
   } else if (report.exit_code) {
@@ -110,10 +117,18 @@ std::vector<TimePart> largest_time_parts(const TimeSplit& time) {
   return parts;
 }
 
+std::string step_times_title(const Report& report) {
+  return report.steps && report.steps->count == 1 ? "Step time" : "Step times";
+}
+
 std::string step_times_text(const Steps& steps, const TraceQuality& trace) {
   std::string count = format_count(steps.count, "step");
   if (trace.extrapolation && trace.extrapolation->steps) {
     count += " traced, of ~" + format_whole(std::llround(*trace.extrapolation->steps));
+  }
+  if (steps.count == 1) return fmt::format("{}: {}.", count, format_seconds(steps.mean_s));
+  if (steps.timed_count == 1) {
+    return fmt::format("{}: the one that was timed took {}.", count, format_seconds(steps.mean_s));
   }
   std::string text = fmt::format("{}: median {}, p95 {}.", count, format_seconds(steps.median_s),
                                  format_seconds(steps.p95_s));
@@ -135,12 +150,37 @@ std::string gain_text(const Finding& finding) {
   if (!finding.speedup) return "";
   const auto [low, high] = *finding.speedup;
   const int decimals = low < 1.5 ? 2 : low < 10 ? 1 : 0;
-  return fmt::format("{:.{}f}–{:.{}f}× faster if fixed", low, decimals, high, decimals);
+  const std::string from = fmt::format("{:.{}f}", low, decimals);
+  const std::string to = fmt::format("{:.{}f}", high, decimals);
+  return (from == to ? from : from + "–" + to) + "× faster if fixed";
+}
+
+std::string replay_text(const ReplayQuality& replay) {
+  return fmt::format("with no fix applied, it is {:+.1f}% off the measured step time",
+                     replay.error * 100);
 }
 
 std::string host_use_text(const Report& report) {
   return joined({format_seconds(report.cpu_s) + " of CPU time",
                  "peak RSS, summed over processes, " + format_bytes(report.peak_rss_bytes)});
+}
+
+std::vector<Note> folded_notes(const Report& report) {
+  const std::vector<Note>& notes = report.notes;
+  const std::size_t most_of_a_kind =
+      report.gpus.size() > most_ungrouped_rows ? 3 : most_ungrouped_rows;
+  std::map<std::string, std::size_t> counts;
+  for (const Note& note : notes) ++counts[note.id];
+  std::vector<Note> folded;
+  for (const Note& note : notes) {
+    std::size_t& count = counts[note.id];
+    if (count == 0) continue;
+    folded.push_back(note);
+    if (count <= most_of_a_kind) continue;
+    folded.back().text += fmt::format(" JSON has {} more notes like this.",
+                                      format_whole(std::exchange(count, 0) - 1));
+  }
+  return folded;
 }
 
 }  // namespace gpuwhy

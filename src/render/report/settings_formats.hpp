@@ -1,13 +1,9 @@
 #pragma once
 
 #include "model/setting_uses.hpp"
-#include "render/json_writer.hpp"
 #include "render/report_tables.hpp"
 
 namespace gpuwhy {
-
-/// Adds the keys `l2_windows`, `l2_set_asides` and `views`.
-void write_settings(JsonWriter& json, const SettingUses& uses);
 
 struct SettingTable {
   TableRows rows;

@@ -21,7 +21,8 @@ Labels dcgm_labels(const GpuIdentity& gpu, const MachineState& machine) {
       .with("gpu", std::to_string(gpu.index))
       .with("UUID", gpu.uuid)
       .with("pci_bus_id", long_bus_id(gpu.bus_id))
-      .with("device", gpu.minor_number ? fmt::format("nvidia{}", *gpu.minor_number) : "")
+      // It looks like the device file's name, but dcgm-exporter puts the index in it.
+      .with("device", fmt::format("nvidia{}", gpu.index))
       .with("modelName", gpu.model)
       // dcgm-exporter changed this label's case in 2026, and dashboards of both kinds are in use.
       .with("Hostname", machine.hostname)

@@ -44,7 +44,10 @@ void add_throttling(Page& page, const Labels& labels, std::uint32_t reasons) {
       {throttle::power_brake, "power_brake"},
       {throttle::hardware_slowdown, "hardware_slowdown"},
       {throttle::clock_setting, "clock_setting"},
-      {throttle::sync_boost, "sync_boost"}};
+      {throttle::sync_boost, "sync_boost"},
+      {throttle::board_limit, "board_limit"},
+      {throttle::reliability, "reliability"},
+      {throttle::other, "other"}};
   for (const auto& [bit, name] : names) {
     page.gauge("gpuwhy_gpu_throttled", "1 while this reason holds the clocks down.",
                labels.with("reason", name), (reasons & bit) != 0);

@@ -10,6 +10,7 @@ namespace gpuwhy {
 struct Allocation {
   std::string device;  ///< In any of the spellings that `parts_of` knows.
   Workload holder;
+  std::string sluid{};  ///< What Slurm 26.05 names the job's cgroup.
 };
 
 }  // namespace gpuwhy

@@ -1,5 +1,6 @@
 #include "serve/sources/slurm_folder.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "gpuwhy/error.hpp"
@@ -23,12 +24,15 @@ void add_job(const std::filesystem::path& file, std::vector<Allocation>& allocat
     throw Error{"its file " + holder.slurm_job + " cannot be read"};
   }
   std::vector<std::string_view> words = fields_of(*text, " \t\r\n,");
+  std::string sluid;
   std::erase_if(words, [&](std::string_view word) {
-    if (!word.starts_with("user=")) return false;
-    holder.user = printable(word.substr(5, longest_user_name));
-    return true;
+    const std::string_view value = word.substr(word.find('=') + 1, longest_user_name);
+    if (word.starts_with("user=")) holder.user = printable(value);
+    if (word.starts_with("sluid=")) sluid = value;
+    return contains(word, "=");
   });
-  for (const std::string_view device : words) allocations.push_back({std::string{device}, holder});
+  for (const std::string_view device : words)
+    allocations.push_back({std::string{device}, holder, sluid});
   if (allocations.size() > most_job_devices) throw Error{"it lists over 4,096 devices"};
 }
 
@@ -45,6 +49,16 @@ std::vector<Allocation> read_slurm_folder(const std::string& folder) {
   }
   if (error && error != std::errc::no_such_file_or_directory) throw Error{error.message()};
   return allocations;
+}
+
+void replace_sluids(std::vector<GpuProcess>& processes,
+                    const std::vector<Allocation>& allocations) {
+  for (GpuProcess& process : processes) {
+    std::string& job = process.workload.slurm_job;
+    if (!job.starts_with('s')) continue;
+    const auto found = std::ranges::find(allocations, job, &Allocation::sluid);
+    if (found != allocations.end()) job = found->holder.slurm_job;
+  }
 }
 
 }  // namespace gpuwhy

@@ -28,7 +28,7 @@ class ActivityBuffers {
   struct Harvest {
     std::vector<ActivityBuffer> filled;
     std::optional<Nanos> oldest_lent;  ///< Among the buffers that CUPTI still holds.
-    std::optional<wire::Hole> discarded;
+    std::optional<Hole> discarded;
   };
 
   std::span<std::uint8_t> lend();
@@ -53,7 +53,7 @@ class ActivityBuffers {
   std::mutex mutex_;
   std::unordered_map<std::uint8_t*, ActivityBuffer> lent_;
   std::vector<ActivityBuffer> filled_;
-  std::optional<wire::Hole> discarded_;
+  std::optional<Hole> discarded_;
   std::atomic<std::size_t> backlog_bytes_ = 0;
   std::atomic<std::size_t> recent_bytes_ = 0;
   std::atomic<std::size_t> recently_lent_ = 0;

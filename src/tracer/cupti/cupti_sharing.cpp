@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 
 #include "tracer/cupti/clock_map.hpp"
+#include "tracer/cupti/loaded_binaries.hpp"
 #include "tracer/cupti/symbol_hooks.hpp"
 #include "tracer/guest.hpp"
 
@@ -24,6 +26,10 @@ struct JobsProfiler {
   std::atomic<bool> clock_was_replaced = false;
   std::atomic<CUpti_ActivityThreadIdType> thread_id_type = CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT;
   std::atomic<bool> has_cupti_to_itself = false;
+  std::atomic<CUpti_BuffersCallbackRequestFunc> request = nullptr;
+  std::atomic<CUpti_BuffersCallbackCompleteFunc> complete = nullptr;
+  std::atomic<bool> has_registered_buffers = false;
+  std::atomic<int> buffers_in_cupti = 0;
   std::mutex mutex{};
   std::bitset<256> kinds{};
 };
@@ -107,15 +113,28 @@ CUptiResult set_thread_id_type(CUpti_ActivityThreadIdType type) {
   return has_the_records() ? real().set_thread_id_type(type) : CUPTI_SUCCESS;
 }
 
-std::atomic<CUpti_BuffersCallbackRequestFunc> jobs_request = nullptr;
-std::atomic<CUpti_BuffersCallbackCompleteFunc> jobs_completion = nullptr;
+void request_jobs_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
+  JobsProfiler& profiler = *jobs_profiler;
+  profiler.request.load()(buffer, size, max_records);
+  if (*buffer != nullptr) ++profiler.buffers_in_cupti;
+}
+
+void complete_jobs_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                          std::size_t size, std::size_t used) {
+  JobsProfiler& profiler = *jobs_profiler;
+  profiler.complete.load()(context, stream, buffer, size, used);
+  if (buffer != nullptr) --profiler.buffers_in_cupti;
+}
 
 CUptiResult register_buffers(CUpti_BuffersCallbackRequestFunc request,
                              CUpti_BuffersCallbackCompleteFunc complete) {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (request == nullptr || complete == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
   lend_records();
-  jobs_request = request;
-  jobs_completion = complete;
-  return real().register_buffer_callbacks(request, complete);
+  profiler.request = request;
+  profiler.complete = complete;
+  profiler.has_registered_buffers = true;
+  return real().register_buffer_callbacks(request_jobs_buffer, complete_jobs_buffer);
 }
 
 CUptiResult enable_kind(CUpti_ActivityKind kind) {
@@ -123,31 +142,40 @@ CUptiResult enable_kind(CUpti_ActivityKind kind) {
   const bool had_them = has_the_records();
   lend_records();
   // A profiler need not register its buffers again for a second trace.
-  if (!had_them && jobs_request != nullptr) register_buffers(jobs_request, jobs_completion);
+  if (!had_them && profiler.has_registered_buffers) {
+    register_buffers(profiler.request, profiler.complete);
+  }
   const CUptiResult result = real().enable(kind);
   const std::lock_guard lock{profiler.mutex};
   if (result == CUPTI_SUCCESS) profiler.kinds[kind % profiler.kinds.size()] = true;
   return result;
 }
 
-CUptiResult disable_kind(CUpti_ActivityKind kind) {
-  JobsProfiler& profiler = *jobs_profiler;
-  if (!has_the_records()) return CUPTI_SUCCESS;
-  const std::lock_guard lock{profiler.mutex};
-  profiler.kinds[kind % profiler.kinds.size()] = false;
-  return real().disable(kind);
-}
-
 CUptiResult flush(std::uint32_t flag) {
   JobsProfiler& profiler = *jobs_profiler;
   if (!has_the_records()) return CUPTI_SUCCESS;
   const CUptiResult result = real().flush_all(flag);
-  // Only a forced flush leaves CUPTI none of the profiler's buffers.
+  // A forced flush leaves CUPTI none of the profiler's buffers. Another one may.
   const std::lock_guard lock{profiler.mutex};
-  if ((flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != 0 && profiler.kinds.none() &&
-      ::getpid() == profiler.pid) {
+  const bool is_drained =
+      (flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != 0 || profiler.buffers_in_cupti == 0;
+  if (is_drained && profiler.kinds.none() && ::getpid() == profiler.pid) {
     shielded([&] { profiler.host.records.reclaim(restore_defaults); });
   }
+  return result;
+}
+
+CUptiResult disable_kind(CUpti_ActivityKind kind) {
+  JobsProfiler& profiler = *jobs_profiler;
+  if (!has_the_records()) return CUPTI_SUCCESS;
+  std::unique_lock lock{profiler.mutex};
+  const bool was_tracing = profiler.kinds.any();
+  profiler.kinds[kind % profiler.kinds.size()] = false;
+  const CUptiResult result = real().disable(kind);
+  const bool has_stopped = was_tracing && profiler.kinds.none();
+  lock.unlock();
+  // Kineto makes no last flush if CUPTI holds none of its buffers.
+  if (has_stopped && profiler.buffers_in_cupti == 0 && ::getpid() == profiler.pid) flush(0);
   return result;
 }
 
@@ -162,8 +190,22 @@ CUptiResult finalize() {
     profiler.kinds.reset();
   }
   flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  jobs_request = nullptr;
+  profiler.has_registered_buffers = false;
   return unsubscribe(profiler.host.subscriber);
+}
+
+/// XLA answers a refusal with the older calls, which can be shared. But with those, the profiler of
+/// JAX's Mosaic cannot run inside XLA's, and raises an error in the job.
+bool can_do_with_older_calls(const CUpti_SubscriberParams* parameters) {
+  if (parameters == nullptr || parameters->subscriberName == nullptr) return false;
+  if (std::string_view{parameters->subscriberName} != "XlaGpuTracer") return false;
+  bool has_mosaic = true;
+  shielded([&] {
+    has_mosaic = std::ranges::any_of(loaded_binaries(), [](const LoadedBinary& binary) {
+      return binary.path.ends_with("/_mosaic_gpu_ext.so");
+    });
+  });
+  return !has_mosaic;
 }
 
 /// Such a subscriber goes on to calls of its own that cannot be shared.
@@ -171,6 +213,7 @@ CUptiResult subscribe_v2(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc call
                          CUpti_SubscriberParams* parameters) {
   JobsProfiler& profiler = *jobs_profiler;
   if (profiler.callback != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (can_do_with_older_calls(parameters)) return CUPTI_ERROR_NOT_SUPPORTED;
   lend_records();
   if (::getpid() == profiler.pid) shielded(profiler.host.step_aside);
   real().unsubscribe(profiler.host.subscriber);

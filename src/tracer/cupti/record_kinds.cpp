@@ -1,5 +1,7 @@
 #include "tracer/cupti/record_kinds.hpp"
 
+#include <array>
+
 namespace gpuwhy {
 namespace {
 
@@ -15,6 +17,28 @@ struct FirstFailure {
     for (const auto kind : kinds) note(on ? cupti.enable(kind) : cupti.disable(kind));
   }
 };
+
+CUptiResult switch_migrations(const Cupti& cupti, bool on) {
+  constexpr auto kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER;
+  if (!on) return cupti.disable(kind);
+  if (!cupti.configure_unified_memory) return CUPTI_ERROR_NOT_SUPPORTED;
+  const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind which) {
+    return CUpti_ActivityUnifiedMemoryCounterConfig{
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, which, 0, 1};
+  };
+  std::array counters{counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
+                      counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH),
+                      counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD)};
+  const CUptiResult result =
+      cupti.configure_unified_memory(counters.data(), std::uint32_t{counters.size()});
+  return result != CUPTI_SUCCESS ? result : cupti.enable(kind);
+}
+
+CUptiResult switch_optional(const Cupti& cupti, OptionalKind kind, bool on) {
+  if (kind == OptionalKind::migrations) return switch_migrations(cupti, on);
+  constexpr auto decompression = CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS;
+  return on ? cupti.enable(decompression) : cupti.disable(decompression);
+}
 
 CUptiResult switch_rare_records(const RecordKinds& kinds, bool on) {
   FirstFailure all{kinds.cupti, on};
@@ -36,10 +60,23 @@ CUptiResult RecordKinds::claim() const {
 
 CUptiResult RecordKinds::release() const { return switch_rare_records(*this, false); }
 
+CUptiResult RecordKinds::add(OptionalKind kind, bool work_is_on) const {
+  const CUptiResult result = switch_optional(cupti, kind, true);
+  if (result == CUPTI_SUCCESS && !work_is_on) switch_optional(cupti, kind, false);
+  optional.settle(kind, result == CUPTI_SUCCESS);
+  return result;
+}
+
 CUptiResult RecordKinds::switch_work(bool on) const {
   FirstFailure all{cupti, on};
   all.switch_kinds({CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                     CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET});
+  for (const OptionalKind kind : OptionalRecords::all) {
+    // A refusal must not end all tracing. Asking again leads to its note.
+    if (optional.is_granted(kind) && switch_optional(cupti, kind, on) != CUPTI_SUCCESS && on) {
+      optional.ask_again(kind);
+    }
+  }
   if (chooses_calls()) {
     for (const auto& call : runtime_calls.list()) all.note(cupti.enable_runtime_api(call.id, on));
     for (const auto& call : driver_calls.list()) all.note(cupti.enable_driver_api(call.id, on));

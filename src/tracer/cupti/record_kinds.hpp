@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracer/cupti/optional_records.hpp"
 #include "tracer/cupti/traced_calls.hpp"
 #include "vendor/cupti.hpp"
 
@@ -15,6 +16,7 @@ struct RecordKinds {
   const TracedCalls& driver_calls;
   CUpti_BuffersCallbackRequestFunc lend_buffer;
   CUpti_BuffersCallbackCompleteFunc take_buffer_back;
+  OptionalRecords& optional;
 
   /// Has CUPTI's buffers come to us, with the rare records that stay on between windows.
   CUptiResult claim() const;
@@ -22,6 +24,9 @@ struct RecordKinds {
 
   /// Operations and calls. Safe only while no thread is inside a traced call.
   CUptiResult switch_work(bool on) const;
+
+  /// Once granted, the kind is switched with the work.
+  CUptiResult add(OptionalKind kind, bool work_is_on) const;
 
   /// Early releases of CUPTI 12 record every call or none; the translator drops the rest.
   bool chooses_calls() const { return cupti.enable_runtime_api && cupti.enable_driver_api; }

@@ -32,6 +32,19 @@ CopyDirection direction_of(std::uint8_t copy_kind) {
   }
 }
 
+CopyDirection direction_of(CUpti_ActivityUnifiedMemoryCounterKind counter) {
+  switch (counter) {
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD:
+      return CopyDirection::host_to_device;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH:
+      return CopyDirection::device_to_host;
+    case CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD:
+      return CopyDirection::peer_to_peer;
+    default:
+      return CopyDirection::unknown;
+  }
+}
+
 /// Nothing for a module's static variables, which the job neither allocates nor frees.
 std::optional<MemoryKind> memory_kind_of(CUpti_ActivityMemoryKind kind) {
   switch (kind) {
@@ -94,6 +107,15 @@ void Translator::translate(const CUpti_Activity& record) {
       return add_copy(as<CUpti_ActivityMemcpyPtoP4>(record));
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return add_memset(as<CUpti_ActivityMemset4>(record));
+    case CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS: {
+      // A copy engine does it. CUPTI gives only the compressed size.
+      const auto& batch = as<CUpti_ActivityMemDecompress>(record);
+      return add_op(batch, {.bytes = batch.sourceBytes,
+                            .kind = OpKind::copy,
+                            .direction = CopyDirection::device_to_device});
+    }
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return add_migration(as<CUpti_ActivityUnifiedMemoryCounter2>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return add_memory(as<CUpti_ActivityMemory3>(record));
     case CUPTI_ACTIVITY_KIND_RUNTIME:
@@ -125,28 +147,56 @@ void Translator::add_copy(const Copy& copy) {
   add_op(copy, {.bytes = copy.bytes,
                 .kind = OpKind::copy,
                 .direction = direction_of(copy.copyKind),
-                .flags = pageable ? wire::Op::pageable : std::uint8_t{0}});
+                .pageable = pageable});
 }
 
 void Translator::add_memset(const CUpti_ActivityMemset4& memset) {
   add_op(memset, {.bytes = memset.bytes, .kind = OpKind::memset});
 }
 
-template <class Record>
-void Translator::add_op(const Record& record, wire::Op op) {
-  const std::optional<Nanos> start = clock_.convert(record.start);
-  const std::optional<Nanos> end = clock_.convert(record.end);
+void Translator::add_migration(const CUpti_ActivityUnifiedMemoryCounter2& counter) {
+  // To CUPTI a prefetch is the driver's own, of the pages around a fault.
+  const bool is_fault = counter.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE ||
+                        counter.flags == CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_PREFETCH;
+  GpuOp op{.bytes = counter.value,
+           .kind = OpKind::copy,
+           .direction = direction_of(counter.counterKind),
+           .migration = is_fault ? Migration::fault : Migration::other};
+  if (op.direction == CopyDirection::unknown || !set_times(op, counter.start, counter.end)) return;
+  // Pages go on moving while their records are being switched on, which takes long.
+  for (const Interval& pause : last_pauses_) {
+    if (pause.contains(op.start)) return;
+  }
+  ++migrations_;
+  const std::uint32_t device =
+      op.direction == CopyDirection::device_to_host ? counter.srcId : counter.dstId;
+  if (device >= device_count_) return outbox_.lose(hole_for(op));
+  op.gpu = static_cast<GpuId>(device);
+  outbox_.add(op);
+}
+
+/// False for an operation that is counted as lost instead.
+bool Translator::set_times(GpuOp& op, std::uint64_t cupti_start, std::uint64_t cupti_end) {
+  const std::optional<Nanos> start = clock_.convert(cupti_start);
+  const std::optional<Nanos> end = clock_.convert(cupti_end);
   if (!start || !end || *end < *start) {
     // Still running at the last flush, or CUPTI had no room for its times.
-    return outbox_.lose({start && !end ? *start : buffer_lent_, wire::now(), 1});
+    outbox_.lose({start && !end ? *start : buffer_lent_, wire::now(), 1});
+    return false;
   }
   op.start = *start;
   op.end = *end;
+  return true;
+}
+
+template <class Record>
+void Translator::add_op(const Record& record, GpuOp op) {
+  if (!set_times(op, record.start, record.end)) return;
   op.correlation = record.correlationId;
   op.stream = record.streamId;
-  op.device = static_cast<std::uint8_t>(record.deviceId);
-  if (record.graphId != 0) {
-    op.flags |= wire::Op::in_graph;
+  op.gpu = static_cast<GpuId>(record.deviceId);
+  if constexpr (requires { record.graphId; }) op.in_graph = record.graphId != 0;
+  if (op.in_graph) {
     count_graph_node(op.correlation);
     // It is counted with the pause, and ended no later than its record says.
     if (spoiled_.drop(op.correlation)) return outbox_.lose({op.start, op.end, 0});
@@ -165,11 +215,16 @@ void Translator::count_graph_node(Correlation launch) {
 
 void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
   const std::optional<MemoryKind> kind = memory_kind_of(memory.memoryKind);
+  // No call announces a `__managed__` variable.
+  if (kind == MemoryKind::managed ||
+      memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC) {
+    optional_.need(OptionalKind::migrations);
+  }
   if (!kind) return;
   outbox_.add(
-      wire::Memory{clock_.convert(memory.timestamp).value_or(buffer_lent_), memory.bytes,
-                   static_cast<std::uint8_t>(memory.deviceId), *kind,
-                   memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE});
+      MemoryEvent{clock_.convert(memory.timestamp).value_or(buffer_lent_), memory.bytes, 0,
+                  static_cast<std::uint8_t>(memory.deviceId), *kind,
+                  memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE});
 }
 
 void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api) {
@@ -181,8 +236,8 @@ void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api)
   const std::optional<Nanos> start = clock_.convert(call.start);
   const std::optional<Nanos> end = clock_.convert(call.end);
   if (!start || !end || *end < *start) return outbox_.lose({buffer_lent_, buffer_lent_, 1});
-  outbox_.add(wire::Call{*start, *end, outbox_.name(traced->name), call.correlationId,
-                         call.threadId, traced->kind});
+  outbox_.add(HostCall{*start, *end, outbox_.name(traced->name), call.correlationId, call.threadId,
+                       0, traced->kind});
 }
 
 void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {
@@ -198,7 +253,7 @@ void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {
   const bool of_buffers = overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_CUPTI_BUFFER_FLUSH ||
                           overhead.overheadKind == CUPTI_ACTIVITY_OVERHEAD_ACTIVITY_BUFFER_REQUEST;
   if (of_buffers && !calling_threads_.contains(thread)) return;
-  outbox_.add(wire::Call{*start, *end, outbox_.name(name), 0, thread, kind});
+  outbox_.add(HostCall{*start, *end, outbox_.name(name), 0, thread, 0, kind});
 }
 
 }  // namespace gpuwhy

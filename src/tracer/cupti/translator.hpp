@@ -1,27 +1,34 @@
 #pragma once
 
 #include <unordered_set>
+#include <utility>
+#include <vector>
 
+#include "model/interval.hpp"
 #include "tracer/cupti/activity_buffers.hpp"
 #include "tracer/cupti/clock_map.hpp"
-#include "tracer/cupti/traced_calls.hpp"
+#include "tracer/cupti/record_kinds.hpp"
 #include "tracer/outbox.hpp"
 #include "tracer/windows/spoiled_launches.hpp"
 #include "vendor/cupti.hpp"
 
 namespace gpuwhy {
 
-/// Turns CUPTI's records into the wire's. It reads only fields that CUPTI 12 and 13 share.
+/// Turns CUPTI's records into rows. It reads only fields that CUPTI 12 and 13 share.
 class Translator {
  public:
-  Translator(const Cupti& cupti, const TracedCalls& runtime, const TracedCalls& driver,
-             const ClockMap& clock, SpoiledLaunches& spoiled, Outbox& outbox)
-      : cupti_{cupti},
-        runtime_{runtime},
-        driver_{driver},
+  Translator(const RecordKinds& kinds, const ClockMap& clock, SpoiledLaunches& spoiled,
+             Outbox& outbox)
+      : cupti_{kinds.cupti},
+        runtime_{kinds.runtime_calls},
+        driver_{kinds.driver_calls},
+        optional_{kinds.optional},
         clock_{clock},
         spoiled_{spoiled},
         outbox_{outbox} {}
+
+  void set_device_count(std::uint32_t count) { device_count_ = count; }
+  void set_last_pauses(std::vector<Interval> pauses) { last_pauses_ = std::move(pauses); }
 
   void translate(const ActivityBuffer& buffer);
 
@@ -30,14 +37,18 @@ class Translator {
     return graph_launches_ > 0 ? graph_nodes_ / graph_launches_ : 1;
   }
 
+  std::uint64_t take_migration_count() { return std::exchange(migrations_, 0); }
+
  private:
   void translate(const CUpti_Activity& record);
   void add_kernel(const CUpti_ActivityKernel9& kernel);
   template <class Copy>
   void add_copy(const Copy& copy);
   void add_memset(const CUpti_ActivityMemset4& memset);
+  void add_migration(const CUpti_ActivityUnifiedMemoryCounter2& counter);
+  bool set_times(GpuOp& op, std::uint64_t cupti_start, std::uint64_t cupti_end);
   template <class Record>
-  void add_op(const Record& record, wire::Op op);
+  void add_op(const Record& record, GpuOp op);
   void count_graph_node(Correlation launch);
   void add_memory(const CUpti_ActivityMemory3& memory);
   void add_call(const CUpti_ActivityAPI& call, const TracedCalls& api);
@@ -46,9 +57,13 @@ class Translator {
   const Cupti& cupti_;
   const TracedCalls& runtime_;
   const TracedCalls& driver_;
+  OptionalRecords& optional_;
   const ClockMap& clock_;
   SpoiledLaunches& spoiled_;
   Outbox& outbox_;
+  std::uint32_t device_count_ = 0;
+  std::uint64_t migrations_ = 0;
+  std::vector<Interval> last_pauses_;
   Nanos buffer_lent_ = 0;
   Correlation last_graph_launch_ = 0;
   double graph_launches_ = 0;

@@ -3,11 +3,6 @@
 namespace gpuwhy {
 namespace {
 
-bool decompresses(CUpti_CallbackId id) {
-  return id == CUPTI_DRIVER_TRACE_CBID_cuMemBatchDecompressAsync ||
-         id == CUPTI_DRIVER_TRACE_CBID_cuMemBatchDecompressAsync_ptsz;
-}
-
 bool instantiates_with_parameters(CUpti_CallbackId id) {
   return id == CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams ||
          id == CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams_ptsz;
@@ -26,20 +21,43 @@ std::uint64_t graph_flags(CUpti_CallbackId id, const void* parameters) {
 
 bool may_lead_to_unseen_work(CUpti_CallbackId driver_call) {
   return driver_call == CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags ||
-         instantiates_with_parameters(driver_call) || decompresses(driver_call);
+         instantiates_with_parameters(driver_call);
 }
 
 std::string_view note_on_unseen_work(CUpti_CallbackId driver_call, const void* parameters) {
   if (!may_lead_to_unseen_work(driver_call) || parameters == nullptr) return {};
-  if (decompresses(driver_call)) {
-    return "The job uses the GPU's decompression engine. That work is not traced, so its time may "
-           "show as idle.";
-  }
   if ((graph_flags(driver_call, parameters) & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) == 0) {
     return {};
   }
   return "The job can launch graphs from the GPU. Those launches are not traced, so their time may "
          "show as idle. Trust NVML's utilization where it is higher.";
+}
+
+std::optional<OptionalKind> records_needed_by(CUpti_CallbackId driver_call) {
+  switch (driver_call) {
+    case CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged:
+      return OptionalKind::migrations;
+    case CUPTI_DRIVER_TRACE_CBID_cuMemBatchDecompressAsync:
+    case CUPTI_DRIVER_TRACE_CBID_cuMemBatchDecompressAsync_ptsz:
+      return OptionalKind::decompression;
+    default:
+      return std::nullopt;
+  }
+}
+
+Note note_on_refusal(OptionalKind kind, const std::string& reason) {
+  if (kind == OptionalKind::migrations) {
+    return {"no-migrations",
+            "The job uses managed memory, but the driver does not say when its "
+            "pages move (" +
+                reason +
+                "). That time shows as slow kernels, or as "
+                "idle time. Try cudaMemPrefetchAsync before the kernels."};
+  }
+  return {"unseen-work",
+          "The job uses the GPU's decompression engine, which this CUPTI does not "
+          "trace (" +
+              reason + "), so that time may show as idle. Use CUPTI 12.8 or later."};
 }
 
 }  // namespace gpuwhy

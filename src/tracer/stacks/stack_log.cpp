@@ -10,7 +10,7 @@ namespace gpuwhy {
 namespace {
 
 constexpr std::size_t max_frames = 1 << 17;
-constexpr std::size_t max_waiting_samples = wire::max_payload / sizeof(wire::Sample);
+constexpr std::size_t max_waiting_samples = wire::max_payload / sizeof(StackSample);
 
 struct BinarySearch {
   std::uint64_t address;
@@ -33,13 +33,7 @@ int match_binary(dl_phdr_info* binary, std::size_t, void* data) {
 }  // namespace
 
 std::size_t StackLog::FrameHash::operator()(const wire::Frame& frame) const {
-  const std::uint64_t place = frame.position << 20 ^ frame.function ^ frame.position >> 44;
-  return (place * 0x9E3779B97F4A7C15 + frame.caller) * 0x9E3779B97F4A7C15 >> 16;
-}
-
-NameId StackLog::intern(std::string_view name) {
-  const std::lock_guard lock{mutex_};
-  return names_.intern(name);
+  return (frame.address * 0x9E3779B97F4A7C15 + frame.caller) * 0x9E3779B97F4A7C15 >> 16;
 }
 
 StackId StackLog::intern(std::span<const wire::Frame> frames) {
@@ -61,40 +55,34 @@ StackId StackLog::intern(std::span<const wire::Frame> frames) {
   return stack;
 }
 
-void StackLog::add(const wire::Sample& sample) {
+void StackLog::add(const StackSample& sample) {
   const std::lock_guard lock{mutex_};
   if (sample.stack != 0 && samples_.size() < max_waiting_samples) samples_.push_back(sample);
 }
 
 void StackLog::locate_in_binary(wire::Frame& frame) {
-  BinarySearch search{frame.position};
+  BinarySearch search{frame.address};
   if (::dl_iterate_phdr(match_binary, &search) == 0) return;
   const bool is_program = search.path[0] == '\0';
   if (is_program && ::readlink("/proc/self/exe", search.path, sizeof search.path - 1) < 0) return;
-  frame.position -= search.base;
-  frame.file = intern(search.path);
+  frame.address -= search.base;
+  frame.binary = binaries_.intern(search.path);
 }
 
 void StackLog::send(Channel& channel) {
   std::unique_lock lock{mutex_};
   std::vector<wire::Frame> frames = std::exchange(new_frames_, {});
-  const std::vector<wire::Sample> samples = std::exchange(samples_, {});
+  const std::vector<StackSample> samples = std::exchange(samples_, {});
   lock.unlock();
-  for (wire::Frame& frame : frames) {
-    if (frame.kind == wire::FrameKind::native) locate_in_binary(frame);
-  }
-  lock.lock();
-  const std::vector<std::string> names = names_.take_new();
-  lock.unlock();
-
-  for (const std::string& payload : names) channel.send(wire::Type::frame_names, payload);
+  for (wire::Frame& frame : frames) locate_in_binary(frame);
+  for (const std::string& names : binaries_.take_new()) channel.send(wire::Type::binaries, names);
   for (std::span<const wire::Frame> rest = frames; !rest.empty();) {
     const std::size_t count = std::min(rest.size(), wire::max_payload / sizeof(wire::Frame));
     channel.send(wire::Type::frames, bytes_of<wire::Frame>(rest.first(count)));
     rest = rest.subspan(count);
   }
   // Samples are only evidence for a place, so losing some leaves no hole.
-  if (!samples.empty()) channel.offer(wire::Type::samples, bytes_of<wire::Sample>(samples));
+  if (!samples.empty()) channel.offer(wire::rows_of<StackSample>, bytes_of<StackSample>(samples));
 }
 
 }  // namespace gpuwhy

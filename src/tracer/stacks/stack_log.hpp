@@ -9,15 +9,13 @@
 
 namespace gpuwhy {
 
-/// The process's stack samples, in bounded memory. Each frame is sent once. Thread-safe.
+/// The process's native stack samples, in bounded memory. Each frame is sent once. Thread-safe.
 class StackLog {
  public:
-  NameId intern(std::string_view name);
-
   /// `frames` run from the innermost outwards, and their `caller` is ignored.
   StackId intern(std::span<const wire::Frame> frames);
 
-  void add(const wire::Sample& sample);
+  void add(const StackSample& sample);
 
   /// Sends what has happened since the last call. For one thread at a time.
   void send(Channel& channel);
@@ -29,11 +27,11 @@ class StackLog {
 
   void locate_in_binary(wire::Frame& frame);
 
+  NameTable binaries_{2 << 20};
   std::mutex mutex_;
-  NameTable names_{2 << 20};
   std::unordered_map<wire::Frame, StackId, FrameHash> ids_;
   std::vector<wire::Frame> new_frames_;
-  std::vector<wire::Sample> samples_;
+  std::vector<StackSample> samples_;
 };
 
 }  // namespace gpuwhy

@@ -7,7 +7,6 @@
 
 #include "tracer/guest.hpp"
 #include "tracer/scramble.hpp"
-#include "tracer/stacks/python_sampler.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -26,24 +25,21 @@ _Unwind_Reason_Code add_native_frame(_Unwind_Context* context, void* data) {
   auto& stack = *static_cast<NativeStack*>(data);
   const std::uintptr_t return_address = _Unwind_GetIP(context);
   if (return_address == 0 || stack.depth == stack.frames.size()) return _URC_END_OF_STACK;
-  stack.frames[stack.depth++] = {.position = return_address - 1, .kind = wire::FrameKind::native};
+  stack.frames[stack.depth++] = {.address = return_address - 1};
   return _URC_NO_REASON;
 }
 
 }  // namespace
 
 void StackSampler::start() {
-  python_ = PythonSampler::start(log_);
-  if (python_ != nullptr) python_->watch_this_thread();
-}
-
-void StackSampler::stop() {
-  if (!stopped_.exchange(true) && python_ != nullptr) python_->stop();
+  if (python_ == nullptr) return;
+  python_->watch_this_thread();
+  python_->wait_for_verdict();
 }
 
 void StackSampler::pause(bool paused) {
   paused_ = paused;
-  if (python_ != nullptr) python_->pause(paused);
+  if (python_ != nullptr) python_->set_between_windows(paused);
 }
 
 bool StackSampler::wants(CallKind kind) const {
@@ -56,14 +52,17 @@ bool StackSampler::wants(CallKind kind) const {
 
 void StackSampler::on_call(CallKind kind, std::uintptr_t what, Correlation correlation) {
   thread_local bool is_watched = false;
-  if (python_ != nullptr && !std::exchange(is_watched, true)) python_->watch_this_thread();
+  if (python_ != nullptr) {
+    if (!std::exchange(is_watched, true)) python_->watch_this_thread();
+    python_->mark_call(correlation, true);
+  }
   if (paused_ || !wants(kind)) return;
   // One function serves all copies, so those need more samples.
   sample_some(what, correlation, kind == CallKind::launch && python_ != nullptr ? 2 : 16);
 }
 
 void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate) {
-  if (stopped_) return;
+  if (stopped_ || (python_ != nullptr && !python_->is_sampled())) return;
   // The n-th call of a kind is sampled with a chance of `rate` / n: rare kernels are seen, and
   // frequent ones cost little.
   Tally& tally = tallies_[scrambled(what) % tallies_.size()];
@@ -73,8 +72,8 @@ void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std
 
   const Nanos began = wire::now();
   if (paid_until_ > began) return;
-  tally.sampled = true;
-  python_ != nullptr ? python_->sample_call(correlation) : sample_native(began, correlation);
+  if (python_ == nullptr) sample_native(began, correlation);
+  if (python_ == nullptr || python_->sample_call(correlation)) tally.sampled = true;
   // A thread that lost its core while held must not stop the sampling for long.
   const Nanos held = std::min(wire::now() - began, millisecond);
   paid_until_ = std::max(paid_until_.load(), began - credit) + held * time_per_hold;
@@ -84,7 +83,7 @@ void StackSampler::sample_native(Nanos began, Correlation correlation) {
   NativeStack stack;
   _Unwind_Backtrace(add_native_frame, &stack);
   const StackId id = log_.intern(std::span{stack.frames}.first(stack.depth));
-  log_.add({began, wire::now(), id, correlation, this_thread_id(), is_main_thread()});
+  log_.add({began, wire::now(), id, correlation, this_thread_id(), 0, is_main_thread()});
 }
 
 }  // namespace gpuwhy

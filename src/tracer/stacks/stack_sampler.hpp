@@ -3,27 +3,33 @@
 #include <array>
 #include <atomic>
 
+#include "tracer/stacks/python_link.hpp"
 #include "tracer/stacks/stack_log.hpp"
 
 namespace gpuwhy {
 
-class PythonSampler;
-
-/// Finds out where the job's code is: by the clock for Python, and in some of its CUDA calls.
+/// Chooses the CUDA calls in which a stack is sampled. It unwinds native ones itself, and has `run`
+/// read those of Python.
 class StackSampler {
  public:
+  /// `python` is null in a process without it.
+  explicit StackSampler(PythonLink* python) : python_{python} {}
+
   /// Call it once, from the thread that starts CUDA.
   void start();
 
   /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
   void on_call(CallKind kind, std::uintptr_t what, Correlation correlation);
+  void on_return(Correlation correlation) {
+    if (python_ != nullptr) python_->mark_call(correlation, false);
+  }
 
   /// Samples ever fewer of the calls that are alike in `what`, from within one.
   void sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate = 2);
 
   void send(Channel& channel) { log_.send(channel); }
   void pause(bool paused);
-  void stop();
+  void stop() { stopped_ = true; }
 
  private:
   struct Tally {
@@ -35,7 +41,7 @@ class StackSampler {
   void sample_native(Nanos began, Correlation correlation);
 
   StackLog log_;
-  PythonSampler* python_ = nullptr;
+  PythonLink* python_;
   std::array<Tally, 4096> tallies_;
   /// Sampling has used up its share of the time until then.
   std::atomic<Nanos> paid_until_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "tracer/scramble.hpp"
 
@@ -33,9 +34,12 @@ double BudgetSchedule::cost_per_launch() const {
   return launch_cost + work_.graph_launch_share * (work_.nodes_per_graph - 1) * graph_node_cost;
 }
 
+std::uint64_t BudgetSchedule::whole_steps() const {
+  return steps_per_window * std::max(work_.step_launches, 1U);
+}
+
 std::uint64_t BudgetSchedule::window_launches() const {
-  return std::max(steps_per_window * std::max(work_.step_launches, 1U),
-                  static_cast<std::uint64_t>(least_window_cost / cost_per_launch()));
+  return std::max(whole_steps(), static_cast<std::uint64_t>(least_window_cost / cost_per_launch()));
 }
 
 void BudgetSchedule::account(const Moment& now) {
@@ -44,6 +48,14 @@ void BudgetSchedule::account(const Moment& now) {
   // A window's least length is paid for by its period, so it leaves no debt.
   credit_ = std::clamp(credit_ + earned - spent, 0.0, first_credit);
   last_ = now;
+}
+
+/// They come with no launch, and one kernel may cause thousands.
+void BudgetSchedule::charge_migrations() {
+  const double cost = migration_cost * static_cast<double>(work_.migrations);
+  credit_ = std::max(0.0, credit_ - cost);
+  migrations_cost_ += cost;
+  if (migrations_cost_ >= least_window_cost) window_end_ = std::min(window_end_, steps_end_);
 }
 
 /// A compiler's trials or an eager warm-up may have used up the credit before the real step began.
@@ -59,10 +71,13 @@ bool BudgetSchedule::meets_new_step() {
 Trigger BudgetSchedule::review(const Moment& now, const RecentWork& work) {
   work_ = work;
   account(now);
-  if (meets_new_step()) {
+  const bool was_asked = std::exchange(is_window_wanted_, false);
+  if (meets_new_step() || was_asked) {
     window_end_ = std::max(window_end_, now.launches + window_launches());
+    steps_end_ = now.launches + whole_steps();
     next_window_ = now.time;
   }
+  charge_migrations();
   return next_switch(now);
 }
 
@@ -71,8 +86,17 @@ Trigger BudgetSchedule::switched(bool on, const Moment& now) {
   on_ = on;
   if (on) {
     window_end_ = now.launches + window_launches();
+    steps_end_ = now.launches + whole_steps();
+    migrations_cost_ = 0;
+    if (work_.traces_migrations) credit_ = std::max(0.0, credit_ - migration_switch_cost);
   } else {
-    const double wanted = cost_per_launch() * static_cast<double>(window_launches()) / budget_;
+    // At the start a job may move all its data once, which says nothing of later windows.
+    if (std::exchange(is_first_window_, false)) {
+      migrations_cost_ = std::min(migrations_cost_, first_credit);
+    }
+    if (work_.traces_migrations) migrations_cost_ += migration_switch_cost;
+    const double wanted =
+        (cost_per_launch() * static_cast<double>(window_launches()) + migrations_cost_) / budget_;
     const auto period = static_cast<Nanos>(std::bit_ceil(
         static_cast<std::uint64_t>(std::clamp<double>(wanted, shortest_period, longest_period))));
     next_window_ = now.time + next_window_start(now.wall_time, period) - now.wall_time;

@@ -13,16 +13,23 @@ class BudgetSchedule final : public Schedule {
   BudgetSchedule(double budget, Nanos start) : budget_{budget}, last_{start} {}
 
   Trigger review(const Moment& now, const RecentWork& work) override;
+  void ask_for_window() override { is_window_wanted_ = true; }
   Trigger switched(bool on, const Moment& now) override;
 
  private:
   static constexpr double launch_cost = 8.0 * microsecond;
   static constexpr double graph_node_cost = 3.0 * microsecond;
+  /// On an H100, 1,380 of them lengthened a step by 5.3 ms.
+  static constexpr double migration_cost = 4.0 * microsecond;
+  /// Switching their records on held a job for this long on an H200.
+  static constexpr double migration_switch_cost = 20.0 * millisecond;
   static constexpr double first_credit = 20'000 * launch_cost;
 
   void account(const Moment& now);
   double cost_per_launch() const;
   std::uint64_t window_launches() const;
+  std::uint64_t whole_steps() const;
+  void charge_migrations();
   bool meets_new_step();
   Trigger next_switch(const Moment& now) const;
 
@@ -32,6 +39,10 @@ class BudgetSchedule final : public Schedule {
   RecentWork work_;
   bool on_ = true;
   std::uint64_t window_end_ = 0;  ///< In launches.
+  std::uint64_t steps_end_ = 0;   ///< Likewise: by then the window has its steps.
+  double migrations_cost_ = 0;    ///< Of this window.
+  bool is_first_window_ = true;
+  bool is_window_wanted_ = false;
   Nanos next_window_ = 0;
   std::bitset<128> steps_met_;  ///< By the order of magnitude of their launches.
 };

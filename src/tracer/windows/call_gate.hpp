@@ -15,6 +15,7 @@ class CallGate {
   void leave();
 
   static bool in_outermost_call();
+  int threads_inside() const { return inside_; }
 
   /// Keeps threads out, and waits for those inside. If they stay too long, opens again and returns
   /// false: they may be waiting for work that a thread at the gate has yet to launch.

@@ -12,6 +12,9 @@ constexpr int most_doublings = 5;
 constexpr Nanos delay_per_patience = 200;
 constexpr Nanos arming_horizon = 300 * millisecond;
 
+/// More than can begin between two flushes, at the shortest period of windows.
+constexpr std::size_t remembered_pauses = 16;
+
 }  // namespace
 
 RecordSwitch::RecordSwitch(const RecordKinds& kinds, StackSampler& stacks,
@@ -94,8 +97,11 @@ void RecordSwitch::change_to(State next) {
   if (state_ == State::on) {
     last_traced_ = last_launch_;
     paused_ = moment;
+    if (last_pauses_.size() == remembered_pauses) last_pauses_.erase(last_pauses_.begin());
+    last_pauses_.push_back({moment.time, INT64_MAX});
   } else {
     close_pause(moment);
+    if (next == State::on) last_pauses_.back().end = moment.time;
   }
   state_ = next;
   stacks_.pause(next != State::on);
@@ -107,12 +113,12 @@ void RecordSwitch::close_pause(const Moment& moment) {
   pauses_.push_back(
       {.start = since.time,
        .end = moment.time,
-       .launches = moment.launches - since.launches,
+       .reason = state_ == State::lent ? HoleReason::other_profiler : HoleReason::switched_off,
        .correlation = last_traced_,
-       .reason = state_ == State::lent ? HoleReason::other_profiler : HoleReason::switched_off});
+       .launches = moment.launches - since.launches});
 }
 
-std::vector<wire::Hole> RecordSwitch::review(double nodes_per_graph) {
+std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t migrations) {
   const std::uint32_t step_launches = rhythm_.step_launches();
   const std::lock_guard lock{mutex_};
   const Moment moment = now();
@@ -126,10 +132,38 @@ std::vector<wire::Hole> RecordSwitch::review(double nodes_per_graph) {
   }
   work_.step_launches = step_launches;
   work_.nodes_per_graph = nodes_per_graph;
+  work_.traces_migrations = kinds_.optional.is_granted(OptionalKind::migrations);
+  work_.migrations = migrations;
   if (state_ != State::on) close_pause(moment);
-  if (!pauses_.empty()) pauses_.back().launches += spoiled_.take_dropped_count();
+  if (const std::uint64_t dropped = spoiled_.take_dropped_count(); dropped > 0) {
+    // The pause that they belong to may have been sent already.
+    if (pauses_.empty()) {
+      pauses_.push_back({.start = paused_.time,
+                         .end = paused_.time,
+                         .reason = HoleReason::switched_off,
+                         .correlation = last_traced_});
+    }
+    pauses_.back().launches += dropped;
+  }
   if (state_ != State::lent) arm(schedule_->review(moment, work_));
   return std::exchange(pauses_, {});
+}
+
+std::vector<Interval> RecordSwitch::last_pauses() {
+  const std::lock_guard lock{mutex_};
+  return last_pauses_;
+}
+
+std::optional<CUptiResult> RecordSwitch::add_kind(OptionalKind kind) {
+  if (state_ == State::lent) return std::nullopt;
+  const std::lock_guard lock{mutex_};
+  if (state_ == State::lent || !kinds_.optional.is_pending(kind)) return std::nullopt;
+  return kinds_.add(kind, state_ == State::on);
+}
+
+void RecordSwitch::ask_for_window() {
+  const std::lock_guard lock{mutex_};
+  schedule_->ask_for_window();
 }
 
 void RecordSwitch::retire() {

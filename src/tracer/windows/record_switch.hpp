@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/interval.hpp"
 #include "tracer/cupti/record_kinds.hpp"
 #include "tracer/stacks/stack_sampler.hpp"
 #include "tracer/windows/call_gate.hpp"
@@ -29,13 +30,24 @@ class RecordSwitch {
   void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
 
   State state() const { return state_; }
+  std::uint64_t launches() const { return rhythm_.launches(); }
+  int threads_in_cuda() const { return gate_.threads_inside(); }
   SpoiledLaunches& spoiled_launches() { return spoiled_; }
+
+  /// The latest times without tracing. One that still lasts has no end.
+  std::vector<Interval> last_pauses();
+
+  /// Asks CUPTI for a kind that is pending. Nothing while another profiler has the records.
+  std::optional<CUptiResult> add_kind(OptionalKind kind);
 
   /// No switch happens while this is held.
   std::unique_lock<std::mutex> hold() { return std::unique_lock{mutex_}; }
 
   /// Consults the schedule, and returns the time without tracing since the last call.
-  std::vector<wire::Hole> review(double nodes_per_graph);
+  std::vector<Hole> review(double nodes_per_graph, std::uint64_t migrations);
+
+  /// Has the next review open a trace window, or lengthen the open one.
+  void ask_for_window();
 
   /// Switches off at the next chance, for good.
   void retire();
@@ -77,8 +89,9 @@ class RecordSwitch {
   int failed_attempts_ = 0;
   Nanos retry_at_ = 0;
   Moment paused_;
+  std::vector<Interval> last_pauses_;
   Correlation last_traced_ = 0;
-  std::vector<wire::Hole> pauses_;
+  std::vector<Hole> pauses_;
 };
 
 }  // namespace gpuwhy

@@ -18,6 +18,8 @@ struct RecentWork {
   std::uint32_t step_launches = 0;  ///< 0 where nothing repeats.
   double graph_launch_share = 0;
   double nodes_per_graph = 1;
+  bool traces_migrations = false;
+  std::uint64_t migrations = 0;  ///< That were traced since the last review.
 };
 
 /// The next switch is due at the first launch that has reached both.
@@ -35,6 +37,9 @@ class Schedule {
 
   /// Called several times a second.
   virtual Trigger review(const Moment&, const RecentWork&) { return {}; }
+
+  /// The user wants a window, whatever it costs. The next review heeds that.
+  virtual void ask_for_window() {}
 
   /// Tracing has just been switched on or off.
   virtual Trigger switched(bool /*on*/, const Moment&) { return {}; }

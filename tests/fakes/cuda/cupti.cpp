@@ -1,5 +1,6 @@
 // A fake CUPTI. Version 12 is an early one, which cannot switch single calls on.
 // FAKE_CUPTI_REFUSE_KIND names an activity kind, by number, that cannot be enabled.
+// FAKE_CUPTI_BUSY_PAGES=1 moves a page while the records of that are being switched on.
 // FAKE_CUPTI_WSL=1 gives it the clock that it has there. A kernel named `fatal` shuts it down.
 
 #include <pthread.h>
@@ -11,6 +12,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "call_names.hpp"
 #include "driver.hpp"
 #include "record_buffers.hpp"
 
@@ -29,6 +31,7 @@ std::atomic<int> launching = 0;
 std::atomic<bool> uses_system_thread_ids = false;
 std::atomic<CUpti_TimestampCallbackFunc> clients_clock = nullptr;
 std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> kind_enabled{};
+std::array<std::atomic<bool>, CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_COUNT> counter_enabled{};
 IdSwitches callback_enabled{};
 IdSwitches call_enabled{};
 
@@ -38,50 +41,6 @@ void switch_off(IdSwitches& switches) {
 
 std::uint32_t thread_id() {
   return static_cast<std::uint32_t>(uses_system_thread_ids ? gettid() : pthread_self());
-}
-
-#define NAMED(prefix, name)        \
-  case prefix##_TRACE_CBID_##name: \
-    return #name
-
-const char* runtime_name(CUpti_CallbackId id) {
-  switch (id) {
-    NAMED(CUPTI_RUNTIME, cudaLaunchKernel_v7000);
-    NAMED(CUPTI_RUNTIME, cudaGraphLaunch_v10000);
-    NAMED(CUPTI_RUNTIME, cudaMemcpyAsync_ptsz_v7000);
-    NAMED(CUPTI_RUNTIME, cudaMemset_v3020);
-    NAMED(CUPTI_RUNTIME, cudaMalloc_v3020);
-    NAMED(CUPTI_RUNTIME, cudaFree_v3020);
-    NAMED(CUPTI_RUNTIME, cudaDeviceSynchronize_v3020);
-    NAMED(CUPTI_RUNTIME, cudaGetDevice_v3020);
-    NAMED(CUPTI_RUNTIME, cudaStreamSetAttribute_v11000);
-    default:
-      return nullptr;
-  }
-}
-
-const char* driver_name(CUpti_CallbackId id) {
-  switch (id) {
-    NAMED(CUPTI_DRIVER, cuLaunchKernel);
-    NAMED(CUPTI_DRIVER, cuGraphLaunch);
-    NAMED(CUPTI_DRIVER, cuGraphInstantiateWithFlags);
-    NAMED(CUPTI_DRIVER, cuMemcpyAsync);
-    NAMED(CUPTI_DRIVER, cuMemsetD8_v2);
-    NAMED(CUPTI_DRIVER, cuMemAlloc_v2);
-    NAMED(CUPTI_DRIVER, cuMemFree_v2);
-    NAMED(CUPTI_DRIVER, cuCtxSynchronize);
-    NAMED(CUPTI_DRIVER, cuTexObjectCreate);
-    NAMED(CUPTI_DRIVER, cuStreamSetAttribute);
-    NAMED(CUPTI_DRIVER, cuLaunchKernelEx);
-    NAMED(CUPTI_DRIVER, cuCtxSetLimit);
-    NAMED(CUPTI_DRIVER, cuDriverGetVersion);
-    default:
-      return nullptr;
-  }
-}
-
-const char* name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-  return domain == CUPTI_CB_DOMAIN_RUNTIME_API ? runtime_name(id) : driver_name(id);
 }
 
 void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
@@ -97,11 +56,14 @@ void on_resource(CUpti_CallbackIdResource id) {
 }
 
 void on_call(const Call& call, CUpti_ApiCallbackSite site) {
+  CUdevice device = 0;
+  cuCtxGetDevice(&device);
   const CUpti_CallbackData data{.callbackSite = site,
                                 .functionName = name_of(call.domain, call.id),
                                 .functionParams = call.parameters,
                                 .functionReturnValue = const_cast<CUresult*>(&call.result),
                                 .symbolName = call.symbol,
+                                .context = reinterpret_cast<CUcontext>(std::uintptr_t{1} + device),
                                 .correlationId = call.correlation};
   const bool launches =
       call.id == (call.domain == CUPTI_CB_DOMAIN_DRIVER_API
@@ -127,9 +89,9 @@ void add_work(Record record, const Work& work) {
   record.start = work.start;
   record.end = work.end;
   record.deviceId = work.device;
-  record.streamId = 7;
+  record.streamId = work.stream;
   record.correlationId = work.correlation;
-  record.graphId = work.graph;
+  if constexpr (requires { record.graphId; }) record.graphId = work.graph;
   buffers.add(&record, work.end, offsetof(Record, start), work.graph != 0 ? &work : nullptr);
 }
 
@@ -143,6 +105,22 @@ void add_copy(const Work& work) {
                   .dstKind = memory(work.direction == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH),
                   .bytes = work.bytes},
            work);
+}
+
+void add_migration(const Work& work) {
+  if (!counter_enabled.at(work.counter)) return;
+  constexpr std::uint32_t host = UINT32_MAX;
+  const bool to_host =
+      work.counter == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
+  const CUpti_ActivityUnifiedMemoryCounter3 record{.kind = work.kind,
+                                                   .counterKind = work.counter,
+                                                   .value = work.bytes,
+                                                   .start = work.start,
+                                                   .end = work.end,
+                                                   .srcId = to_host ? work.device : host,
+                                                   .dstId = to_host ? host : work.device,
+                                                   .flags = work.cause};
+  buffers.add(&record);
 }
 
 void shut_down() {
@@ -178,12 +156,16 @@ void on_work(const Work& work) {
     add_copy<CUpti_ActivityMemcpyPtoP4>(work);
   } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
     add_work(CUpti_ActivityMemset4{.bytes = work.bytes}, work);
+  } else if (work.kind == CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS) {
+    add_work(CUpti_ActivityMemDecompress{.sourceBytes = work.bytes}, work);
+  } else if (work.kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
+    add_migration(work);
   } else {
     const CUpti_ActivityMemory4 record{
         .kind = work.kind,
         .memoryOperationType = work.released ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
                                              : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
-        .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .memoryKind = work.memory,
         .bytes = work.bytes,
         .timestamp = now(),
         .deviceId = work.device};
@@ -216,6 +198,11 @@ CUptiResult switch_kind(CUpti_ActivityKind kind, bool on) {
   expect(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || launching == 0,
          "kernel records were switched during a launch");
   kind_enabled.at(kind) = on;
+  if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER &&
+      setting("FAKE_CUPTI_BUSY_PAGES", 0) != 0) {
+    fake_cuda_migrate(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+                      CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE, 4096);
+  }
   return CUPTI_SUCCESS;
 }
 
@@ -288,6 +275,23 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) { return switch_kind(kind, true); }
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return switch_kind(kind, false); }
+
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(
+    CUpti_ActivityUnifiedMemoryCounterConfig* counters, std::uint32_t count) {
+  int devices = 0;
+  if (cuDeviceGetCount(&devices) != CUDA_SUCCESS) return CUPTI_ERROR_NOT_INITIALIZED;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    counter_enabled.at(counters[i].kind) = counters[i].enable != 0;
+  }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream stream, std::uint8_t per_thread,
+                               std::uint32_t* number) {
+  *number =
+      fake_cuda_stream_number(stream == nullptr && per_thread != 0 ? CU_STREAM_PER_THREAD : stream);
+  return CUPTI_SUCCESS;
+}
 
 CUptiResult cuptiFinalize() {
   expect(false, "CUPTI was finalized under the tracer");

@@ -3,17 +3,14 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include <algorithm>
-#include <array>
 #include <atomic>
-#include <chrono>
 #include <cstring>
 #include <mutex>
 #include <set>
 #include <string>
-#include <thread>
 
 #include "api_call.hpp"
+#include "streams.hpp"
 
 using namespace fake_cuda;
 
@@ -23,28 +20,15 @@ std::atomic<const Observer*> observer = nullptr;
 std::atomic<bool> initialized = false;
 std::atomic<bool> forked_after_init = false;
 std::atomic<std::uint32_t> last_correlation = 0;
-std::mutex timeline_mutex;
-std::array<std::uint64_t, 8> busy_until{};
+std::mutex kernels_mutex;
 thread_local std::uint32_t current_device = 0;
 thread_local std::uint32_t current_correlation = 0;
-
-void submit(Work work, int microseconds) {
-  expect(initialized && !forked_after_init, "work needs cuInit in this very process");
-  work.device = current_device;
-  work.correlation = current_correlation;
-  {
-    const std::lock_guard lock{timeline_mutex};
-    work.start = std::max(now(), busy_until.at(work.device));
-    busy_until.at(work.device) = work.end = work.start + microseconds * std::uint64_t{1000};
-  }
-  if (const Observer* watching = observer) watching->work(work);
-}
 
 /// The name's lasting copy. A kernel's first launch loads it.
 const char* load_kernel(const char* name) {
   static auto& loaded = *new std::set<std::string>;
   const std::uint64_t start = now();
-  std::unique_lock lock{timeline_mutex};
+  std::unique_lock lock{kernels_mutex};
   const auto kernel = loaded.insert(name);
   lock.unlock();
   const Observer* watching = observer;
@@ -68,6 +52,19 @@ void inject() {
 }
 
 }  // namespace
+
+void fake_cuda::submit(Work work, int microseconds) {
+  expect(initialized && !forked_after_init, "work needs cuInit in this very process");
+  work.device = current_device;
+  work.correlation = current_correlation;
+  if (enqueue(work, microseconds)) report(work);
+}
+
+void fake_cuda::report(const Work& work) {
+  if (const Observer* watching = observer) watching->work(work);
+}
+
+std::uint32_t fake_cuda::current_device_number() { return current_device; }
 
 ApiCall::ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters,
                  const char* symbol)
@@ -183,7 +180,8 @@ void fake_cuda_launch_graph(const char* name, int kernels, int microseconds) {
 
 void fake_cuda_copy(int cupti_direction, int bytes) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync);
+  const cuMemcpyAsync_params parameters{0, 0, static_cast<std::size_t>(bytes), current_stream()};
+  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, &parameters);
   const auto direction = static_cast<CUpti_ActivityMemcpyKind>(cupti_direction);
   const bool peer = direction == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
   submit({peer ? CUPTI_ACTIVITY_KIND_MEMCPY2 : CUPTI_ACTIVITY_KIND_MEMCPY, nullptr,
@@ -213,12 +211,7 @@ void fake_cuda_allocate_and_free(int bytes) {
 void fake_cuda_synchronize() {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);
   const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
-  std::unique_lock lock{timeline_mutex};
-  const std::uint64_t idle = busy_until.at(current_device);
-  lock.unlock();
-  for (std::uint64_t time = now(); time < idle; time = now()) {
-    std::this_thread::sleep_for(std::chrono::nanoseconds{idle - time});
-  }
+  wait_for_device();
 }
 
 void fake_cuda_get_device() { runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020); }

@@ -15,7 +15,7 @@ namespace fake_cuda {
 constexpr std::size_t max_window_bytes = 128 << 20;
 constexpr std::size_t max_set_aside_bytes = 75 << 19;
 
-/// Work on the fake GPU. Each device runs its work in order, in real time.
+/// Work on the fake GPU. Each stream runs its work in order, in real time.
 struct Work {
   CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   const char* name = nullptr;
@@ -27,6 +27,10 @@ struct Work {
   std::uint32_t correlation = 0;
   std::uint32_t graph = 0;
   bool released = false;
+  std::uint32_t stream = 0;
+  CUpti_ActivityMemoryKind memory = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
+  CUpti_ActivityUnifiedMemoryCounterKind counter{};
+  std::uint32_t cause = 0;
 };
 
 struct Call {
@@ -82,5 +86,29 @@ void fake_cuda_memset(int bytes);
 void fake_cuda_allocate_and_free(int bytes);
 void fake_cuda_synchronize();
 void fake_cuda_get_device();
+
+// Stream 0 is the default one, and 1 the per-thread one. CUPTI numbers stream N as 10 N + 7.
+std::uint32_t fake_cuda_stream_number(CUstream stream);
+void fake_cuda_set_stream(int stream);
+void fake_cuda_set_capturing(int on);
+void fake_cuda_record_event(int event);
+void fake_cuda_record_in_wild_stream();
+void fake_cuda_wait_for_event(int event);
+void fake_cuda_synchronize_event(int event);
+void fake_cuda_poll_event(int event);
+void fake_cuda_synchronize_stream();
+
+// A buffer's kind is pageable, pinned, managed or unreadable. It starts as zeros, which are also
+// seed 0's bytes. Each download brings other bytes, and into pinned memory only at the next wait.
+void fake_cuda_make_buffer(const char* name, const char* kind, int bytes);
+void fake_cuda_fill_buffer(const char* name, int seed);
+void fake_cuda_change_buffer(const char* name, int offset, int bytes);
+void fake_cuda_copy_buffer(const char* from, const char* to);
+void fake_cuda_upload_buffer(const char* name);
+void fake_cuda_download_buffer(const char* name);
+void fake_cuda_load_managed_variable();
+void fake_cuda_migrate(int cupti_counter, int cupti_cause, int bytes);
+void fake_cuda_decompress(int bytes);
+
 CUresult fake_cuda_set_window_by_runtime(const CUstreamAttrValue* value);
 }

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,6 +120,32 @@ void use_every_kind_of_range() {
   nvtxMarkA("mark");
 }
 
+/// As NCCL makes a communicator: a plain push, and a pop that brings the rank.
+void use_ranges_with_payloads() {
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("NCCL");
+  const int rank = 3;
+  const nvtxPayloadData_t payload{NVTX_PAYLOAD_ENTRY_TYPE_INT, sizeof rank, &rank};
+  const auto named = [](const char* name) {
+    return nvtxEventAttributes_t{.version = NVTX_VERSION,
+                                 .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                 .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                 .message = {.ascii = name}};
+  };
+  const nvtxEventAttributes_t init = named("ncclCommInitRankConfig");
+  const nvtxEventAttributes_t inner = named("inner");
+  const nvtxEventAttributes_t started = named("started");
+  expect(nvtxDomainIsEnabled(domain) == 1, "a tool that takes ranges enables the domain");
+  const nvtxRangeId_t id = nvtxDomainRangeStartEx(domain, &started);
+  nvtxDomainRangePushEx(domain, &init);
+  expect(nvtxRangePushPayload(domain, &payload, 1) == 1, "a push with a payload is on the stack");
+  nvtxDomainRangePushEx(domain, &inner);
+  expect(nvtxRangePopPayload(domain, &payload, 1) == 2, "a pop with a payload gives the depth");
+  expect(nvtxDomainRangePop(domain) == 1, "a plain pop ends a push with a payload");
+  expect(nvtxRangePopPayload(domain, &payload, 1) == 0, "a pop with a payload ends a plain push");
+  nvtxRangeEndPayload(domain, id, &payload, 1);
+  nvtxMarkPayload(domain, &payload, 1);
+}
+
 CUlaunchAttribute window_from(Script& script) {
   static char table;
   const auto bytes = static_cast<std::size_t>(script.number()) << 20;
@@ -138,6 +165,64 @@ void make_bc1_texture(std::size_t width) {
   const CUDA_TEXTURE_DESC sampler{};
   CUtexObject texture = 0;
   cuTexObjectCreate(&texture, &resource, &sampler, width == 0 ? nullptr : &view);
+}
+
+bool run_memory_word(std::string_view word, Script& script) {
+  if (word == "buffer") {  // NAME KIND BYTES
+    const char* name = script.text();
+    const char* kind = script.text();
+    fake_cuda_make_buffer(name, kind, script.number());
+  } else if (word == "fill") {  // NAME SEED
+    const char* name = script.text();
+    fake_cuda_fill_buffer(name, script.number());
+  } else if (word == "change") {  // NAME OFFSET BYTES
+    const char* name = script.text();
+    const int offset = script.number();
+    fake_cuda_change_buffer(name, offset, script.number());
+  } else if (word == "stage") {  // FROM TO
+    const char* from = script.text();
+    fake_cuda_copy_buffer(from, script.text());
+  } else if (word == "send") {  // NAME, like the next
+    fake_cuda_upload_buffer(script.text());
+  } else if (word == "fetch") {
+    fake_cuda_download_buffer(script.text());
+  } else if (word == "managed-variable") {
+    fake_cuda_load_managed_variable();
+  } else if (word == "migrate") {  // COUNTER CAUSE BYTES, by CUPTI's numbers
+    const int counter = script.number();
+    const int cause = script.number();
+    fake_cuda_migrate(counter, cause, script.number());
+  } else if (word == "decompress") {  // BYTES
+    fake_cuda_decompress(script.number());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool run_stream_word(std::string_view word, Script& script) {
+  if (word == "stream") {  // NUMBER, for this thread's next words
+    fake_cuda_set_stream(script.number());
+  } else if (word == "record") {  // EVENT, like the next three
+    fake_cuda_record_event(script.number());
+  } else if (word == "stream-wait") {
+    fake_cuda_wait_for_event(script.number());
+  } else if (word == "event-sync") {
+    fake_cuda_synchronize_event(script.number());
+  } else if (word == "poll") {
+    fake_cuda_poll_event(script.number());
+  } else if (word == "stream-sync") {
+    fake_cuda_synchronize_stream();
+  } else if (word == "wild-record") {
+    fake_cuda_record_in_wild_stream();
+  } else if (word == "capture") {  // [ ... ]
+    fake_cuda_set_capturing(1);
+    run(script.block());
+    fake_cuda_set_capturing(0);
+  } else {
+    return false;
+  }
+  return true;
 }
 
 bool run_setting_word(std::string_view word, Script& script) {
@@ -197,6 +282,8 @@ bool run_cuda_word(std::string_view word, Script& script) {
     nvtxRangePop();
   } else if (word == "every-range") {
     use_every_kind_of_range();
+  } else if (word == "payload-ranges") {
+    use_ranges_with_payloads();
   } else if (word == "load") {  // LIBRARY, like the next two
     expect(dlopen(script.text(), RTLD_NOW) != nullptr, "a library cannot be loaded");
   } else if (word == "subscribe") {
@@ -209,7 +296,8 @@ bool run_cuda_word(std::string_view word, Script& script) {
   } else if (word == "take-over") {
     take_over_buffers();
   } else {
-    return run_setting_word(word, script);
+    return run_setting_word(word, script) || run_stream_word(word, script) ||
+           run_memory_word(word, script);
   }
   return true;
 }

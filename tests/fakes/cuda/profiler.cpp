@@ -11,6 +11,7 @@ namespace {
 
 int kernels = 0;
 int launch_callbacks = 0;
+int lent_buffers = 0;
 CUpti_SubscriberHandle handle = nullptr;
 
 void count(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) { ++launch_callbacks; }
@@ -18,18 +19,22 @@ void count(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) { ++launc
 void succeed(CUptiResult result) { expect(result == CUPTI_SUCCESS, "the profiler was refused"); }
 
 void lend(std::uint8_t** bytes, std::size_t* size, std::size_t*) {
+  ++lent_buffers;
   *size = 1 << 20;
   *bytes = new std::uint8_t[*size];
 }
 
 void take_back(CUcontext, std::uint32_t, std::uint8_t* bytes, std::size_t size, std::size_t used) {
   expect(size == 1 << 20, "the profiler was given another tool's buffer");
+  --lent_buffers;
   for (CUpti_Activity* record = nullptr;
        cuptiActivityGetNextRecord(bytes, used, &record) == CUPTI_SUCCESS;) {
     if (record->kind == CUPTI_ACTIVITY_KIND_RUNTIME) {
       expect(reinterpret_cast<CUpti_ActivityAPI*>(record)->threadId == std::uint32_t(gettid()),
              "the profiler was not given the thread ids that it chose");
     }
+    expect(record->kind != CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
+           "the profiler was given records that it did not ask for");
     kernels += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   }
 }
@@ -38,6 +43,13 @@ void take_back(CUcontext, std::uint32_t, std::uint8_t* bytes, std::size_t size, 
 
 #if FAKE_CUPTI_MAJOR >= 13
 extern "C" void subscribe_v2() { succeed(cuptiSubscribe_v2(&handle, count, nullptr, nullptr)); }
+
+/// As in JAX 0.12: after this refusal, `start` subscribes in the older way.
+extern "C" void subscribe_as_xla() {
+  CUpti_SubscriberParams parameters{sizeof parameters, "XlaGpuTracer"};
+  const CUptiResult result = cuptiSubscribe_v2(&handle, count, nullptr, &parameters);
+  if (result != CUPTI_ERROR_NOT_SUPPORTED) succeed(result);
+}
 #endif
 
 extern "C" void start() {
@@ -52,10 +64,22 @@ extern "C" void start() {
   succeed(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_RUNTIME));
 }
 
-extern "C" void stop() {
+extern "C" void enable() {
+  succeed(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
+  succeed(cuptiActivityEnable(CUPTI_ACTIVITY_KIND_RUNTIME));
+}
+
+extern "C" void disable() {
   succeed(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL));
   succeed(cuptiActivityDisable(CUPTI_ACTIVITY_KIND_RUNTIME));
-  succeed(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
+}
+
+extern "C" void flush() { succeed(cuptiActivityFlushAll(0)); }
+
+/// As Kineto ends: without a flush, if all its buffers are back.
+extern "C" void stop() {
+  disable();
+  if (lent_buffers > 0) succeed(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
   std::printf("%d kernels, %d callbacks\n", kernels, launch_callbacks);
 }
 

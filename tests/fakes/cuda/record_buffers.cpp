@@ -32,6 +32,11 @@ std::size_t record_size(CUpti_ActivityKind kind) {
       return sizeof(CUpti_ActivityMemset4);
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return newer ? sizeof(CUpti_ActivityMemory4) : sizeof(CUpti_ActivityMemory3);
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return newer ? sizeof(CUpti_ActivityUnifiedMemoryCounter3)
+                   : sizeof(CUpti_ActivityUnifiedMemoryCounter2);
+    case CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS:
+      return newer ? sizeof(CUpti_ActivityMemDecompress) : 0;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return newer ? sizeof(CUpti_ActivityOverhead3) : sizeof(CUpti_ActivityOverhead);
     case CUPTI_ACTIVITY_KIND_RUNTIME:

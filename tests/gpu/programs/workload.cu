@@ -124,6 +124,20 @@ void half_busy(int steps) {
   }
 }
 
+void launch_bound(int steps) {
+  for (int i = 0; i < steps; ++i) {
+    busy<<<1, 1>>>(0);
+    ticks(200);
+  }
+}
+
+void gpu_bound(int step_microseconds) {
+  for (int i = 0; i < 50; ++i) {
+    fill_gpu_for(step_microseconds * 1000LL);
+    ticks(1);
+  }
+}
+
 void one_thread(int steps) {
   for (int i = 0; i < steps; ++i) busy<<<1, 1>>>(50 * millisecond);
   synchronize();
@@ -223,7 +237,8 @@ int main(int argc, char** argv) {
       {"hold", hold},          {"ranges", ranges},  {"graph", graph},
       {"fork", forks},         {"fail", fail},      {"one-thread", one_thread},
       {"_exit", exit_at_once}, {"kill", kill_self}, {"interrupt", await_interrupt},
-      {"resume", resume},      {"exec", executes}};
+      {"resume", resume},      {"exec", executes},  {"launch-bound", launch_bound},
+      {"gpu-bound", gpu_bound}};
   if (argc != 3 || modes.count(argv[1]) == 0) {
     std::fputs("usage: workload MODE NUMBER\n", stderr);
     return 2;

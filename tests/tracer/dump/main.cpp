@@ -15,7 +15,7 @@ void write_rows(JsonWriter& json, const char* key, Rows<Row> rows, const WriteFi
   json.key(key).objects(all, [&](const Row& row) {
     json.field("start", row.start);
     if constexpr (requires { row.end; }) json.field("end", row.end);
-    json.field("process", row.process);
+    if constexpr (HasProcess<Row>) json.field("process", row.process);
     fields(row);
   });
 }
@@ -53,9 +53,22 @@ void write_catalog(JsonWriter& json, const Catalog& catalog) {
   });
 }
 
+void write_stack(JsonWriter& json, StackId innermost, const Catalog& catalog) {
+  std::vector<std::string> frames;
+  std::vector<std::string> own_files;
+  for (StackId id = innermost; id != 0; id = catalog.stacks[id].caller) {
+    const StackFrame& frame = catalog.stacks[id];
+    if (frame.users_own) own_files.push_back(catalog.names[frame.file]);
+    frames.push_back(catalog.names[frame.file] + ":" + std::to_string(frame.line) + " " +
+                     catalog.names[frame.function]);
+  }
+  json.key("stack").array(frames, [&](const std::string& frame) { json.value(frame); });
+  json.key("own_files").array(own_files, [&](const std::string& file) { json.value(file); });
+}
+
 void write_tables(JsonWriter& json, const EventSource& events) {
   const std::vector<std::string>& names = events.catalog().names;
-  write_rows(json, "ops", events.ops(), [&](const GpuOp& op) {
+  write_rows(json, "ops", events.rows<GpuOp>(), [&](const GpuOp& op) {
     json.field("kind", label(op.kind, {"kernel", "copy", "memset"}));
     json.field("name", names[op.name]);
     json.field("gpu", op.gpu);
@@ -65,6 +78,7 @@ void write_tables(JsonWriter& json, const EventSource& events) {
     json.field("bytes", op.bytes);
     json.field("direction", label(op.direction, {"", "h2d", "d2h", "d2d", "p2p", "h2h"}));
     json.field("pageable", op.pageable);
+    json.field("migration", label(op.migration, {"", "fault", "other"}));
     const LaunchShape& shape = op.shape;
     const std::initializer_list<std::uint32_t> figures{shape.grid[0],
                                                        shape.grid[1],
@@ -76,7 +90,7 @@ void write_tables(JsonWriter& json, const EventSource& events) {
                                                        shape.shared_bytes};
     json.key("shape").array(figures, [&](std::uint32_t figure) { json.value(figure); });
   });
-  write_rows(json, "calls", events.calls(), [&](const HostCall& call) {
+  write_rows(json, "calls", events.rows<HostCall>(), [&](const HostCall& call) {
     json.field("kind", label(call.kind,
                              {"other", "launch", "graph_launch", "async_copy", "blocking_copy",
                               "memset", "sync", "allocation", "compile", "tracer", "queue_full"}));
@@ -84,27 +98,43 @@ void write_tables(JsonWriter& json, const EventSource& events) {
     json.field("thread", call.thread);
     json.field("correlation", call.correlation);
   });
-  write_rows(json, "samples", events.stack_samples(), [&](const StackSample& sample) {
-    const std::vector<StackFrame>& stacks = events.catalog().stacks;
+  write_rows(json, "samples", events.rows<StackSample>(), [&](const StackSample& sample) {
     json.field("thread", sample.thread);
     json.field("correlation", sample.correlation);
-    std::vector<std::string> frames;
-    for (StackId id = sample.stack; id != 0; id = stacks[id].caller) {
-      frames.push_back(names[stacks[id].file] + ":" + std::to_string(stacks[id].line) + " " +
-                       names[stacks[id].function]);
-    }
-    json.key("stack").array(frames, [&](const std::string& frame) { json.value(frame); });
+    write_stack(json, sample.stack, events.catalog());
   });
-  write_rows(json, "ranges", events.ranges(), [&](const Range& range) {
+  write_rows(json, "settings", events.rows<JobSetting>(), [&](const JobSetting& setting) {
+    json.field("name", names[setting.name]);
+    json.field("value", names[setting.value]);
+    json.field("where", names[setting.where]);
+  });
+  write_rows(json, "workers", events.rows<WorkerSample>(), [&](const WorkerSample& sample) {
+    json.field("pid", sample.pid);
+    json.field("state", label(sample.state, {"sleeping", "running", "disk_wait"}));
+    write_stack(json, sample.stack, events.catalog());
+  });
+  write_rows(json, "ranges", events.rows<Range>(), [&](const Range& range) {
     json.field("name", names[range.name]);
     json.field("thread", range.thread);
   });
-  write_rows(json, "memory", events.memory_events(), [&](const MemoryEvent& event) {
+  write_rows(json, "memory", events.rows<MemoryEvent>(), [&](const MemoryEvent& event) {
     json.field("kind", label(event.kind, {"device", "pinned", "managed"}));
     json.field("bytes", event.bytes);
     json.field("released", event.released);
   });
-  write_rows(json, "holes", events.holes(), [&](const Hole& hole) {
+  write_rows(json, "dependencies", events.rows<Dependency>(), [&](const Dependency& row) {
+    json.field("kind", label(row.kind, {"event_record", "stream_wait", "event_sync", "stream_sync",
+                                        "device_sync"}));
+    json.field("stream", row.stream);
+    json.field("event", row.event);
+    json.field("correlation", row.correlation);
+  });
+  write_rows(json, "uploads", events.rows<CheckedUpload>(), [&](const CheckedUpload& row) {
+    json.field("repeat", row.repeat ? label(*row.repeat, {"unchanged", "round_trip"}) : "new");
+    json.field("correlation", row.correlation);
+  });
+  write_rows(json, "suspensions", events.rows<Suspension>(), [](const Suspension&) {});
+  write_rows(json, "holes", events.rows<Hole>(), [&](const Hole& hole) {
     json.field("reason",
                label(hole.reason, {"dropped", "switched_off", "other_profiler", "damaged", "cut"}));
     json.field("lost_records", hole.lost_records);

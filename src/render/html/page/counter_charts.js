@@ -126,7 +126,7 @@ function setUpCounterCharts(frame, run, showInTimeline) {
   };
   offer("Whole run", run)();
   const steady = run.gpus.map((gpu) => gpu.steady).filter(Boolean);
-  if (run.steps) offer("Steady state", hull(steady));
+  if (run.steps) offer("After start-up", hull(steady));
   tools.hidden = !run.steps || charts.length === 0;
 
   const isColoured = run.gpus.length > 1 && run.gpus.length <= lineColours.length;

@@ -1,0 +1,163 @@
+#include "analysis/failures/failure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "support/units.hpp"
+
+namespace gpuwhy {
+namespace {
+
+struct StanceWords {
+  const char* state;
+  const char* fix;
+};
+
+/// By Stance.
+constexpr StanceWords stance_words[]{
+    {"a loader's worker",
+     "Find what that worker waits for. A lock or a connection that was made before the worker was "
+     "forked is a common cause; DataLoader(timeout=…) turns such a wait into an error."},
+    {"has ended", "Look at the output of the rank that ended: the others still wait for it."},
+    {"blocked", "Find what that line waits for: it uses no CPU, and reads and writes nothing."},
+    {"waits for its loader",
+     "Its workers are idle or gone. Run with no workers to see their error, or set "
+     "DataLoader(timeout=…)."},
+    {"in the backward pass",
+     "The backward pass waits, as it does for a rank that skipped it or used other parameters."},
+    {"waits for the GPU",
+     "A kernel does not end, or a collective waits for another rank. If the queued work just takes "
+     "this long, raise --hang-after."},
+    {"in a collective",
+     "Make every rank enter the same collectives in the same order, with the same sizes. If ranks "
+     "are missing here, report on their recordings together with these."},
+    {"another thread", ""},
+};
+
+const StanceWords& words_for(Stance stance) { return stance_words[std::size_t(stance)]; }
+
+struct RankGroup {
+  Stance stance;
+  std::size_t count = 0;
+  RankPlace row;
+};
+
+/// The smallest group first, and of equal ones that which waits for no other.
+std::vector<RankGroup> grouped(std::span<const Ending> files,
+                               std::vector<LastPlace> Ending::*list) {
+  std::map<std::tuple<Stance, std::string, std::string>, RankGroup> by_place;
+  for (const Ending& file : files) {
+    for (const auto& [rank, stance, place] : file.*list) {
+      const RankPlace row{{}, place.where, place.source, place.inside, words_for(stance).state};
+      RankGroup& group =
+          by_place.try_emplace({stance, place.where, place.inside}, RankGroup{stance, 0, row})
+              .first->second;
+      ++group.count;
+      if (rank) group.row.ranks.push_back(*rank);
+    }
+  }
+  std::vector<RankGroup> groups;
+  for (auto& [key, group] : by_place) {
+    std::vector<int>& ranks = group.row.ranks;
+    std::ranges::sort(ranks);
+    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    groups.push_back(std::move(group));
+  }
+  std::ranges::stable_sort(groups, {}, &RankGroup::count);
+  return groups;
+}
+
+bool hangs(std::span<const Ending> files) {
+  const auto is_in_the_way = [](const Ending& file) { return file.is_at_work; };
+  const auto goes_on = [](const Ending& file) {
+    return file.is_running && file.silence.length() == 0;
+  };
+  return std::ranges::any_of(files, &Ending::is_hang) &&
+         std::ranges::none_of(files, is_in_the_way) && std::ranges::none_of(files, goes_on);
+}
+
+Failure describe_hang(std::span<const Ending> files) {
+  const Ending& first = *std::ranges::find_if(files, &Ending::is_hang);
+  const std::vector<RankGroup> ranks = grouped(files, &Ending::launchers);
+  const std::vector<RankGroup> others = grouped(files, &Ending::others);
+  const std::string length = format_seconds(to_seconds(first.silence.length()));
+  const bool gpu_may_work = std::ranges::count(ranks, Stance::gpu, &RankGroup::stance) > 0;
+  const char* missing = gpu_may_work ? "new GPU work" : "GPU work";
+  Failure failure{.kind = "hang"};
+  failure.title = first.silence.length() < first.limit
+                      ? fmt::format("The job ended after {} without {}", length, missing)
+                      : fmt::format("The job {}: no {} for {}", first.is_running ? "hangs" : "hung",
+                                    missing, length);
+  failure.evidence = fmt::format("It {} at {}, and has done nothing else since.",
+                                 first.has_launched ? "last fed the GPU" : "started CUDA",
+                                 format_seconds(to_seconds(first.silence.start)));
+  for (const RankGroup& group : ranks) failure.ranks.push_back(group.row);
+  for (const RankGroup& group : others) failure.threads.push_back(group.row);
+  if (ranks.empty()) return failure;
+
+  const RankGroup* cause = &ranks[0];
+  // All that wait in a collective may be the victims of one that does something else.
+  const auto outside = std::ranges::min_element(ranks, {}, &RankGroup::stance);
+  if (outside->stance <= Stance::loader) cause = &*outside;
+  const auto worker = std::ranges::find(others, Stance::worker, &RankGroup::stance);
+  if (cause->stance == Stance::loader && worker != others.end()) cause = &*worker;
+  failure.where = cause->row.where;
+  failure.source = cause->row.source;
+  const bool ranks_differ = ranks.size() > 1 && cause->stance > Stance::loader;
+  failure.fix = words_for(ranks_differ ? Stance::collective : cause->stance).fix;
+  return failure;
+}
+
+std::optional<std::string_view> name_of_crash(int signal) {
+  constexpr std::pair<int, std::string_view> names[]{
+      {SIGSEGV, "SIGSEGV, a bad memory access"},
+      {SIGBUS, "SIGBUS, as when shared memory is full or a mapped file shrinks"},
+      {SIGILL, "SIGILL, an instruction that this CPU lacks"},
+      {SIGFPE, "SIGFPE, as for an integer division by zero"},
+      {SIGABRT, "SIGABRT, an abort by native code"}};
+  const auto* known = std::ranges::find(names, signal, &std::pair<int, std::string_view>::first);
+  return known != std::end(names) ? std::optional{known->second} : std::nullopt;
+}
+
+Failure describe_crash(int signal, const CrashSite* site) {
+  Failure failure{
+      .kind = "signal",
+      .title = fmt::format("The job crashed with {}", name_of_crash(signal).value_or("a signal")),
+      .evidence = "No stack was taken: it runs no Python, or handles the signal itself.",
+      .fix = "For the native frames, run it under gdb or open its core dump."};
+  if (signal == SIGABRT) failure.fix = "The reason is usually in its last output. " + failure.fix;
+  if (site == nullptr) return failure;
+  const auto& [rank, stance, place] = site->last;
+  failure.where = place.where;
+  failure.source = place.source;
+  failure.evidence = fmt::format(
+      "At {}, {}.", format_seconds(to_seconds(site->time)),
+      site->in_python_thread ? "in native code under this line"
+                             : "on a native thread, while the main thread was on this line");
+  failure.ranks.push_back({rank ? std::vector{*rank} : std::vector<int>{}, place.where,
+                           place.source, place.inside, "crashed"});
+  return failure;
+}
+
+}  // namespace
+
+std::optional<Failure> find_failure(std::span<const Ending> files, std::optional<int> signal) {
+  const bool is_hang = hangs(files);
+  // A watchdog aborts a rank that hangs. A rank that crashes at work makes the others hang.
+  const CrashSite* first = nullptr;
+  for (const Ending& file : files) {
+    for (const CrashSite& site : file.crashes) {
+      if (is_hang && site.follows_silence) continue;
+      if (first == nullptr || site.time < first->time) first = &site;
+    }
+  }
+  if (first != nullptr) return describe_crash(first->signal, first);
+  if (is_hang) return describe_hang(files);
+  if (signal && name_of_crash(*signal)) return describe_crash(*signal, nullptr);
+  return std::nullopt;
+}
+
+}  // namespace gpuwhy

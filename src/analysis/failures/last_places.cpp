@@ -1,0 +1,113 @@
+#include "analysis/failures/last_places.hpp"
+
+#include "analysis/host/inside.hpp"
+#include "analysis/host/loader_workers.hpp"
+#include "analysis/host/stalls.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+StackId most_frequent(const std::map<StackId, int>& counts) {
+  return std::ranges::max_element(counts, {}, [](auto& each) { return each.second; })->first;
+}
+
+/// A sleep that is so much shorter than the silence must be in a loop.
+bool polls(const std::string& line) {
+  constexpr std::string_view sleep = "sleep(";
+  const std::size_t at = line.find(sleep);
+  return at != std::string::npos && std::strtod(line.c_str() + at + sleep.size(), nullptr) <= 5;
+}
+
+}  // namespace
+
+std::optional<int> rank_of(ProcessId process, const Catalog& catalog) {
+  const std::optional<int> own = catalog.processes[process].rank;
+  return own ? own : catalog.run.rank;
+}
+
+Place place_of_stack(StackId stack, const Catalog& catalog) {
+  Blame blame;
+  blame.add_stack(stack, 1);
+  Place place = blame.place(catalog);
+  place.inside = inside_of(blame, place.where, catalog);
+  return place;
+}
+
+LastPlaces::LastPlaces(const EventSource& source, Interval time)
+    : catalog_{source.catalog()},
+      activities_{stack_activities(catalog_)},
+      trains_{trains(catalog_)},
+      processes_(catalog_.processes.size()) {
+  for (Cursor rows{source.rows<StackSample>(time)}; const StackSample* row = rows.next();) {
+    if (row->correlation != 0) continue;
+    ++processes_[row->process].threads[row->thread][row->stack];
+    if (row->main_thread) processes_[row->process].main_thread = row->thread;
+  }
+  for (Cursor rows{source.rows<WorkerSample>(time)}; const WorkerSample* row = rows.next();) {
+    ++processes_[row->process].workers[row->pid][row->stack];
+  }
+  const std::vector<std::optional<ThreadId>> launchers = launching_threads(source);
+  for (std::size_t id = 0; id < processes_.size(); ++id) {
+    Process& process = processes_[id];
+    const bool is_alive = launchers[id] && process.threads.contains(launchers[id].value_or(0));
+    process.launcher = is_alive ? launchers[id] : process.main_thread;
+  }
+}
+
+Stance LastPlaces::stance_of(StackId stack) const {
+  if (activities_[stack] == Activity::collective) return Stance::collective;
+  if (activities_[stack] == Activity::loader) return Stance::loader;
+  return activities_[stack] == Activity::backward ? Stance::backward : Stance::blocked;
+}
+
+bool LastPlaces::is_occupied(StackId stack) const {
+  const Activity activity = activities_[stack];
+  if (activity == Activity::compiling || activity == Activity::checkpoint ||
+      activity == Activity::waiting) {
+    return true;
+  }
+  if (activity >= Activity::importing) return false;
+  const StackFrame& frame = catalog_.stacks[stack];
+  const std::string& line = catalog_.names[frame.source];
+  // The kernel does not count what a process moves through sockets.
+  const std::string& file = catalog_.names[frame.file];
+  if (file.ends_with("/socket.py") || file.ends_with("/ssl.py") || contains(line, ".recv") ||
+      contains(line, ".sendall(")) {
+    return true;
+  }
+  // A server may get its requests from a queue or a pipe, or poll for them.
+  return !trains_ && (activity == Activity::dequeuing || activity == Activity::idle_in_pool ||
+                      contains(catalog_.names[frame.function], "recv") || polls(line));
+}
+
+void LastPlaces::add(ProcessId id, bool waits_in_cuda, Ending& ending) const {
+  const Process& process = processes_[id];
+  const std::optional<int> rank = rank_of(id, catalog_);
+  if (!process.launcher) {
+    // Without stacks, a blocked program may as well be an idle server.
+    ending.is_at_work |= !waits_in_cuda;
+    ending.launchers.push_back({rank, Stance::gpu});
+    return;
+  }
+  const auto stack_of = [&](ThreadId thread) { return most_frequent(process.threads.at(thread)); };
+  const StackId own = stack_of(*process.launcher);
+  const StackId main = process.main_thread ? stack_of(*process.main_thread) : 0;
+  const StackId stack = waits_in_cuda ? own : stack_to_blame(own, main, activities_);
+  const Stance stance = stance_of(stack);
+  ending.is_at_work |= !waits_in_cuda && is_occupied(stack);
+  ending.launchers.push_back({rank,
+                              waits_in_cuda && stance != Stance::collective ? Stance::gpu : stance,
+                              place_of_stack(stack, catalog_)});
+  for (const auto& [thread, counts] : process.threads) {
+    if (const StackId other = most_frequent(counts); other != own && other != stack)
+      ending.others.push_back({rank, Stance::other, place_of_stack(other, catalog_)});
+  }
+  for (const auto& [pid, counts] : process.workers) {
+    const StackId worker = most_frequent(counts);
+    if (activities_[worker] == Activity::loader && !waits_for_a_task(worker, catalog_))
+      ending.others.push_back({rank, Stance::worker, place_of_stack(worker, catalog_)});
+  }
+}
+
+}  // namespace gpuwhy

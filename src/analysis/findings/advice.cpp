@@ -1,0 +1,93 @@
+#include "analysis/findings/advice.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/findings/allocation.hpp"
+#include "model/frameworks/framework.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+bool frame_matches(const FrameRule& rule, StackId stack, const Catalog& catalog) {
+  const StackFrame& frame = catalog.stacks[stack];
+  return !frame.users_own && rule.matches(catalog.names[frame.file], catalog.names[frame.function]);
+}
+
+bool drives(const Framework& framework, const Summary& run, const Cost& cost) {
+  const Catalog& code = run.code.catalog();
+  return run.frameworks.contains(&framework) ||
+         cost.blame.share_under(
+             [&](StackId stack) { return frame_matches(framework.frame, stack, code); }, code) >
+             0.5;
+}
+
+/// Such a setting is not of one loader or callback among several.
+bool holds_for_whole_job(std::string_view name) {
+  return std::ranges::any_of(all_frameworks(), [&](const Framework* framework) {
+    const auto rule = std::ranges::find(framework->settings, name, &SettingRule::name);
+    return rule != framework->settings.end() && rule->frame == framework->frame;
+  });
+}
+
+bool holds(const Condition& condition, const std::optional<Setting>& setting) {
+  if (condition.setting.empty()) return true;
+  if (!setting) return condition.values == "|?|";
+  if (condition.values.empty()) return true;
+  return contains(condition.values, "|" + setting->value + "|") !=
+         condition.values.starts_with('!');
+}
+
+bool is_at(const FrameRule& rule, const Cost& cost, const Catalog& code) {
+  return rule.path.empty() ||
+         cost.blame.share([&](StackId stack) { return frame_matches(rule, stack, code); }) > 0.5;
+}
+
+}  // namespace
+
+std::optional<Setting> setting_in_force(const Summary& run, const Cost& cost,
+                                        std::string_view name) {
+  const Catalog& code = run.code.catalog();
+  std::optional<Setting> best;
+  double most = holds_for_whole_job(name) ? 0 : 0.1;
+  for (const JobSetting& row : run.job_settings) {
+    if (code.names[row.name] != name) continue;
+    const StackId caller = code.stacks[row.stack].caller;
+    const double share = cost.blame.share_under([&](StackId each) { return each == caller; }, code);
+    if (share < most) continue;
+    most = share;
+    best = {code.names[row.name], printable(code.names[row.value]), code.names[row.where]};
+  }
+  return best;
+}
+
+void advise(const Summary& run, const Cost& cost, Finding& finding, AdviceOptions options) {
+  for (const Framework* framework : all_frameworks()) {
+    if (!drives(*framework, run, cost)) continue;
+    std::vector<std::string> sentences;
+    bool knows_settings = false;
+    for (const AdviceRule& rule : framework->advice) {
+      if (rule.finding != finding.id || !is_at(rule.at, cost, run.code.catalog())) continue;
+      const std::optional<Setting> setting = setting_in_force(run, cost, rule.about.setting);
+      knows_settings |= setting && !rule.needs_memory;
+      if (!holds(rule.about, setting) ||
+          !holds(rule.only_if, setting_in_force(run, cost, rule.only_if.setting)) ||
+          (rule.needs_memory && nearly_full_gpu(run) != nullptr) ||
+          (options.workers == 0 && contains(rule.text, "{workers}"))) {
+        continue;
+      }
+      const bool is_first = setting && !finding.setting;
+      if (is_first) finding.setting = setting;
+      const std::string value = setting ? setting->value : "";
+      const bool has_line = is_first && !setting->where.empty();
+      sentences.push_back(fmt::format(
+          fmt::runtime(rule.text), fmt::arg("workers", options.workers),
+          fmt::arg("value", has_line ? fmt::format("{} ({})", value, setting->where) : value)));
+    }
+    if (!sentences.empty()) finding.fix = fmt::format("{}", fmt::join(sentences, " "));
+    // A framework below this one would advise what is on already.
+    if (!sentences.empty() || knows_settings) return;
+  }
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analysis/summary.hpp"
+
+namespace gpuwhy {
+
+/// What a rule found. docs/findings.md states the assumptions behind each one's edits.
+struct Diagnosis {
+  Finding finding;
+  std::vector<Subject> subjects;  ///< Of which a timeline shows a case.
+  std::optional<double> lost;     ///< The share of the time, for a finding about time.
+  Edit least;                     ///< The fix, under a cautious and under a hopeful assumption.
+  Edit most;
+  std::optional<std::size_t> gpu;  ///< Set if it is about one of Summary::gpus.
+  bool stands_without_gain = false;
+};
+
+/// Those worth acting on, largest gain first.
+std::vector<Diagnosis> find_all(const Summary& run);
+
+/// Launching takes this share of the time on a thread that no longer pauses between steps, which
+/// cools its caches. Measured with PyTorch, after 40 ms of sleep or of other work alike.
+constexpr double warm_launch_share = 0.82;
+
+/// What happens only once is told from a second and this share of the run on.
+constexpr double least_share_of_single_stall = 0.2;
+
+/// Whether a straggler's finding already reports this cause.
+inline bool is_stragglers(const Summary& run, IdleCause cause) {
+  return run.straggler && run.straggler->cause == cause;
+}
+
+/// Whether the time in collectives is mostly a wait for whichever rank is last in that step.
+inline bool ranks_take_turns(const Summary& run) {
+  return !run.straggler && 2 * run.profile.late_ranks_ns > run.profile.all_communication_ns;
+}
+
+/// "33.0 ms a step (74%)", or "2.10 s (74% of the time)" if the cost is not one loop's.
+std::string time_lost(const Profile& profile, const Cost& cost, double ns);
+
+/// "12 syncs a step", or "12 syncs" if the cost is not one loop's.
+std::string how_often(const Cost& cost, double count, std::string_view noun);
+
+/// "96.0 MiB a step".
+std::string transfer_volume(const Cost& transfers);
+
+}  // namespace gpuwhy

@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/pipeline.hpp"
+#include "support/text.hpp"
+
+namespace gpuwhy {
+
+bool is_pipeline(const Summary& run) {
+  // NCCL runs an all-to-all as sends and receives too.
+  const auto is_all_to_all = [](std::string_view name) {
+    return contains(name, "all_to_all") || contains(name, "lltoall") || contains(name, "llToAll") ||
+           contains(name, "lltoAll");
+  };
+  return 2 * run.profile[CostKind::point_to_point].ns > run.profile.communication_ns() &&
+         std::ranges::none_of(run.code.catalog().names, is_all_to_all) &&
+         std::ranges::none_of(std::views::keys(run.totals.ranges), is_all_to_all);
+}
+
+std::optional<Diagnosis> find_pipeline_bubble(const Summary& run) {
+  if (!is_pipeline(run)) return std::nullopt;
+  const Cost& waits = run.profile[CostKind::point_to_point];
+  return Diagnosis{
+      {"pipeline-bubble", "Pipeline stages wait for each other", run.place_of(waits),
+       fmt::format("Sends and receives take {} in which nothing is computed.",
+                   time_lost(run.profile, waits, waits.ns)),
+       "Split each batch into more micro-batches, interleave the stages, and give them equal "
+       "work."},
+      {CostKind::point_to_point},
+      run.profile.share(waits.ns),
+      // The bubble shrinks in proportion to the micro-batches: twice as many, or four times.
+      [](Graph& job) { job.scale(0.5, CostKind::point_to_point); },
+      [](Graph& job) { job.scale(0.25, CostKind::point_to_point); }};
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,155 @@
+#include "analysis/host/stalls.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr std::size_t most_stalls_apart = 1 << 16;
+/// Gives a share to within a few points.
+constexpr std::uint64_t samples_for_a_share = 128;
+/// The longest interval between the samples of a thread that runs.
+constexpr Nanos longest_sample_interval = 100 * millisecond;
+/// A framework's own code between two passes of its compiler takes a sample or two.
+constexpr Nanos longest_break_in_compiling = 15 * millisecond;
+
+std::optional<IdleCause> stall_cause(Activity activity) {
+  if (activity == Activity::checkpoint) return IdleCause::checkpoint;
+  if (activity == Activity::compiling) return IdleCause::startup;
+  if (activity == Activity::collecting) return IdleCause::gc;
+  return activity == Activity::waiting ? std::optional{IdleCause::no_work} : std::nullopt;
+}
+
+class StallFinder {
+ public:
+  StackId main_stack = 0;
+  Stalls stalls;
+
+  void add(const StackSample& sample, StackId stack, Activity activity) {
+    const bool is_traced = sample.weight_us == 0;
+    const Nanos since = sample.end - std::exchange(last_sample_, sample.end);
+    const Nanos weight = is_traced ? std::clamp<Nanos>(since, 0, longest_sample_interval)
+                                   : sample.weight_us * microsecond;
+    std::optional<IdleCause> cause = stall_cause(activity);
+    if (last_cause_ == IdleCause::startup && activity == Activity::framework &&
+        sample.end - stalls.list.back().time.end < longest_break_in_compiling) {
+      return;
+    }
+    // While calls are made, some other thread has work.
+    if (cause == IdleCause::no_work && !is_traced && !sample.in_pause) cause.reset();
+    if (weight > StackSample::longest_interval) return add_thinned(sample, weight, stack, cause);
+    const bool continues = std::exchange(last_cause_, cause) == cause;
+    if (std::exchange(was_traced_, is_traced) != is_traced) first_joinable_ = stalls.list.size();
+    stalls.is_sampled_between_windows |= !is_traced;
+    if (!cause) return;
+
+    std::vector<Stall>& list = stalls.list;
+    const bool joins = list.size() > first_joinable_ && list.back().cause == cause &&
+                       (continues || list.size() >= most_stalls_apart);
+    if (!joins) {
+      const Nanos start = std::max(sample.end - weight, list.empty() ? 0 : list.back().time.end);
+      list.push_back({{std::min(start, sample.end), sample.end}, *cause, is_traced});
+    }
+    list.back().time.end = std::max(list.back().time.end, sample.end + 1);
+    list.back().count += !continues;
+    list.back().ns += double(weight);
+    stalls.blame[*cause].add_stack(stack, double(weight));
+  }
+
+ private:
+  void add_thinned(const StackSample& sample, Nanos weight, StackId stack,
+                   std::optional<IdleCause> cause) {
+    stalls.is_sampled_between_windows = true;
+    std::vector<ThinnedStalls>& parts = stalls.thinned;
+    if (thinned_samples_++ % samples_for_a_share == 0)
+      parts.push_back({{parts.empty() ? sample.end - weight : parts.back().time.end}});
+    parts.back().time.end = sample.end + 1;
+    parts.back().sampled_ns += double(weight);
+    if (!cause) return;
+    parts.back().ns[*cause] += double(weight);
+    stalls.blame[*cause].add_stack(stack, double(weight));
+  }
+
+  std::uint64_t thinned_samples_ = 0;
+  std::optional<IdleCause> last_cause_;
+  Nanos last_sample_ = max_time;
+  bool was_traced_ = true;
+  std::size_t first_joinable_ = 0;
+};
+
+}  // namespace
+
+std::span<const Stall> Stalls::during(Interval time) const {
+  const auto first =
+      std::ranges::partition_point(list, [&](auto& each) { return each.time.end <= time.start; });
+  auto last = first;
+  while (last != list.end() && last->time.start < time.end) ++last;
+  return {first, last};
+}
+
+ByCause<double> Stalls::time_in(Interval time) const {
+  ByCause<double> ns;
+  for (const Stall& each : during(time)) {
+    ns[each.cause] +=
+        each.ns * double(each.time.within(time).length()) / double(each.time.length());
+  }
+  const auto is_earlier = [&](const ThinnedStalls& part) { return part.time.end <= time.start; };
+  for (auto part = std::ranges::partition_point(thinned, is_earlier);
+       part != thinned.end() && part->time.start < time.end; ++part) {
+    const double share = double(part->time.within(time).length()) / part->sampled_ns;
+    for (const IdleCause cause : stall_causes) ns[cause] += share * part->ns[cause];
+  }
+  return ns;
+}
+
+std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source) {
+  struct Seen {
+    std::uint64_t calls = 0;
+    std::uint64_t timed = 0;
+    std::uint64_t first_round = 0;  ///< These two: counted in samples of the main thread.
+    std::uint64_t last_round = 0;
+
+    /// PyTorch's autograd thread has a stack only in hooks and recomputed layers.
+    bool lives_in_python() const {
+      return timed > 0 && 10 * timed >= 9 * (last_round - first_round);
+    }
+  };
+  std::vector<std::map<ThreadId, Seen>> seen(source.catalog().processes.size());
+  std::vector<std::uint64_t> rounds(seen.size());
+  for (Cursor samples{source.rows<StackSample>()}; const StackSample* sample = samples.next();) {
+    Seen& thread = seen[sample->process][sample->thread];
+    const bool is_timed = sample->correlation == 0;
+    const std::uint64_t round = rounds[sample->process] += is_timed && sample->main_thread;
+    if (thread.calls + thread.timed == 0) thread.first_round = round;
+    thread.last_round = round;
+    ++(is_timed ? thread.timed : thread.calls);
+  }
+  std::vector<std::optional<ThreadId>> threads;
+  for (const auto& process : seen) {
+    const auto most = std::ranges::max_element(process, {}, [](const auto& thread) {
+      return std::tuple{thread.second.lives_in_python(), thread.second.calls, thread.second.timed};
+    });
+    threads.push_back(most != process.end() ? std::optional{most->first} : std::nullopt);
+  }
+  return threads;
+}
+
+std::vector<Stalls> read_stalls(const EventSource& source) {
+  const Catalog& catalog = source.catalog();
+  std::vector<Stalls> all(catalog.processes.size());
+  const std::vector<Activity> activities = stack_activities(catalog);
+  if (std::ranges::none_of(activities, [](Activity each) { return stall_cause(each).has_value(); }))
+    return all;
+  const std::vector<std::optional<ThreadId>> launching = launching_threads(source);
+  std::vector<StallFinder> finders(all.size());
+  for (Cursor samples{source.rows<StackSample>()}; const StackSample* sample = samples.next();) {
+    if (sample->correlation != 0) continue;
+    StallFinder& finder = finders[sample->process];
+    if (sample->main_thread) finder.main_stack = sample->stack;
+    if (sample->thread != launching[sample->process]) continue;
+    const StackId stack = stack_to_blame(sample->stack, finder.main_stack, activities);
+    finder.add(*sample, stack, activities[stack]);
+  }
+  std::ranges::transform(finders, all.begin(), [](auto& each) { return std::move(each.stalls); });
+  return all;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "analysis/host/blame.hpp"
+
+namespace gpuwhy {
+
+/// The causes that come now and then, so that trace windows may miss them or show too many.
+inline constexpr std::array stall_causes{IdleCause::checkpoint, IdleCause::startup, IdleCause::gc,
+                                         IdleCause::no_work};
+
+/// A time in which the launching thread saved, compiled, collected garbage or waited for work.
+struct Stall {
+  Interval time;
+  IdleCause cause = IdleCause::unknown;
+  bool is_traced = false;
+  std::uint32_t count = 0;  ///< Of those that began in it. In a long job, one holds several.
+  double ns = 0;
+};
+
+/// A thinned recording has the shares of a long time, but no single stalls.
+struct ThinnedStalls {
+  Interval time;
+  ByCause<double> ns;
+  double sampled_ns = 0;  ///< Of `time`, which also holds the trace windows that were kept.
+};
+
+/// One process's stalls, from its stack samples.
+struct Stalls {
+  std::vector<Stall> list;  ///< In order.
+  std::vector<ThinnedStalls> thinned;
+  ByCause<Blame> blame;
+  bool is_sampled_between_windows = false;
+
+  /// The time that each cause took within `time`.
+  ByCause<double> time_in(Interval time) const;
+  /// Those that reach into `time`.
+  std::span<const Stall> during(Interval time) const;
+};
+
+/// By process: of the threads that run Python, the one that was sampled in the most calls. A save
+/// on another thread holds no launch up.
+std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source);
+
+/// By process.
+std::vector<Stalls> read_stalls(const EventSource& source);
+
+}  // namespace gpuwhy

@@ -1,0 +1,284 @@
+#include "analysis/replay/replay.hpp"
+
+#include "analysis/windows/untraced_stalls.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// Neighbouring steps affect each other, so a sample holds several unless they are large.
+constexpr double sample_steps = 8;
+constexpr double sample_ops = 5'000;
+/// A stratum with less of the run than this is taken to be like the rest.
+constexpr double least_stratum = 0.005;
+/// These bound the time for one GPU, and the memory for all.
+constexpr double most_ops_replayed = 150'000;
+constexpr std::size_t most_nodes_kept = 1'000'000;
+/// The gate that published replays of training jobs use.
+constexpr double most_replay_error = 0.05;
+/// Measured on an H100: what tracing adds to a launch, and to a graph's node of 1.2 µs.
+constexpr double launch_tracing_ns = 5'000;
+constexpr double node_tracing_ns = 800;
+constexpr double shortest_node_ns = 1'200;
+/// Measured on an H200 by bench/kernel_tracing_cost.cu: what it adds to a kernel for each block
+/// that an SM runs.
+constexpr double block_tracing_ns = 3.6;
+/// There, an SM held eight blocks at once, which hid each other's delay. No kernel of many blocks
+/// took over 4% longer.
+constexpr double most_block_tracing_ns = 8 * block_tracing_ns;
+constexpr double most_kernel_tracing = 0.04;
+
+/// Consecutive segments that could be a sample.
+struct Block {
+  SampleTime time;
+  double weighted_ns = 0;
+  double ops = 0;
+  double steps = 0;
+  std::optional<float> pace;
+
+  double step_ns() const { return double(time.gpu.length()) / std::max(1.0, steps); }
+};
+
+std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept,
+                                         const IntervalSet& suspensions, Replay& replay) {
+  const std::vector<Segment>& segments = plan.segments;
+  const auto is_whole = [&](const Segment& each) {
+    return each.weight > 0 && plan.holes.overlap({each.time.start + 1, each.time.end}) == 0 &&
+           suspensions.overlap(each.time) == 0;
+  };
+  std::map<std::tuple<LoopId, bool, int>, std::vector<Block>> alike;
+  for (std::size_t first = 0, last = 0; first < segments.size();
+       first = std::max(last, first + 1)) {
+    const Segment& head = segments[first];
+    const bool is_step = head.kind == Piece::step && swept.first_launches[first];
+    Block block{.time = {head.time,
+                         swept.first_launches[first].value_or(head.time.start),
+                         {},
+                         head.process},
+                .pace = head.pace};
+    for (last = first;
+         last < segments.size() && block.ops < sample_ops && block.steps < sample_steps; ++last) {
+      const Segment& each = segments[last];
+      const bool is_alike = is_step ? each.kind == Piece::step && each.loop == head.loop
+                                    : block.ops == 0 || each.kind != Piece::step;
+      if (!is_whole(each) || !is_alike || each.process != head.process ||
+          each.weight != head.weight)
+        break;
+      if (each.work.ops == 0 && last == first && first > 0) break;
+      block.time.gpu.end = each.time.end;
+      block.weighted_ns += each.weight * each.ns();
+      block.ops += each.work.ops;
+      block.steps += each.steps;
+    }
+    if (last == first) {
+      replay.unchanged_ns += head.weight * double(is_whole(head) ? head.time.length()
+                                                                 : suspensions.overlap(head.time));
+      continue;
+    }
+    if (is_step && last < segments.size() && block.ops <= most_sample_ops &&
+        swept.first_launches[last] > block.time.first_launch) {
+      block.time.next_launch = swept.first_launches[last];
+    }
+    const int half_octave = int(2 * std::log2(block.step_ns() + 1));
+    alike[{is_step ? head.loop : no_loop, head.work.graph_launches > 0, half_octave}].push_back(
+        block);
+  }
+  std::vector<std::vector<Block>> strata;
+  strata.reserve(alike.size());
+  for (auto& [key, blocks] : alike) strata.push_back(std::move(blocks));
+  return strata;
+}
+
+double weighted_ns(const std::vector<Block>& blocks) {
+  double sum = 0;
+  for (const Block& block : blocks) sum += block.weighted_ns;
+  return sum;
+}
+
+/// `target_ns` is the measured time without tracing. Without one, the usual cost is taken out.
+void remove_tracing(Graph& graph, std::optional<double> target_ns) {
+  graph.scale(0, IdleCause::tracer);
+  double launches = 0;
+  for (Node& node : graph.nodes) {
+    launches += node.role == Node::op && !node.in_graph;
+    if (node.computes()) node.length -= std::min(node.length / 2, block_tracing_ns * node.sm_share);
+    if (node.in_graph)
+      node.length -=
+          node_tracing_ns * std::min(1.0, node.length / (node_tracing_ns + shortest_node_ns));
+  }
+  const auto is_slowed = [](const Node& node) {
+    return node.is_host(IdleCause::launch) || node.is_host(IdleCause::sync);
+  };
+  const auto hasten = [&](Graph& job, double factor) {
+    job.scale(factor, is_slowed);
+    // Counting migrations slows each of them.
+    for (Node& node : job.nodes) {
+      if (!target_ns) break;
+      node.length -= (1 - factor) * node.fault_ns;
+      node.fault_ns *= float(factor);
+      node.migration_ns = std::min(node.migration_ns, node.fault_ns);
+    }
+  };
+  const auto time_at = [&](double factor) {
+    Graph trial = graph;
+    hasten(trial, factor);
+    return trial.replay();
+  };
+  double factor = std::max(0.5, 1 - launches * launch_tracing_ns / (graph.scale(1, is_slowed) + 1));
+  if (target_ns) {
+    // The least cost that explains the measured time to within 1%, as far as any does.
+    double low = 0.25;
+    const double goal = 1.01 * std::max(*target_ns, time_at(low));
+    for (factor = 1; factor - low > 0.01 && time_at(factor) > goal;) {
+      const double middle = (low + factor) / 2;
+      (time_at(middle) > goal ? factor : low) = middle;
+    }
+  }
+  hasten(graph, factor);
+  // The rest was a wait for a rank that tracing slowed more.
+  const auto communicates = [](const Node& node) {
+    return node.is_op(CostKind::communication) || node.is_op(CostKind::point_to_point);
+  };
+  const double excess_ns = target_ns ? graph.replay() - 1.01 * *target_ns : 0;
+  if (excess_ns > 0)
+    graph.scale(std::max(0.0, 1 - excess_ns / (graph.scale(1, communicates) + 1)), communicates);
+}
+
+/// The same graph if tracing cost its kernels the most that it can.
+Graph with_most_tracing_removed(Graph graph) {
+  for (Node& node : graph.nodes) {
+    if (!node.computes()) continue;
+    const double most_ns =
+        std::min(most_kernel_tracing * node.length, most_block_tracing_ns * node.sm_share);
+    node.length -= std::max(0.0, most_ns - block_tracing_ns * node.sm_share);
+  }
+  return graph;
+}
+
+/// Between trace windows, only the length of the stalls is known: a host that does nothing else.
+void add_untraced_stalls(const Profile& stalls, Replay& replay) {
+  if (stalls.ns == 0) return;
+  Graph graph{.is_cyclic = true};
+  for (const IdleCause cause : stall_causes) {
+    const auto count = std::int32_t(graph.nodes.size());
+    graph.edges.push_back({count > 0 ? count - 1 : ~std::int32_t(stall_causes.size() - 1)});
+    graph.nodes.push_back(
+        {.length = stalls.idle[cause].ns, .cause = cause, .last_edge = std::uint32_t(count + 1)});
+  }
+  Replay::Stratum& stratum = replay.strata.emplace_back();
+  stratum.ns = stalls.ns;
+  stratum.samples.emplace_back(std::move(graph), stalls.ns);
+}
+
+}  // namespace
+
+void Replay::multiply(double gpus) {
+  for (double* ns : {&unchanged_ns, &measured_ns, &unedited_ns}) *ns *= gpus;
+  for (Stratum& stratum : strata) stratum.ns *= gpus;
+}
+
+void Replay::merge(Replay other, std::size_t gpu, double waiting) {
+  measured_ns += other.measured_ns;
+  unedited_ns += other.unedited_ns;
+  std::size_t nodes = 0;
+  for (const Stratum& stratum : strata) {
+    for (const auto& [graph, ns] : stratum.samples) nodes += graph.nodes.size();
+  }
+  for (Stratum& stratum : other.strata) stratum.gpu = gpu;
+  if (nodes < most_nodes_kept) {
+    unchanged_ns += other.unchanged_ns;
+    std::ranges::move(other.strata, std::back_inserter(strata));
+  } else if (waiting > 0 && waiting < least_waiting) {
+    least_waiting = waiting;
+    straggler_strata = std::move(other.strata);
+  }
+}
+
+Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptGpu& swept) {
+  const Catalog& catalog = file.source.catalog();
+  const Plan& plan = file.plans.gpus.at(gpu);
+  // Up to a tenth is the difference between any two stretches of a job.
+  Replay replay{.unchanged_ns = plan.unexplained_ns * 10 > double(plan.counted.length())
+                                    ? plan.unexplained_ns
+                                    : 0};
+  std::vector<Interval> one_offs;
+  for (const LongGap& gap : swept.long_gaps) {
+    if (gap.is_one_off) one_offs.push_back(gap.time);
+  }
+  auto strata = stratify(plan, swept, file.survey.holes.suspensions, replay);
+  std::ranges::stable_sort(strata, std::greater{}, weighted_ns);
+  double ops = 0;
+  for (std::vector<Block>& blocks : strata) {
+    const double ns = weighted_ns(blocks);
+    if (ns < least_stratum * swept.profile.ns || ops > most_ops_replayed) break;
+    std::ranges::stable_sort(blocks, {}, &Block::step_ns);
+    // The median, and for a large stratum the 5th and 95th percentiles.
+    const std::size_t count =
+        std::min<std::size_t>(blocks.size(), 5 * ns >= swept.profile.ns ? 3 : 1);
+    Replay::Stratum stratum{.has_tracing_cost =
+                                !catalog.processes[blocks[0].time.process].cupti.empty()};
+    for (std::size_t i = 0; i < count; ++i) {
+      const Block& block =
+          blocks[count == 1 ? blocks.size() / 2
+                            : blocks.size() / 20 +
+                                  i * (blocks.size() - 1 - blocks.size() / 20 * 2) / (count - 1)];
+      const Sample sample = read_sample(file.source, sweep, sweep.gpus.at(gpu).stretches(),
+                                        block.time, IntervalSet{one_offs});
+      if (sample.ops.empty() || sample.time.length() == 0) continue;
+      ops += double(sample.ops.size());
+      Graph graph = build_graph(sample, catalog);
+      const double unedited = graph.replay();
+      const double traced_op_ns = graph.op_ns();
+      if (stratum.has_tracing_cost || block.pace) {
+        remove_tracing(graph, block.pace ? std::optional{unedited * *block.pace} : std::nullopt);
+      }
+      const double times = ns / double(count) / double(sample.time.length());
+      const double baseline = graph.replay();
+      replay.measured_ns += times * double(sample.time.length());
+      replay.unedited_ns += times * unedited;
+      replay.kernel_excess_ns += times * (traced_op_ns - graph.op_ns());
+      stratum.ns += times * baseline;
+      stratum.samples.emplace_back(std::move(graph), baseline);
+    }
+    if (!stratum.samples.empty()) replay.strata.push_back(std::move(stratum));
+  }
+  add_untraced_stalls(untraced_stalls(plan, file.survey), replay);
+  return replay;
+}
+
+std::optional<Speedup> predict(const Replay& replay, const Profile& profile, const Edit& least,
+                               const Edit& most, std::optional<std::size_t> gpu) {
+  if (std::abs(replay.error().value_or(1)) > most_replay_error) return std::nullopt;
+  const double unchanged = gpu ? 0 : replay.unchanged_ns;
+  double now = unchanged;
+  double slowest = unchanged;
+  double quickest = unchanged;
+  RatioEstimate work_left;
+  const bool is_straggler =
+      !replay.straggler_strata.empty() && replay.straggler_strata[0].gpu == gpu;
+  for (const Replay::Stratum& stratum : is_straggler ? replay.straggler_strata : replay.strata) {
+    if (stratum.gpu != gpu.value_or(stratum.gpu)) continue;
+    std::vector<double> ratios;
+    for (const auto& [graph, baseline] : stratum.samples) {
+      Graph fixed = graph;
+      least(fixed);
+      ratios.push_back(fixed.replay() / baseline);
+      fixed = stratum.has_tracing_cost ? with_most_tracing_removed(graph) : graph;
+      const double hopeful_baseline = stratum.has_tracing_cost ? fixed.replay() : baseline;
+      const double op_ns = fixed.op_ns();
+      most(fixed);
+      ratios.push_back(fixed.replay() / hopeful_baseline);
+      const double times = stratum.ns / hopeful_baseline / double(stratum.samples.size());
+      work_left.add({times * fixed.op_ns(), times * op_ns});
+    }
+    now += stratum.ns;
+    slowest += stratum.ns * std::ranges::max(ratios);
+    quickest += stratum.ns * std::ranges::min(ratios);
+  }
+  if (work_left.base() == 0) return std::nullopt;
+  // No run is shorter than the GPU work that is left.
+  const double high =
+      now / std::max(quickest, now * profile.share(profile.busy_ns()) * work_left.ratio());
+  return Speedup{std::min(now / slowest, high), high};
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "analysis/replay/graph.hpp"
+#include "analysis/sweep/sweep.hpp"
+
+namespace gpuwhy {
+
+/// Which part of one process's run to replay.
+struct SampleTime {
+  Interval gpu;
+  Nanos first_launch = 0;
+  std::optional<Nanos> next_launch;  ///< Of the step that follows. Given for whole steps.
+  ProcessId process = 0;
+};
+
+/// The rows of a part of a run.
+struct Sample {
+  struct Call : HostCall {
+    std::ptrdiff_t after = -1;  ///< The call that its thread went on from, or that woke it.
+    std::vector<std::pair<IdleCause, Nanos>> work;  ///< The host's time since that one.
+  };
+  struct Op : GpuOp {
+    CostKind cost_kind = CostKind::compute;
+    std::ptrdiff_t call = -1;
+    Nanos issued = 0;  ///< Orders it among the calls.
+  };
+
+  Interval time;           ///< As measured on the GPU.
+  bool is_cyclic = false;  ///< Then the last call is the first of the next round.
+  std::vector<Call> calls;
+  std::vector<Op> ops;  ///< In the order of their launch.
+  std::vector<GpuOp> faults;
+  std::vector<Dependency> dependencies;
+};
+
+/// More operations make no better sample.
+constexpr std::size_t most_sample_ops = 100'000;
+
+/// `learned` has read the whole file. Host work in `one_offs` gets no cause, so that no fix changes
+/// it.
+Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader& learned,
+                   const SampleTime& time, const IntervalSet& one_offs);
+
+/// Where the sample lacks a dependency, one is inferred from what ended just before. A long delay
+/// before an operation without a launch is left out, so that it shows as the replay's error.
+Graph build_graph(const Sample& sample, const Catalog& catalog);
+
+}  // namespace gpuwhy

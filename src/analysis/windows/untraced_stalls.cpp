@@ -1,0 +1,74 @@
+#include "analysis/windows/untraced_stalls.hpp"
+
+#include <numeric>
+
+namespace gpuwhy {
+
+void set_stalls_apart(std::vector<Segment>& segments, Stalls& stalls) {
+  if (!stalls.is_sampled_between_windows) return;
+  for (const IdleCause cause : stall_causes) {
+    std::vector<Segment*> stalled;
+    double steps = 0;
+    double stalled_steps = 0;
+    for (Segment& each : segments) {
+      if (each.is_startup || each.is_between_windows) continue;
+      const bool has_stall = std::ranges::any_of(stalls.during(each.time), [&](const Stall& stall) {
+        return stall.is_traced && stall.cause == cause;
+      });
+      if (has_stall) stalled.push_back(&each);
+      steps += each.steps;
+      stalled_steps += has_stall ? each.steps : 0;
+    }
+    if (steps > 0 && 2 * stalled_steps <= steps) {
+      for (Segment* each : stalled) each->is_rare_stall = true;
+    } else if (!stalled.empty()) {
+      for (Stall& stall : stalls.list) stall.ns *= stall.cause != cause;
+      for (ThinnedStalls& part : stalls.thinned) part.ns[cause] = 0;
+    }
+  }
+}
+
+ByCause<double> exposed_stalls(const Segment& segment, const Survey& survey) {
+  if (segment.exposed_stalls == 0 || segment.is_startup) return {};
+  ByCause<double> ns = survey.stalls[segment.process].time_in(segment.time);
+  for (double& each : ns.values) each *= segment.exposed_stalls;
+  return ns;
+}
+
+Profile untraced_stalls(const Plan& plan, const Survey& survey) {
+  std::map<ProcessId, ByCause<double>> by_process;
+  for (const Segment& each : plan.segments) {
+    if (each.exposed_stalls == 0) continue;
+    const ByCause<double> ns = exposed_stalls(each, survey);
+    for (const IdleCause cause : stall_causes) by_process[each.process][cause] += ns[cause];
+  }
+  Profile profile;
+  for (const auto& [process, ns] : by_process) {
+    for (const IdleCause cause : stall_causes) {
+      if (ns[cause] == 0) continue;
+      profile.ns += ns[cause];
+      profile.idle[cause].ns += ns[cause];
+      profile.idle[cause].blame.add(survey.stalls[process].blame[cause], ns[cause]);
+    }
+  }
+  return profile;
+}
+
+ByCause<double> count_stalls(const Plan& plan, const Survey& survey) {
+  ByCause<double> counts;
+  for (const Segment& each : plan.segments) {
+    if (each.is_startup) continue;
+    for (const Stall& stall : survey.stalls[each.process].during(each.time)) {
+      if (each.time.contains(std::midpoint(stall.time.start, stall.time.end)))
+        counts[stall.cause] += stall.count;
+    }
+  }
+  for (const ThinnedStalls& part : survey.stalls[plan.lead.first].thinned) {
+    for (const IdleCause cause : stall_causes) {
+      if (part.ns[cause] > 0) counts[cause] = HUGE_VAL;
+    }
+  }
+  return counts;
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "run/stacks/python_frames.hpp"
+#include "run/stacks/thread_sampler.hpp"
+#include "run/stacks/worker_sampler.hpp"
+
+namespace gpuwhy {
+
+/// Records the stacks of one Python process and of its workers, or a note on why it cannot.
+class PythonSampling {
+ public:
+  /// `page` holds the process's SamplingPage. Throws InputError if it does not.
+  PythonSampling(RecordingWriter& writer, Nanos origin, pid_t pid, ProcessId id,
+                 const FileDescriptor& page);
+
+  /// Those of `traced` that are its children are not its workers.
+  void write_samples(const std::vector<pid_t>& traced);
+
+  /// Stops sampling, and writes the rest.
+  void finish();
+
+ private:
+  struct Unmap {
+    void operator()(wire::SamplingPage* page) const;
+  };
+
+  bool start(pid_t pid);
+  template <class Row>
+  void write(std::vector<std::pair<Row, PythonStack>> samples);
+
+  RecordingWriter& writer_;
+  Nanos origin_;
+  ProcessId id_;
+  PythonFrames frames_;
+  std::unique_ptr<wire::SamplingPage, Unmap> page_;
+  std::optional<ThreadSampler> threads_;
+  std::optional<WorkerSampler> workers_;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,81 @@
+#include "tracer/stacks/python_link.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "tracer/guest.hpp"
+#include "tracer/stacks/crash_hook.hpp"
+#include "vendor/cpython.hpp"
+
+namespace gpuwhy {
+namespace {
+
+constexpr Nanos longest_wait_for_verdict = 200 * millisecond;
+constexpr Nanos longest_hold_of_a_call = millisecond;
+
+std::optional<wire::Interpreter> find_interpreter() try {
+  const CPython python;
+  if (python.is_initialized() == 0) return std::nullopt;
+  wire::Interpreter found{.runtime = reinterpret_cast<std::uintptr_t>(python.runtime),
+                          .code_type = reinterpret_cast<std::uintptr_t>(python.code_type),
+                          .environment = reinterpret_cast<std::uintptr_t>(&environ)};
+  std::string_view{python.version()}.copy(found.version.data(), found.version.size());
+  return found;
+} catch (const DriverError&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+PythonLink* PythonLink::open(FileDescriptor& page) {
+  constexpr std::size_t size = sizeof(wire::SamplingPage);
+  const std::optional<wire::Interpreter> interpreter = find_interpreter();
+  // Growing a file past the limit would raise SIGXFSZ.
+  rlimit file_size{};
+  if (!interpreter || ::getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < size) {
+    return nullptr;
+  }
+  FileDescriptor file{::memfd_create("gpuwhy", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
+  if (::ftruncate(file.get(), size) != 0 || ::fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) {
+    return nullptr;
+  }
+  void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (memory == MAP_FAILED) return nullptr;
+  auto& shared = *static_cast<wire::SamplingPage*>(memory);
+  shared.interpreter = *interpreter;
+  page = std::move(file);
+  return new PythonLink{shared};
+}
+
+void PythonLink::wait_for_verdict() {
+  page_.verdict.wait_for_change(wire::SamplingPage::undecided,
+                                wire::now() + longest_wait_for_verdict);
+  if (is_sampled()) report_crashes(page_);
+}
+
+void PythonLink::watch_this_thread() {
+  const ThreadId thread = this_thread_id();
+  if (is_main_thread()) {
+    page_.main_thread = thread;
+  } else if (std::ranges::count(page_.threads, thread, [](auto& id) { return id.load(); }) == 0) {
+    page_.threads[watched_count_++ % page_.threads.size()] = thread;
+  }
+}
+
+bool PythonLink::sample_call(Correlation correlation) {
+  const std::unique_lock lock{asking_, std::try_to_lock};
+  if (!lock) return false;
+  const Nanos asked = wire::now();
+  page_.asked = asked;
+  page_.correlation = correlation;
+  page_.asking_thread = this_thread_id();
+  const std::uint32_t request = page_.request | 1;
+  page_.request.change(request - 1, request);
+  page_.request.wait_for_change(request, asked + longest_hold_of_a_call);
+  return !page_.request.change(request, request + 1);
+}
+
+}  // namespace gpuwhy

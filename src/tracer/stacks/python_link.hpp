@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+
+#include "support/file_descriptor.hpp"
+#include "tracer/stacks/sampling_page.hpp"
+
+namespace gpuwhy {
+
+/// Tells `run` which Python threads to sample, and when. Never destroyed.
+class PythonLink {
+ public:
+  /// Null where this process runs no Python. Otherwise `page` is set, for `run`.
+  static PythonLink* open(FileDescriptor& page);
+
+  /// Waits briefly, so that the first launches are not missed.
+  void wait_for_verdict();
+  bool is_sampled() const { return page_.verdict == wire::SamplingPage::readable; }
+
+  /// Adds the calling thread to those that are sampled.
+  void watch_this_thread();
+
+  /// Holds the calling thread, briefly, while its stack is read for this CUDA call. Returns
+  /// whether it was.
+  bool sample_call(Correlation correlation);
+
+  void mark_call(Correlation correlation, bool is_inside) {
+    page_.last_call.store(correlation << 1 | (is_inside ? 1 : 0), std::memory_order_relaxed);
+  }
+  void set_between_windows(bool is_between) { page_.is_between_windows = is_between ? 1 : 0; }
+
+ private:
+  explicit PythonLink(wire::SamplingPage& page) : page_{page} {}
+
+  wire::SamplingPage& page_;
+  std::atomic<std::size_t> watched_count_ = 0;
+  std::mutex asking_;
+};
+
+}  // namespace gpuwhy

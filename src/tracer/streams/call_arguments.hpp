@@ -1,0 +1,31 @@
+#pragma once
+
+#include "model/dependencies.hpp"
+#include "vendor/cupti.hpp"
+
+// The arguments of the driver's calls that order or copy. The runtime's calls come to these, with
+// the same correlation, so one callback serves both APIs.
+namespace gpuwhy {
+
+struct DependencyArguments {
+  DependencyKind kind = DependencyKind::device_sync;
+  CUstream stream = nullptr;  ///< The default stream is named, never null. Null without a stream.
+  CUevent event = nullptr;
+};
+
+struct CopyArguments {
+  std::uintptr_t destination = 0;
+  std::uintptr_t source = 0;
+  std::size_t bytes = 0;
+  CopyDirection direction = CopyDirection::unknown;  ///< Unknown where the addresses decide.
+  CUstream stream = nullptr;                         ///< As above. Null for a blocking copy.
+};
+
+template <class Arguments>
+using ArgumentReader = Arguments (*)(const void* parameters);
+
+// Both give null for any other function.
+ArgumentReader<DependencyArguments> dependency_reader(CUpti_CallbackId driver_call);
+ArgumentReader<CopyArguments> copy_reader(CUpti_CallbackId driver_call);
+
+}  // namespace gpuwhy

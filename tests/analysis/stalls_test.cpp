@@ -1,0 +1,150 @@
+#include <gmock/gmock.h>
+
+#include "simulated_job.hpp"
+
+namespace gpuwhy::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+void stalled_step(SimulatedJob& job) {
+  train(job);
+  job.sync();
+}
+
+void save_checkpoint(SimulatedJob& job, Nanos time) {
+  job.at(61).into("transformers/trainer.py", "Trainer.train");
+  job.into("transformers/trainer.py", "Trainer._maybe_log_save_evaluate");
+  job.into("transformers/trainer.py", "Trainer._save_checkpoint");
+  job.into("torch/serialization.py", "save").into("torch/serialization.py", "_save").work(time);
+}
+
+void collect_garbage(SimulatedJob& job, Nanos time) {
+  job.at(30).into(std::string{collector_file}, "gc").work(time);
+}
+
+void compile_again(SimulatedJob& job, Nanos time) {
+  job.at(20).into("torch/_dynamo/convert_frame.py", "_compile").work(time);
+}
+
+struct StallCase {
+  const char* id;
+  void (*stall)(SimulatedJob&, Nanos);
+  int steps_between;     ///< Of 10 ms, and the stall takes as long as they do.
+  std::uint64_t period;  ///< Of the trace windows, in launches. 0 for none.
+};
+
+class RecurringStalls : public ::testing::TestWithParam<StallCase> {};
+
+TEST_P(RecurringStalls, AreJudgedByTheirShareOfTheWholeRun) {
+  const StallCase& given = GetParam();
+  SimulatedJob job;
+  job.sampled_between_windows().in_windows(60, given.period);
+  const int stalls = 3000 / given.steps_between;
+  for (int i = 0; i < stalls; ++i) {
+    job.repeat(given.steps_between, stalled_step);
+    given.stall(job, 10 * millisecond * given.steps_between);
+  }
+  const Report report = job.repeat(20, stalled_step).report();
+  ASSERT_THAT(finding_ids(report), ElementsAre(given.id));
+  EXPECT_NEAR(report.stats.gpu_utilization.value(), 0.5, 0.03);
+  EXPECT_NEAR(report.stats.throughput.value(), 50, 3);
+  const Speedup gain = report.findings[0].speedup.value();
+  EXPECT_NEAR(gain.high, 2, 0.12);
+  EXPECT_GT(gain.low, 1.5);
+  EXPECT_THAT(report.findings[0].evidence, HasSubstr("in " + std::to_string(stalls) + " "));
+}
+
+INSTANTIATE_TEST_SUITE_P(Kinds, RecurringStalls,
+                         ::testing::Values(StallCase{"checkpoint-stall", save_checkpoint, 150, 0},
+                                           StallCase{"checkpoint-stall", save_checkpoint, 150,
+                                                     900},  // None is traced.
+                                           StallCase{"checkpoint-stall", save_checkpoint, 150, 431},
+                                           StallCase{"gc-pause", collect_garbage, 15, 0},
+                                           StallCase{"gc-pause", collect_garbage, 15, 431},
+                                           StallCase{"recompilation", compile_again, 200, 0},
+                                           StallCase{"recompilation", compile_again, 200, 431}),
+                         [](const auto& each) { return std::to_string(each.index); });
+
+TEST(Stalls, ASaveIsAPhaseAndNamesTheFunctionInsideTheFramework) {
+  SimulatedJob job;
+  job.repeat(3, [](SimulatedJob& run) { save_checkpoint(run.repeat(100, stalled_step), second); });
+  const Report report = job.repeat(10, stalled_step).report();
+  const Place& place = report.findings.at(0).place;
+  EXPECT_EQ(place.where, "train.py:61");
+  EXPECT_EQ(place.inside, "transformers: Trainer._save_checkpoint → torch.save");
+  EXPECT_EQ(std::ranges::count(report.phases, "saving", &Phase::kind), 3);
+}
+
+TEST(Stalls, AreTheMainThreadsAlsoWhereTheAutogradThreadRunsPythonAndLaunchesMore) {
+  SimulatedJob job;
+  job.repeat(3, [](SimulatedJob& run) { save_checkpoint(run.repeat(100, stalled_step), second); });
+  job.repeat(10, stalled_step);
+  std::vector<StackSample>& samples = job.tables.rows<StackSample>();
+  for (StackSample sample : std::vector{samples}) {
+    if (sample.correlation == 0) continue;
+    sample.thread = 2;
+    sample.main_thread = false;
+    samples.insert(samples.end(), 2, sample);
+  }
+  samples.push_back({second / 2, second / 2, samples[0].stack, 0, 2});
+  EXPECT_THAT(finding_ids(job.report()), ElementsAre("checkpoint-stall"));
+}
+
+TEST(Stalls, OneSaveIsCalledOneAndGetsNoGain) {
+  SimulatedJob job;
+  save_checkpoint(job.repeat(200, stalled_step), 2 * second);
+  const Finding finding = job.repeat(10, stalled_step).report().findings.at(0);
+  EXPECT_THAT(finding.evidence, HasSubstr("One save of 2.0"));
+  EXPECT_FALSE(finding.speedup);
+}
+
+TEST(Stalls, ACollectionIsNotTheFaultOfTheLineThatAllocated) {
+  SimulatedJob job;
+  job.repeat(30, [](auto& run) { collect_garbage(run.repeat(10, stalled_step), second / 10); });
+  const Finding finding = job.repeat(10, stalled_step).report().findings.at(0);
+  EXPECT_EQ(finding.place.where, "");
+  EXPECT_THAT(finding.fix, HasSubstr("gc.freeze()"));
+}
+
+TEST(Stalls, ThoseThatTheGpusQueueHidesCostNothing) {
+  SimulatedJob job;
+  job.sampled_between_windows().in_windows(60, 431).repeat(150, [](SimulatedJob& run) {
+    collect_garbage(run.repeat(20, train), 80 * millisecond);
+    run.at(23).sync();
+  });
+  const Report report = job.report();
+  EXPECT_THAT(finding_ids(report), IsEmpty());
+  EXPECT_GT(report.stats.gpu_utilization, 0.95);
+}
+
+TEST(Stalls, AServerThatWaitsForRequestsGetsItsLoadAndNoFinding) {
+  for (const std::uint64_t period : {0, 431}) {
+    SimulatedJob job;
+    job.sampled_between_windows().in_windows(60, period).repeat(400, [](SimulatedJob& server) {
+      server.at(9).into("asyncio/base_events.py", "_run_once").into("selectors.py", "select");
+      server.work(200 * millisecond);
+      server.repeat(5, stalled_step);
+    });
+    const Report report = job.report();
+    EXPECT_THAT(finding_ids(report), IsEmpty());
+    EXPECT_THAT(report.bound, ::testing::ContainsRegex("has work (19|20|21)% of the time"));
+  }
+}
+
+TEST(Stalls, AWaitForALoadersPipeIsNoWaitForRequests) {
+  SimulatedJob job;
+  job.repeat(100, [](SimulatedJob& run) {
+    run.at(9).into("torch/utils/data/dataloader.py", "__next__").into("selectors.py", "select");
+    run.work(40 * millisecond);
+    stalled_step(run);
+  });
+  EXPECT_THAT(job.report().findings, Contains(Field(&Finding::id, "input-stall")));
+}
+
+}  // namespace
+}  // namespace gpuwhy::testing

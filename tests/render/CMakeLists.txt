@@ -1,0 +1,1 @@
+gpuwhy_unit_tests(render gpuwhy_render gpuwhy_recording gpuwhy_analysis)

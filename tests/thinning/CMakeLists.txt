@@ -1,0 +1,1 @@
+gpuwhy_unit_tests(thinning gpuwhy_analysis gpuwhy_run)
