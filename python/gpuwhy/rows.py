@@ -38,6 +38,8 @@ class Stats:
     throughput: Optional[float]
     throughput_unit: str
     energy_j: Optional[float]
+    mfu: Optional[float] = None
+    mfu_estimated: bool = False
 
 
 @dataclass(frozen=True)
@@ -369,6 +371,34 @@ class CodeTime:
 
 
 @dataclass(frozen=True)
+class GpuCode:
+    where: Optional[str]
+    source: Optional[str]
+    module: Optional[str]
+    operator: Optional[str]
+    gpu_ns: float
+    backward_ns: Optional[float]
+    flops_per_s: Optional[float]
+    bytes_per_s: Optional[float]
+    peak_share: Optional[float]
+
+
+@dataclass(frozen=True)
+class CollectiveTotal:
+    name: str
+
+
+@dataclass(frozen=True)
+class MemoryPart:
+    name: str
+
+
+@dataclass(frozen=True)
+class Serving:
+    name: str
+
+
+@dataclass(frozen=True)
 class ReportData:
     schema: int
     complete: bool
@@ -400,3 +430,7 @@ class ReportData:
     slowdown: Optional[Slowdown] = None
     lines: Table[CodeTime] = Table()
     modules: Table[CodeTime] = Table()
+    code: Table[GpuCode] = Table()
+    collectives: Table[CollectiveTotal] = Table()
+    memory: Table[MemoryPart] = Table()
+    serving: Optional[Serving] = None

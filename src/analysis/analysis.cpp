@@ -231,6 +231,9 @@ Report Analysis::report() {
   for (const RankSummary& rank : run.ranks) report.ranks.push_back(rank.report);
   run.totals.fill(report);
   run.code_times.fill(report);
+  run.collectives.fill(report);
+  run.memory.fill(report);
+  report.serving = run.serving;
   report.slowdown = run.slowdown;
   report.bound = bound_of(run, report.stats.activity);
   for (const Note& note : notes_on_ranks(run)) report.notes.push_back(note);

@@ -232,6 +232,8 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   const std::size_t first_gpu = summary.gpus.size();
   add_gpus(summary);
   add_ranks(summary);
+  summary.collectives.add(file_, weight_, summary.code);
+  summary.memory.add(file_, weight_, summary.code);
   if (collector_ != nullptr) collector_->add(file_, summary, first_gpu);
   std::map<GpuId, Interval> spans;
   for (const auto& [gpu, plan] : plans_.gpus)

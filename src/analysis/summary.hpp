@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "analysis/code/code_times.hpp"
+#include "analysis/collectives/collectives.hpp"
 #include "analysis/counters.hpp"
 #include "analysis/failures/ending.hpp"
 #include "analysis/host/inside.hpp"
 #include "analysis/host/loader_workers.hpp"
+#include "analysis/memory/memory_use.hpp"
 #include "analysis/over_time/pace_change.hpp"
 #include "analysis/replay/replay.hpp"
 #include "analysis/settings/settings.hpp"
@@ -90,6 +92,9 @@ struct Summary {
   std::optional<PaceChange> pace_change;
   std::optional<Slowdown> slowdown;  ///< `pace_change`, once it is explained.
   CodeTimes code_times;
+  Collectives collectives;
+  MemoryUse memory;
+  std::optional<Serving> serving;
   std::optional<Interval> time_range;  ///< Only of a part of a run.
   std::optional<Straggler> straggler;
   std::optional<double> busy_cores;  ///< After start-up.

@@ -4,6 +4,7 @@
 #include "analysis/profile/without_tracing.hpp"
 #include "analysis/segment/marked_pace.hpp"
 #include "analysis/segment/step_times.hpp"
+#include "analysis/serving.hpp"
 #include "analysis/step_kinds.hpp"
 #include "analysis/straggler.hpp"
 #include "analysis/windows/untraced_stalls.hpp"
@@ -147,6 +148,7 @@ GpuSummary traced_gpu(const PlannedFile& file, GpuId id, const LaunchSites& site
     summary.slowdown.reset();
     summary.pace_change = find_pace_change(plan, file.survey.holes.suspensions);
     summary.step_kinds = find_step_kinds(file, id, sites, swept);
+    summary.serving = find_serving(file, id, swept);
     summary.lead_position = summary.gpus.size();
   }
   const ByCause<double> counts = count_stalls(plan, file.survey);

@@ -162,6 +162,11 @@ struct Range {
   ThreadId thread = 0;
   ProcessId process = 0;
   RangeKind kind = RangeKind::annotation;
+  bool is_backward = false;  ///< A node of PyTorch's backward pass.
+  /// Autograd's sequence number plus 1, or 0. A node has that of the operator that made it, which
+  /// earlier operators of that thread that made no node have too.
+  std::uint32_t sequence = 0;
+  NameId inputs = 0;  ///< As model/matrix_operators.hpp says.
 
   static constexpr TableNumber table = 3;
   static constexpr void columns(auto& row, auto column) {
@@ -169,6 +174,9 @@ struct Range {
     column(9, row.thread);
     column(10, row.kind);
     column(11, row.name);
+    column(12, row.is_backward);
+    column(13, row.sequence);
+    column(14, row.inputs);
   }
   bool make_known() { return kind <= RangeKind::framework_operator; }
   bool operator==(const Range&) const = default;

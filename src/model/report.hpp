@@ -8,8 +8,11 @@
 #include "model/catalog.hpp"
 #include "model/place.hpp"
 #include "model/readings.hpp"
+#include "model/report/collectives.hpp"
 #include "model/report/failure.hpp"
 #include "model/report/gpus.hpp"
+#include "model/report/memory.hpp"
+#include "model/report/serving.hpp"
 #include "model/report/slowdown.hpp"
 #include "model/report/steps.hpp"
 #include "model/report/totals.hpp"
@@ -82,6 +85,8 @@ struct Headline {
   std::string throughput_unit;
   GpuActivity activity;  ///< The mean over GPUs.
   std::optional<double> energy_j;
+  std::optional<double> mfu;
+  bool mfu_is_estimated = false;
 
   static constexpr std::string_view class_name = "Stats";
   static void fields(auto& self, auto& field) {
@@ -97,6 +102,11 @@ struct Headline {
     field("throughput_unit", self.throughput_unit);
     field.stored_inline(self.activity);
     field("energy_j", self.energy_j);
+    field("mfu", self.mfu,
+          {.description = "Matrix FLOPs a second, over the GPU's dense peak for their types",
+           .is_added = true});
+    field("mfu_estimated", self.mfu_is_estimated,
+          {.description = "From tensor activity and clocks, not from shapes", .is_added = true});
   }
 };
 
@@ -184,6 +194,11 @@ struct Report {
   std::vector<CodeTime> lines;
   std::vector<CodeTime> modules;
   std::optional<Failure> failure;
+  std::vector<GpuCode> code;
+  std::vector<StackTime> stack_times;  ///< Only for the HTML page.
+  std::vector<CollectiveTotal> collectives;
+  std::vector<MemoryPart> memory;
+  std::optional<Serving> serving;
   std::shared_ptr<const timeline::Run> timeline;  ///< Only where it was asked for.
 
   static constexpr std::string_view class_name = "ReportData";
@@ -232,6 +247,15 @@ struct Report {
     field.table(
         "modules", "module", self.modules,
         {.description = "The same by PyTorch module, where the file has them", .is_added = true});
+    field.table(
+        "code", "code", self.code,
+        {.description = "GPU time by line, module and operator, largest first", .is_added = true});
+    field.table("collectives", "collective", self.collectives,
+                {.description = "Largest total first", .is_added = true});
+    field.table("memory", "memory", self.memory,
+                {.description = "What filled the fullest GPU at its peak", .is_added = true});
+    field("serving", self.serving,
+          {.description = "Null unless the job waits for requests", .is_added = true});
   }
 };
 

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "model/checked_upload.hpp"
+#include "model/collective_call.hpp"
 #include "model/dependencies.hpp"
 #include "model/events.hpp"
 #include "model/job_setting.hpp"
@@ -23,10 +24,11 @@ namespace gpuwhy {
 /// One `Of<Row>` for each table. Holes come first, so that a file that is written in this order and
 /// then cut does not have the rows around a hole without it.
 template <template <class> class Of>
-using ByTable = std::tuple<Of<Hole>, Of<GpuOp>, Of<HostCall>, Of<Range>, Of<StackSample>,
-                           Of<MemoryEvent>, Of<GpuReading>, Of<HostReading>, Of<L2Call>,
-                           Of<ViewCall>, Of<Dependency>, Of<CheckedUpload>, Of<Suspension>,
-                           Of<WorkerSample>, Of<JobSetting>, Of<Silence>, Of<Crash>>;
+using ByTable =
+    std::tuple<Of<Hole>, Of<GpuOp>, Of<HostCall>, Of<Range>, Of<StackSample>, Of<MemoryEvent>,
+               Of<GpuReading>, Of<HostReading>, Of<L2Call>, Of<ViewCall>, Of<Dependency>,
+               Of<CheckedUpload>, Of<Suspension>, Of<WorkerSample>, Of<JobSetting>, Of<Silence>,
+               Of<Crash>, Of<CollectiveCall>>;
 
 /// Calls `visit.operator()<Row>()` for each table.
 template <class Visit>
@@ -69,6 +71,7 @@ concept HasName = requires(Row row) {
 template <class Row>
 void for_each_name(Row& row, const auto& visit) {
   if constexpr (HasName<Row>) visit(row.name);
+  if constexpr (std::is_same_v<Row, Range>) visit(row.inputs);
   if constexpr (std::is_same_v<Row, JobSetting>) {
     visit(row.value);
     visit(row.where);

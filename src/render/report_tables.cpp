@@ -6,7 +6,10 @@
 #include <cmath>
 #include <span>
 
+#include "render/report/collective_rows.hpp"
+#include "render/report/memory_rows.hpp"
 #include "render/report/rank_groups.hpp"
+#include "render/report/serving_rows.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -98,8 +101,14 @@ RankedKernels ranked_kernels(const Report& report) {
 }
 
 std::vector<TableRows> report_tables(const Report& report) {
-  return {gpu_rows(report.gpus), rank_rows(report.ranks, report.trace.skimmed_ranks),
-          kernel_rows(report), copy_rows(report), range_rows(report)};
+  return {serving_rows(report, 5),
+          gpu_rows(report.gpus),
+          rank_rows(report.ranks, report.trace.skimmed_ranks),
+          collective_rows(report, 4),
+          memory_rows(report, 6),
+          kernel_rows(report),
+          copy_rows(report),
+          range_rows(report)};
 }
 
 std::vector<TableRows> screen_tables(const Report& report) {

@@ -11,7 +11,8 @@ using Rule = std::optional<Diagnosis>(const Summary&);
       find_no_tensor_cores, find_exposed_communication, find_pipeline_bubble, find_straggler, \
       find_uneven_ranks, find_single_stall, find_throttling, find_memory_pressure,            \
       find_unused_gpus, find_invalid_view, find_refused_l2_policy, find_l2_misfit,            \
-      find_slow_startup, find_checkpoint_stall, find_gc_pause, find_recompilation
+      find_slow_startup, find_checkpoint_stall, find_gc_pause, find_recompilation,            \
+      find_evaluation_stall, find_logging_stall, find_memory_growth
 Rule GPUWHY_RULES;
 
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,44 @@ struct CodeTime {
           {.description = "Of a step, or without steps of the run after start-up", .most = 1});
     field("error", self.error, {"The standard error of the share, from sampling stacks"});
   }
+};
+
+/// The GPU work that one operator launches from one line.
+struct GpuCode {
+  std::string where;
+  std::string source;
+  std::string module;
+  std::string operation;
+  double gpu_ns = 0;
+  std::optional<double> backward_ns;
+  std::optional<double> flops_per_s;
+  std::optional<double> bytes_per_s;
+  std::optional<double> peak_share;
+
+  static constexpr std::string_view class_name = "GpuCode";
+  static void fields(auto& self, auto& field) {
+    field("where", self.where, {.or_null = true});
+    field("source", self.source, {.or_null = true});
+    field("module", self.module, {.description = "Like layers are one", .or_null = true});
+    field("operator", self.operation,
+          {.description = "The framework's, or else the kernel. Null for all the rest",
+           .or_null = true});
+    field("gpu_ns", self.gpu_ns, {"After start-up, summed over GPUs"});
+    field("backward_ns", self.backward_ns,
+          {"The part in the backward pass. Null where the file does not join the passes"});
+    field("flops_per_s", self.flops_per_s, {"Null without shapes"});
+    field("bytes_per_s", self.bytes_per_s, {"Of reading each input and writing each output once"});
+    field("peak_share", self.peak_share, {"Of the GPU's peak FLOP/s or bandwidth, the higher"});
+  }
+};
+
+/// A box of a flame graph. Each comes after its parent.
+struct StackTime {
+  std::string name;
+  std::string where;
+  std::string part;  ///< As in CodeTime. Empty for a frame.
+  std::size_t depth = 0;
+  double share = 0;  ///< With all below it.
 };
 
 struct CodeChange {

@@ -4,11 +4,15 @@
 #include "render/html/pages.hpp"
 #include "render/html/phase_sections.hpp"
 #include "render/html/pieces.hpp"
+#include "render/html/table.hpp"
 #include "render/html/time_sections.hpp"
 #include "render/html/timeline_data.hpp"
 #include "render/html/totals_tables.hpp"
+#include "render/report/collective_rows.hpp"
 #include "render/report/failure_wording.hpp"
+#include "render/report/memory_rows.hpp"
 #include "render/report/report_wording.hpp"
+#include "render/report/serving_rows.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -119,24 +123,28 @@ Markup time_split_section(const Report& report) {
 std::string report_html(const Report& report) {
   using namespace html;
   const std::string command = command_text(report);
-  return document(command.empty() ? "gpuwhy report" : "gpuwhy: " + command,
-                  {{"verdict", "Findings", "",
-                    concat(run_line(report), verdict_of(report), headline_tiles(report),
-                           slowdown_section(report), findings_section(report))},
-                   {"time", "Time", "Where the GPU's time went", time_split_section(report)},
-                   {"phases", "Phases", "Phases", phases_section(report)},
-                   {"counters", "Over time", "Over time", counters_section(report)},
-                   {"steps", "Steps", step_times_title(report), steps_section(report)},
-                   {"timeline", "Timeline", "Timeline", timeline_section(report)},
-                   {"kernels", "Kernels", "Kernels", kernel_table(report)},
-                   {"ranks", "Ranks", "Ranks", rank_table(report)},
-                   {"gpus", "", "GPUs", gpu_table(report)},
-                   {"copies", "", "Copies", copy_table(report)},
-                   {"ranges", "", report.trace.extrapolation ? "Ranges, as traced" : "Ranges",
-                    range_table(report)},
-                   {"settings", "", "L2 policies and resource views", settings_tables(report)},
-                   {"about", "About", "What this page holds", summary_section(report)}},
-                  report.timeline ? timeline_data(report, *report.timeline) : "");
+  return document(
+      command.empty() ? "gpuwhy report" : "gpuwhy: " + command,
+      {{"verdict", "Findings", "",
+        concat(run_line(report), verdict_of(report), headline_tiles(report),
+               slowdown_section(report), findings_section(report))},
+       {"time", "Time", "Where the GPU's time went", time_split_section(report)},
+       {"phases", "Phases", "Phases", phases_section(report)},
+       {"serving", "", "Requests", plain_table("row", serving_rows(report, 100))},
+       {"counters", "Over time", "Over time", counters_section(report)},
+       {"steps", "Steps", step_times_title(report), steps_section(report)},
+       {"timeline", "Timeline", "Timeline", timeline_section(report)},
+       {"kernels", "Kernels", "Kernels", kernel_table(report)},
+       {"ranks", "Ranks", "Ranks", rank_table(report)},
+       {"collectives", "", "Collectives", plain_table("collective", collective_rows(report, 100))},
+       {"memory", "", "GPU memory", plain_table("part", memory_rows(report, 100))},
+       {"gpus", "", "GPUs", gpu_table(report)},
+       {"copies", "", "Copies", copy_table(report)},
+       {"ranges", "", report.trace.extrapolation ? "Ranges, as traced" : "Ranges",
+        range_table(report)},
+       {"settings", "", "L2 policies and resource views", settings_tables(report)},
+       {"about", "About", "What this page holds", summary_section(report)}},
+      report.timeline ? timeline_data(report, *report.timeline) : "");
 }
 
 }  // namespace gpuwhy

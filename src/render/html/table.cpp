@@ -64,4 +64,20 @@ Markup Table::finish(std::size_t wanted_rows) const {
       remarks);
 }
 
+Markup plain_table(std::string noun, const TableRows& rows) {
+  if (rows.empty()) return {};
+  std::vector<Column> columns;
+  for (const std::string& heading : rows.front())
+    columns.push_back({heading, columns.empty() ? Column::name : Column::figure});
+  Table table{std::move(noun), std::move(columns)};
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    // The figures are rounded text, so any column sorts by the order given.
+    std::vector<Cell> cells;
+    for (const std::string& text : rows[i])
+      cells.push_back({text, cells.empty() ? std::nullopt : std::optional{-double(i)}});
+    table.add(cells);
+  }
+  return table.finish();
+}
+
 }  // namespace gpuwhy::html

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "render/html/markup.hpp"
+#include "render/table_rows.hpp"
 
 namespace gpuwhy::html {
 
@@ -45,5 +46,8 @@ class Table {
   std::size_t count_ = 0;
   Markup rows_;
 };
+
+/// A table of the text report.
+Markup plain_table(std::string noun, const TableRows& rows);
 
 }  // namespace gpuwhy::html

@@ -1,0 +1,7 @@
+#include "analysis/findings/diagnosis.hpp"
+
+namespace gpuwhy {
+
+std::optional<Diagnosis> find_evaluation_stall(const Summary& /*run*/) { return std::nullopt; }
+
+}  // namespace gpuwhy

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/fields.hpp"
+
+namespace gpuwhy {
+
+struct MemoryPart {
+  std::string name;
+
+  static constexpr std::string_view class_name = "MemoryPart";
+  static void fields(auto& self, auto& field) { field("name", self.name); }
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/report.hpp"
+#include "render/table_rows.hpp"
+
+namespace gpuwhy {
+
+/// At most `most` rows under the heading.
+inline TableRows collective_rows(const Report& /*report*/, std::size_t /*most*/) { return {}; }
+
+}  // namespace gpuwhy
