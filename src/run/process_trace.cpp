@@ -34,6 +34,10 @@ bool is_well_formed(const Row& row) {
   return true;
 }
 
+/// The tracer numbers the names of these rows apart from those of kernels and calls.
+template <class Row>
+constexpr bool has_range_names = std::is_same_v<Row, Range> || std::is_same_v<Row, CollectiveCall>;
+
 NameId look_up(const std::vector<NameId>& names, NameId sent) {
   require(sent < names.size(), "an unknown name");
   return names[sent];
@@ -93,7 +97,7 @@ std::vector<Row> ProcessTrace::read_rows(std::string_view payload) {
     if constexpr (HasEnd<Row>) row.end = since_origin(row.end);
     if constexpr (HasGpu<Row>) row.gpu = gpu_of(row.gpu);
     for_each_name(row, [&](NameId& name) {
-      name = look_up(std::is_same_v<Row, Range> ? range_names_ : names_, name);
+      name = look_up(has_range_names<Row> ? range_names_ : names_, name);
     });
     if constexpr (requires { row.stack; }) row.stack = stacks_.stack_of(row.stack);
   }

@@ -29,6 +29,26 @@ TEST(ProcessTrace, KeepsOnlyLongWaitsForAFullQueue) {
   EXPECT_THAT(starts, ::testing::ElementsAre(0, second, 2 * second));
 }
 
+TEST(ProcessTrace, NamesInputsAndCollectivesByRangeNames) {
+  using namespace std::string_view_literals;
+  const TemporaryFolder folder;
+  RecordingWriter writer{FileDescriptor{::open((folder / "run").c_str(), O_WRONLY | O_CREAT, 0600)},
+                         RunInfo{}};
+  ProcessTrace trace{writer, 0, 1, {}};
+  trace.receive(wire::Type::names, "first_kernel\0second_kernel\0"sv);
+  trace.receive(wire::Type::range_names, "ncclAllReduce\0f32[2,3] f32[3,4]\0"sv);
+  const CollectiveCall call{.name = 1};
+  const Range range{.inputs = 2};
+  trace.receive(wire::rows_of<CollectiveCall>, {reinterpret_cast<const char*>(&call), sizeof call});
+  trace.receive(wire::rows_of<Range>, {reinterpret_cast<const char*>(&range), sizeof range});
+  writer.finish({});
+
+  const std::unique_ptr<EventSource> source = open_events(folder / "run");
+  const std::vector<std::string>& names = source->catalog().names;
+  EXPECT_EQ(names.at(Cursor{source->rows<CollectiveCall>()}.next()->name), "ncclAllReduce");
+  EXPECT_EQ(names.at(Cursor{source->rows<Range>()}.next()->inputs), "f32[2,3] f32[3,4]");
+}
+
 TEST(ProcessTrace, RecordsThatSettingsWereLost) {
   const TemporaryFolder folder;
   RecordingWriter writer{FileDescriptor{::open((folder / "run").c_str(), O_WRONLY | O_CREAT, 0600)},
