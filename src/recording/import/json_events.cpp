@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <gpuwhy/error.hpp>
 
+#include "model/matrix_operators.hpp"
 #include "recording/format.hpp"
 #include "recording/import/decimal.hpp"
 #include "recording/import/event_names.hpp"
@@ -80,6 +81,10 @@ void read_argument(JsonText& text, std::string_view key, JsonArguments& argument
                                  provider.starts_with("Tensorrt");
   } else if (key == "name"sv || key == "labels"sv) {
     arguments.name = read_text(text);
+  } else if (key == "Sequence number"sv) {
+    arguments.sequence = read_number(text);
+  } else if (key == "Fwd thread id"sv) {
+    arguments.is_backward = read_number(text) > 0;
   } else if (key == "Call stack"sv) {
     arguments.call_stack = read_text(text);
   } else if (const std::optional<OpKind> kind = kind_of_xla_details(key)) {
@@ -121,7 +126,13 @@ void read_field(JsonText& text, std::string_view key, JsonEvent& event) {
   } else {
     const bool has_arguments = key == "args"sv && text.peek() == '{';
     if (!has_arguments) return void(text.value());
-    text.members([&](std::string_view name) { read_argument(text, name, event.arguments); });
+    // In a file whose keys were sorted, the name comes later.
+    const bool needs_inputs = event.name.empty() || is_matrix_operator(event.name);
+    text.members([&](std::string_view name) {
+      if (needs_inputs && OperatorInputs::is_key(name))
+        return event.arguments.inputs.read(text, name);
+      read_argument(text, name, event.arguments);
+    });
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "model/catalog.hpp"
 #include "recording/import/input.hpp"
+#include "recording/import/operator_inputs.hpp"
 
 namespace gpuwhy::recording {
 
@@ -23,6 +24,9 @@ struct JsonArguments {
   std::optional<std::int64_t> reserved_bytes;
   std::optional<std::int64_t> record_stream;  ///< Where the event of a wait was recorded.
   std::optional<std::int64_t> record_call;
+  std::optional<std::int64_t> sequence;  ///< Autograd's.
+  bool is_backward = false;
+  OperatorInputs inputs;
   std::uint64_t bytes = 0;
   Correlation correlation = 0;
   LaunchShape shape;

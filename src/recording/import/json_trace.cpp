@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/call_kind.hpp"
+#include "model/matrix_operators.hpp"
 #include "recording/format.hpp"
 #include "recording/import/event_names.hpp"
 #include "recording/import/event_pairs.hpp"
@@ -196,9 +197,16 @@ class JsonImporter {
                                    event.arguments.correlation, thread, process,
                                    classify_call(event.name)});
     }
-    const Range range{start,  end,     builder_.name(event.name),
-                      thread, process, range_kind_of(category, event.name)};
+    Range range{start,  end,     builder_.name(event.name),
+                thread, process, range_kind_of(category, event.name)};
     if (category == Category::python) return stacks_.add_call(range);
+    if (range.kind == RangeKind::framework_operator) {
+      const JsonArguments& arguments = event.arguments;
+      range.is_backward = arguments.is_backward;
+      if (arguments.sequence >= 0)
+        range.sequence = static_cast<std::uint32_t>(*arguments.sequence) + 1;
+      if (is_matrix_operator(event.name)) range.inputs = builder_.name(arguments.inputs.words());
+    }
     builder_.add(range);
     // A step's range outlasts the line that opened it.
     if (!event.name.starts_with("ProfilerStep")) {
