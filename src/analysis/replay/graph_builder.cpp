@@ -318,7 +318,8 @@ class GraphBuilder {
          .bytes = float(op.bytes),
          .sm_share = float(sm_share),
          .thread_share = float(sm_share * std::max(32.0, 1.0 * block[0] * block[1] * block[2]) /
-                               threads_of_an_sm)},
+                               threads_of_an_sm),
+         .waste = op.waste},
         {start, op.end},
         op.kind == OpKind::kernel ? CopyDirection::host_to_device : CopyDirection::unknown);
   }

@@ -23,6 +23,7 @@ struct Sample {
     CostKind cost_kind = CostKind::compute;
     std::ptrdiff_t call = -1;
     Nanos issued = 0;  ///< Orders it among the calls.
+    Waste waste{};
   };
 
   Interval time;           ///< As measured on the GPU.

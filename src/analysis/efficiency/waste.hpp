@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+namespace gpuwhy {
+
+/// Why a kernel takes longer than its result needs.
+enum class WasteKind : std::uint8_t {
+  none,
+  attention,
+  optimizer,
+  unaligned,
+  layout,
+  elementwise,
+};
+constexpr std::size_t waste_kinds = static_cast<std::size_t>(WasteKind::elementwise) + 1;
+
+/// What the usual fix leaves of one kernel's time. With 0, its launch goes too.
+struct Waste {
+  WasteKind kind = WasteKind::none;
+  bool is_float32 = false;  ///< Whatever its kind: autocast would halve its bytes.
+  float cautious_left = 1;
+  float hopeful_left = 1;
+};
+
+}  // namespace gpuwhy
