@@ -1,6 +1,6 @@
 #include "fuzz/promise.hpp"
 #include "fuzz/targets.hpp"
-#include "run/stacks/python_objects.hpp"
+#include "run/stacks/module_reader.hpp"
 #include "run/stacks/python_reader.hpp"
 
 namespace gpuwhy::fuzz {
@@ -35,6 +35,13 @@ bool read_python_memory(std::string_view bytes) try {
   for (const PythonFrame& frame : stack) promise(frame.line > 0, "a Python frame has a line");
   reader.environment();
   if (!stack.empty()) PythonObjects{memory, *layout}.value_at(stack[0], "self.a");
+  // No input is likely to spell the name of PyTorch's function.
+  const auto call = std::make_shared<const PythonCode>(PythonCode{
+      .file = "torch/nn/modules/module.py", .name = "_wrapped_call_impl", .lines{0, "", 1}});
+  PythonStack calls = stack;
+  for (PythonFrame& frame : calls) frame.code = call;
+  ModuleReader{memory, *layout}.add_frames(calls, 0);
+  promise(calls.size() <= 2 * stack.size(), "a call has at most one module");
   return !stack.empty();
 } catch (const Unreadable&) {
   return false;

@@ -75,7 +75,7 @@ std::shared_ptr<const PythonCode> PythonCodeReader::describe(std::string_view fi
       code.scope = qualified.substr(0, dot);
     }
   }
-  code.hash = std::hash<std::string>{}(code.file + '\0' + code.name + '\0' + code.scope);
+  code.hash = code.hash_of_names();
   return std::make_shared<const PythonCode>(std::move(code));
 }
 

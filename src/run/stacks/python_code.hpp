@@ -21,6 +21,11 @@ struct PythonCode {
   bool is_generator = false;
   bool is_resumable = false;  ///< A generator or a coroutine of any kind.
   bool is_synthetic = false;  ///< The interpreter's own glue, which tracebacks leave out.
+  bool is_module = false;     ///< No function, but the call of a PyTorch module.
+
+  std::size_t hash_of_names() const {
+    return std::hash<std::string>{}(file + '\0' + name + '\0' + scope);
+  }
 };
 
 struct PythonFrame {
@@ -28,6 +33,7 @@ struct PythonFrame {
   std::uint32_t line = 0;
   Address address = 0;  ///< These two hold only until the thread goes on.
   Address code_address = 0;
+  Address first_local = 0;  ///< `self` in a method, as it was when the frame was read.
 };
 
 /// From the innermost frame outwards.

@@ -11,7 +11,9 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::size_t max_python_frames = 1 << 17;
+constexpr std::size_t max_python_frames = 1 << 18;
+/// Each layer and expert has stacks of its own. They must leave room for later lines.
+constexpr std::size_t max_frames_with_modules = max_python_frames / 2;
 constexpr std::size_t max_searched_files = 32;
 
 /// Outside installed packages, the standard library, and the caches of compilers.
@@ -61,7 +63,7 @@ StackFrame PythonFrames::resolve(const PythonFrame& frame, StackId caller) {
                       .generator = code.is_generator,
                       .scope = writer_.intern(code.scope)};
   const bool is_outermost = caller == 0;
-  if (is_users_python(code.file)) {
+  if (!code.is_module && is_users_python(code.file)) {
     const std::filesystem::path path = sources_.located(code.file);
     if (is_outermost) {
       std::erase_if(cache_folders_, [&](const auto& folder) { return lies_in(path, folder); });
@@ -94,13 +96,20 @@ std::string PythonFrames::line_that_sets(std::string_view name, std::string_view
 }
 
 StackId PythonFrames::intern(const PythonStack& stack) {
+  const StackId id = intern(stack, true);
+  return id != 0 ? id : intern(stack, false);
+}
+
+StackId PythonFrames::intern(const PythonStack& stack, bool with_modules) {
+  const std::size_t most = with_modules ? max_frames_with_modules : max_python_frames;
   StackId id = 0;
   for (const PythonFrame& frame : stack | std::views::reverse) {
+    if (frame.code->is_module && !with_modules) continue;
     const std::tuple key{id, frame.code->hash, frame.line};
     auto known = ids_.find(key);
     if (known == ids_.end()) {
       // The outer part of a stack would blame the wrong line.
-      if (ids_.size() == max_python_frames) return 0;
+      if (ids_.size() >= most) return 0;
       known = ids_.emplace(key, writer_.intern(resolve(frame, id))).first;
     }
     id = known->second;

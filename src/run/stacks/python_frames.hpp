@@ -26,6 +26,7 @@ class PythonFrames {
   std::string line_that_sets(std::string_view name, std::string_view value);
 
  private:
+  StackId intern(const PythonStack& stack, bool with_modules);
   StackFrame resolve(const PythonFrame& frame, StackId caller);
   bool is_in_cache(const std::filesystem::path& file) const;
 

@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t max_names_searched = 1024;
 /// A setting's value is a word. Anything longer is not the value that its rule expects.
 constexpr std::size_t max_value_bytes = 32;
+constexpr std::size_t max_type_name_bytes = 128;
 /// From Python 3.14, the lowest bits of a local variable are flags.
 constexpr Address reference_flags = 3;
 
@@ -19,7 +20,8 @@ constexpr Address reference_flags = 3;
 std::string PythonObjects::type_name(Address object) const {
   std::string name;
   Address text = pages_.at(pages_.at(object + layout_.code.type) + layout_.objects.type_name);
-  for (char letter = 0; name.size() < max_value_bytes && (letter = pages_.at<char>(text++)) != 0;) {
+  for (char letter = 0;
+       name.size() < max_type_name_bytes && (letter = pages_.at<char>(text++)) != 0;) {
     name += letter;
   }
   return name;
@@ -44,8 +46,8 @@ Address PythonObjects::local(const PythonFrame& frame, std::string_view name) co
   return 0;
 }
 
-/// A dictionary's entries follow its hash table, and hold the values unless instances share them.
-Address PythonObjects::look_up(Address keys, Address values, std::string_view name) const {
+/// A dictionary's entries follow its hash table.
+PythonObjects::Entries PythonObjects::entries_of(Address keys) const {
   const CPythonLayout::Objects& at = layout_.objects;
   Address entry = keys + at.key_indices;
   bool has_hashes = true;
@@ -56,16 +58,43 @@ Address PythonObjects::look_up(Address keys, Address values, std::string_view na
     const std::uint64_t slots = pages_.at(keys + at.key_table_size);
     entry += slots * std::bit_ceil<unsigned>((std::bit_width(slots) + 7) / 8);
   }
-  const std::size_t count = pages_.at(keys + at.key_count);
-  for (std::size_t i = 0; i < std::min(count, max_names_searched); ++i) {
-    if (has_hashes) entry += sizeof(Address);
-    if (is_text(pages_.at(entry), name)) {
-      return pages_.at(values != 0 ? values + at.first_value + i * sizeof(Address)
-                                   : entry + sizeof(Address));
-    }
-    entry += 2 * sizeof(Address);
+  const std::size_t hash_bytes = has_hashes ? sizeof(Address) : 0;
+  return {entry + hash_bytes, hash_bytes + 2 * sizeof(Address), pages_.at(keys + at.key_count)};
+}
+
+/// The entries hold the values, unless instances share the keys.
+PythonObjects::Item PythonObjects::item_at(const Entries& entries, Address values,
+                                           std::size_t position) const {
+  const Address key = entries.first_key + position * entries.stride;
+  const Address value = values != 0
+                            ? values + layout_.objects.first_value + position * sizeof(Address)
+                            : key + sizeof(Address);
+  return {pages_.at(key), pages_.at(value)};
+}
+
+Address PythonObjects::look_up(Address keys, Address values, std::string_view name) const {
+  const Entries entries = entries_of(keys);
+  const std::size_t count = std::min(entries.count, max_names_searched);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t position = (last_position_ + i) % count;
+    if (!is_text(pages_.at(entries.first_key + position * entries.stride), name)) continue;
+    last_position_ = position;
+    return item_at(entries, values, position).value;
   }
   return 0;
+}
+
+std::vector<PythonObjects::Item> PythonObjects::items(Address dict, std::size_t first,
+                                                      std::size_t most) const {
+  std::vector<Item> found;
+  const std::string type = dict != 0 ? type_name(dict) : "";
+  if (type != "dict" && type != "collections.OrderedDict") return found;
+  const Entries entries = entries_of(pages_.at(dict + layout_.objects.dict_keys));
+  const Address values = pages_.at(dict + layout_.objects.dict_values);
+  for (std::size_t i = first; i < entries.count && found.size() < most; ++i) {
+    found.push_back(item_at(entries, values, i));
+  }
+  return found;
 }
 
 Address PythonObjects::attribute(Address object, std::string_view name) const {
@@ -115,7 +144,7 @@ std::optional<std::string> PythonObjects::plain_value(Address object) const {
 
 std::optional<std::string> PythonObjects::value_at(const PythonFrame& frame,
                                                    std::string_view path) {
-  pages_.clear();
+  look_anew();
   std::size_t dot = path.find('.');
   Address object = local(frame, path.substr(0, dot));
   while (object != 0 && dot != std::string_view::npos) {

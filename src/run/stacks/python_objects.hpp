@@ -16,17 +16,42 @@ class PythonObjects {
   /// not an instance's own attribute, or the value is no number, None, boolean or short text.
   std::optional<std::string> value_at(const PythonFrame& frame, std::string_view path);
 
- private:
-  Address local(const PythonFrame& frame, std::string_view name) const;
+  /// An entry of a dictionary. One that was deleted has zeros.
+  struct Item {
+    Address key = 0;
+    Address value = 0;
+  };
+
+  /// The functions below see each page as it was when first read after this call.
+  void look_anew() { pages_.clear(); }
+
+  /// An instance's own, or 0.
   Address attribute(Address object, std::string_view name) const;
+  std::string type_name(Address object) const;
+  std::string text(Address object) const { return read_text(pages_, layout_, object); }
+
+  /// At most `most` entries from position `first` on. None unless it is a dict or an OrderedDict.
+  std::vector<Item> items(Address dict, std::size_t first, std::size_t most) const;
+
+ private:
+  struct Entries {
+    Address first_key = 0;
+    std::size_t stride = 0;
+    std::size_t count = 0;
+  };
+
+  Address local(const PythonFrame& frame, std::string_view name) const;
+  Entries entries_of(Address keys) const;
+  Item item_at(const Entries& entries, Address values, std::size_t position) const;
   Address look_up(Address keys, Address values, std::string_view name) const;
   std::optional<std::string> plain_value(Address object) const;
   std::optional<std::int64_t> integer(Address object) const;
-  std::string type_name(Address object) const;
   bool is_text(Address object, std::string_view text) const;
 
   const CPythonLayout& layout_;
   PageCache pages_;
+  /// Where the last name was found. Like objects keep an attribute in like places.
+  mutable std::size_t last_position_ = 0;
 };
 
 }  // namespace gpuwhy

@@ -14,7 +14,7 @@ constexpr std::size_t max_variables = 4096;
 
 constexpr int attempts_per_sample = 8;
 constexpr int readings_of_new_outermost_frame = 5;
-/// From Python 3.14, the lowest bits of a frame's pointer to its code are flags.
+/// From Python 3.14, the lowest bits of a frame's pointers to its code and its variables are flags.
 constexpr Address pointer_flags = 3;
 
 }  // namespace
@@ -87,7 +87,8 @@ void PythonReader::add_frames(Address thread_state, std::vector<RawFrame>& frame
     }
     frames.push_back(
         {frame, pages_.at(frame + at.code) & ~pointer_flags, pages_.at(frame + at.instruction),
-         at.bytecode_copy != 0 ? pages_.at<std::uint32_t>(frame + at.bytecode_copy) : 0});
+         at.bytecode_copy != 0 ? pages_.at<std::uint32_t>(frame + at.bytecode_copy) : 0,
+         pages_.at(frame + layout_.objects.locals) & ~pointer_flags});
   }
 }
 
@@ -123,7 +124,7 @@ PythonStack PythonReader::describe(std::span<const RawFrame> frames) {
     if (code->is_synthetic) continue;
     const std::optional<std::uint32_t> line = code->lines.line_at(offset_of(frame));
     if (!line) throw Unreadable{};
-    stack.push_back({std::move(code), *line, frame.address, frame.code});
+    stack.push_back({std::move(code), *line, frame.address, frame.code, frame.first_local});
   }
   return stack;
 }

@@ -26,6 +26,7 @@ class PythonReader {
     Address code = 0;
     std::uint64_t instruction = 0;
     std::uint32_t bytecode_copy = 0;
+    Address first_local = 0;
   };
 
   PythonReader(const Memory& memory, const CPythonLayout& layout,

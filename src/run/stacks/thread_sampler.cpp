@@ -37,6 +37,7 @@ ThreadSampler::ThreadSampler(pid_t process, const CPythonLayout& layout,
     : page_{page},
       memory_{process},
       reader_{memory_, layout, interpreter},
+      modules_{memory_, layout},
       setting_reader_{memory_, layout} {
   memory_.bytes(interpreter.runtime, 1);
   thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
@@ -104,6 +105,8 @@ void ThreadSampler::sample_watched_threads(StackSample sample) {
     sample.thread = thread;
     sample.main_thread = thread == main_thread;
     PythonStack stack = reader_.sample(states, thread);
+    // A setting is matched with samples by its callers, so it needs these frames too.
+    modules_.add_frames(stack, sample.start);
     for (const SeenSetting& seen : setting_reader_.read(stack, sample.start)) {
       settings_.add(seen, {stack.begin() + std::ptrdiff_t(seen.frame), stack.end()});
     }
@@ -137,7 +140,9 @@ void ThreadSampler::serve(std::uint32_t request) {
   PythonStack stack = frames.empty() ? reader_.sample(states, page_.main_thread) : PythonStack{};
   sample.end = wire::now();
   if (!page_.request.change(request, request + 1)) return;
-  add(sample, frames.empty() ? std::move(stack) : reader_.describe(frames));
+  if (!frames.empty()) stack = reader_.describe(frames);
+  modules_.add_frames(stack, sample.end);
+  add(sample, std::move(stack));
 }
 
 void ThreadSampler::add(const StackSample& sample, PythonStack stack) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "model/silence.hpp"
+#include "run/stacks/module_reader.hpp"
 #include "run/stacks/sample_queue.hpp"
 #include "run/stacks/setting_reader.hpp"
 
@@ -38,6 +39,7 @@ class ThreadSampler {
   wire::SamplingPage& page_;
   ProcessMemory memory_;
   PythonReader reader_;
+  ModuleReader modules_;
   SampleQueue<StackSample> samples_;
   SettingReader setting_reader_;
   SampleQueue<SeenSetting> settings_;
