@@ -56,13 +56,19 @@ void write_catalog(JsonWriter& json, const Catalog& catalog) {
 void write_stack(JsonWriter& json, StackId innermost, const Catalog& catalog) {
   std::vector<std::string> frames;
   std::vector<std::string> own_files;
+  std::vector<std::string> modules;
   for (StackId id = innermost; id != 0; id = catalog.stacks[id].caller) {
     const StackFrame& frame = catalog.stacks[id];
     if (frame.users_own) own_files.push_back(catalog.names[frame.file]);
+    if (catalog.names[frame.file] == module_frame_file) {
+      modules.insert(modules.begin(),
+                     catalog.names[frame.function] + " " + catalog.names[frame.scope]);
+    }
     frames.push_back(catalog.names[frame.file] + ":" + std::to_string(frame.line) + " " +
                      catalog.names[frame.function]);
   }
   json.key("stack").array(frames, [&](const std::string& frame) { json.value(frame); });
+  json.key("modules").array(modules, [&](const std::string& module) { json.value(module); });
   json.key("own_files").array(own_files, [&](const std::string& file) { json.value(file); });
 }
 
@@ -116,6 +122,10 @@ void write_tables(JsonWriter& json, const EventSource& events) {
   write_rows(json, "ranges", events.rows<Range>(), [&](const Range& range) {
     json.field("name", names[range.name]);
     json.field("thread", range.thread);
+    json.field("is_operator", range.kind == RangeKind::framework_operator);
+    json.field("is_backward", range.is_backward);
+    json.field("sequence", range.sequence);
+    json.field("inputs", names[range.inputs]);
   });
   write_rows(json, "memory", events.rows<MemoryEvent>(), [&](const MemoryEvent& event) {
     json.field("kind", label(event.kind, {"device", "pinned", "managed"}));
