@@ -17,6 +17,7 @@ class StackSampler {
 
   /// Call it once, from the thread that starts CUDA.
   void start();
+  bool is_python() const { return python_ != nullptr; }
 
   /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
   void on_call(CallKind kind, std::uintptr_t what, Correlation correlation);
