@@ -19,6 +19,10 @@ class NameTable {
   explicit NameTable(std::size_t budget_bytes) : budget_{budget_bytes} {}
 
   NameId intern(std::string_view name);
+  /// For a name that is no use unless exact. 0 for a new one once half of the budget is spent.
+  NameId intern_if_room(std::string_view name) {
+    return used_ < budget_ / 2 || ids_.contains(name) ? intern(name) : 0;
+  }
 
   /// The names added since the last call, as payloads for the wire.
   std::vector<std::string> take_new();

@@ -50,6 +50,18 @@ NameId RangeLog::intern(std::string_view name) {
   return names_.intern(name);
 }
 
+NameId RangeLog::intern_if_room(std::string_view name) {
+  const std::lock_guard lock{mutex_};
+  return names_.intern_if_room(name);
+}
+
+void RangeLog::add(std::string_view name, Range range) {
+  const std::lock_guard lock{mutex_};
+  range.name = names_.intern(name);
+  ++open_count_;
+  finish(range);
+}
+
 bool RangeLog::may_open() {
   const bool room = open_count_ < max_open_ranges;
   if (room) ++open_count_;

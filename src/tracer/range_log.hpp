@@ -12,13 +12,18 @@
 
 namespace gpuwhy {
 
-/// The process's NVTX ranges, in bounded memory. It works before CUDA does. Thread-safe.
+/// The process's NVTX ranges and operators, in bounded memory. It works before CUDA does.
+/// Thread-safe.
 class RangeLog {
  public:
   /// Never destroyed. The child of a fork keeps the names and the forking thread's open ranges.
   static RangeLog& instance();
 
   NameId intern(std::string_view name);
+  NameId intern_if_room(std::string_view name);
+
+  /// A range that ends now.
+  void add(std::string_view name, Range range);
 
   /// These two give the range's depth on its thread in its domain; `pop` gives -1 for none. A
   /// range without a name only takes its place in the stack.

@@ -9,6 +9,7 @@
 #include "tracer/cupti/cupti_sharing.hpp"
 #include "tracer/cupti/unseen_work.hpp"
 #include "tracer/guest.hpp"
+#include "tracer/operators/operator_hooks.hpp"
 #include "tracer/range_log.hpp"
 #include "tracer/rank.hpp"
 #include "tracer/windows/budget_schedule.hpp"
@@ -133,6 +134,12 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
     throw;
   }
   channel_.send_texts(wire::Type::cupti, {describe_cupti()});
+  if (stacks_.is_python() && !operator_hooks::start()) {
+    channel_.send_texts(wire::Type::note,
+                        {"no-operators",
+                         "Kernels have no operators or shapes: gpuwhy cannot follow this build of "
+                         "PyTorch. A torch.profiler trace with record_shapes=True has them."});
+  }
   shielded([this] {
     sharing::start({cupti_, subscriber_, *records_,
                     [this](auto domain, auto id) { return needs(domain, id); },

@@ -53,6 +53,13 @@ TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {
   }
 }
 
+TEST(BudgetSchedule, KeepsToTheBudgetWhereEachLaunchFollowsManyOperators) {
+  ScheduledJob job;
+  job.run(600 * second, millisecond, {.step_launches = 20, .operators_per_launch = 200});
+  EXPECT_GE(job.windows.size(), 10);
+  EXPECT_LE(job.traced - job.windows.front(), 1.1 * 0.01 * 600 * second / (108 * microsecond));
+}
+
 TEST(BudgetSchedule, KeepsToTheBudgetWhereFewLaunchesMoveManyPages) {
   for (const Nanos step : {10 * millisecond, 500 * millisecond}) {
     ScheduledJob job;

@@ -18,6 +18,8 @@ constexpr double most_replay_error = 0.05;
 /// Measured on an H100: what tracing adds to a launch, and to a graph's node of 1.2 µs.
 constexpr double launch_tracing_ns = 5'000;
 constexpr double node_tracing_ns = 800;
+/// bench/operators.py: 460 ns for each operator of a transformer, of which one in three is kept.
+constexpr double operator_tracing_ns = 1'400;
 constexpr double shortest_node_ns = 1'200;
 /// Measured on an H200 by bench/kernel_tracing_cost.cu: what it adds to a kernel for each block
 /// that an SM runs.
@@ -95,7 +97,7 @@ double weighted_ns(const std::vector<Block>& blocks) {
 }
 
 /// `target_ns` is the measured time without tracing. Without one, the usual cost is taken out.
-void remove_tracing(Graph& graph, std::optional<double> target_ns) {
+void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> target_ns) {
   graph.scale(0, IdleCause::tracer);
   double launches = 0;
   for (Node& node : graph.nodes) {
@@ -123,7 +125,8 @@ void remove_tracing(Graph& graph, std::optional<double> target_ns) {
     hasten(trial, factor);
     return trial.replay();
   };
-  double factor = std::max(0.5, 1 - launches * launch_tracing_ns / (graph.scale(1, is_slowed) + 1));
+  const double usual_ns = launches * launch_tracing_ns + double(operators) * operator_tracing_ns;
+  double factor = std::max(0.5, 1 - usual_ns / (graph.scale(1, is_slowed) + 1));
   if (target_ns) {
     // The least cost that explains the measured time to within 1%, as far as any does.
     double low = 0.25;
@@ -229,7 +232,8 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       const double unedited = graph.replay();
       const double traced_op_ns = graph.op_ns();
       if (stratum.has_tracing_cost || block.pace) {
-        remove_tracing(graph, block.pace ? std::optional{unedited * *block.pace} : std::nullopt);
+        remove_tracing(graph, sample.recorded_operators,
+                       block.pace ? std::optional{unedited * *block.pace} : std::nullopt);
       }
       const double times = ns / double(count) / double(sample.time.length());
       const double baseline = graph.replay();

@@ -73,6 +73,15 @@ void read_ops(const EventSource& source, const SampleTime& time, OpClassifier& k
   std::ranges::stable_sort(sample.ops, {}, &Sample::Op::issued);
 }
 
+void count_operators(const EventSource& source, ProcessId process, Sample& sample) {
+  if (source.catalog().run.origin != Origin::recording) return;
+  const Interval host{sample.calls[0].start, sample.calls.back().start};
+  for (Cursor rows{source.rows<Range>(host)}; const Range* row = rows.next(host.end);) {
+    sample.recorded_operators += row->process == process && row->start >= host.start &&
+                                 row->kind == RangeKind::framework_operator;
+  }
+}
+
 /// Where a sample begins or ends with a gap, an empty launch marks its edge.
 void mark_edges(Interval time, Sample& sample) {
   const auto mark = [&](Nanos at, std::ptrdiff_t call, const Sample::Call& beside) {
@@ -128,6 +137,7 @@ Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader&
   read_ops(source, time, sweep.kinds, sample);
   if (sample.ops.empty() || sample.calls.empty()) return sample;
   const Correlation first = sample.calls[0].correlation;
+  count_operators(source, time.process, sample);
   if (!sample.is_cyclic) mark_edges(time.gpu, sample);
   const Interval calls{sample.calls[0].start - 10 * clock_skew,
                        sample.calls.back().end + 10 * clock_skew};

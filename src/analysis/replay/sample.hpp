@@ -32,6 +32,7 @@ struct Sample {
   std::vector<Op> ops;  ///< In the order of their launch.
   std::vector<GpuOp> faults;
   std::vector<Dependency> dependencies;
+  std::size_t recorded_operators = 0;  ///< By `run`, whose cost for one is known.
 };
 
 /// More operations make no better sample.

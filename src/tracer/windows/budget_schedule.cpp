@@ -30,8 +30,12 @@ Nanos next_window_start(Nanos wall_time, Nanos period) {
   return start > wall_time ? start : window_start_in(slot + period, period);
 }
 
+double BudgetSchedule::graph_cost_per_launch() const {
+  return work_.graph_launch_share * (work_.nodes_per_graph - 1) * graph_node_cost;
+}
+
 double BudgetSchedule::cost_per_launch() const {
-  return launch_cost + work_.graph_launch_share * (work_.nodes_per_graph - 1) * graph_node_cost;
+  return launch_cost + graph_cost_per_launch() + work_.operators_per_launch * operator_cost;
 }
 
 std::uint64_t BudgetSchedule::whole_steps() const {
@@ -61,7 +65,7 @@ void BudgetSchedule::charge_migrations() {
 /// A compiler's trials or an eager warm-up may have used up the credit before the real step began.
 bool BudgetSchedule::meets_new_step() {
   if (work_.step_launches == 0) return false;
-  const bool uses_graphs = cost_per_launch() > 2 * launch_cost;
+  const bool uses_graphs = graph_cost_per_launch() > launch_cost;
   auto met = steps_met_[2 * std::bit_width(work_.step_launches) + (uses_graphs ? 1 : 0)];
   if (met) return false;
   met = true;

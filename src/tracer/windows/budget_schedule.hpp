@@ -19,6 +19,8 @@ class BudgetSchedule final : public Schedule {
  private:
   static constexpr double launch_cost = 8.0 * microsecond;
   static constexpr double graph_node_cost = 3.0 * microsecond;
+  /// bench/operators.py measures 0.23 to 0.46 µs.
+  static constexpr double operator_cost = 0.5 * microsecond;
   /// On an H100, 1,380 of them lengthened a step by 5.3 ms.
   static constexpr double migration_cost = 4.0 * microsecond;
   /// Switching their records on held a job for this long on an H200.
@@ -26,6 +28,7 @@ class BudgetSchedule final : public Schedule {
   static constexpr double first_credit = 20'000 * launch_cost;
 
   void account(const Moment& now);
+  double graph_cost_per_launch() const;
   double cost_per_launch() const;
   std::uint64_t window_launches() const;
   std::uint64_t whole_steps() const;

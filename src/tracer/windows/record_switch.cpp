@@ -1,6 +1,7 @@
 #include "tracer/windows/record_switch.hpp"
 
 #include "model/call_kind.hpp"
+#include "tracer/operators/operator_hooks.hpp"
 #include "tracer/range_log.hpp"
 
 namespace gpuwhy {
@@ -36,6 +37,7 @@ void RecordSwitch::arm(const Trigger& trigger) {
 
 bool RecordSwitch::enter(CallKind kind, std::uintptr_t what, Correlation correlation) {
   if (!gate_.enter()) return false;
+  operator_hooks::on_call(kind);
   if (kind == CallKind::graph_launch)
     spoiled_.on_graph_launch(what, correlation, state_ == State::on);
   return true;
@@ -106,6 +108,7 @@ void RecordSwitch::change_to(State next) {
   state_ = next;
   stacks_.pause(next != State::on);
   RangeLog::instance().pause(next != State::on);
+  operator_hooks::pause(next != State::on);
 }
 
 void RecordSwitch::close_pause(const Moment& moment) {
@@ -132,6 +135,7 @@ std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t mig
   }
   work_.step_launches = step_launches;
   work_.nodes_per_graph = nodes_per_graph;
+  work_.operators_per_launch = operator_hooks::operators_per_launch();
   work_.traces_migrations = kinds_.optional.is_granted(OptionalKind::migrations);
   work_.migrations = migrations;
   if (state_ != State::on) close_pause(moment);
@@ -167,6 +171,7 @@ void RecordSwitch::ask_for_window() {
 }
 
 void RecordSwitch::retire() {
+  operator_hooks::stop();
   const std::lock_guard lock{mutex_};
   schedule_ = std::make_unique<Schedule>();
   pauses_.clear();
@@ -174,6 +179,7 @@ void RecordSwitch::retire() {
 }
 
 void RecordSwitch::leave_alone() {
+  operator_hooks::stop();
   const std::lock_guard lock{mutex_};
   schedule_ = std::make_unique<Schedule>();
   arm({});

@@ -18,6 +18,7 @@ struct RecentWork {
   std::uint32_t step_launches = 0;  ///< 0 where nothing repeats.
   double graph_launch_share = 0;
   double nodes_per_graph = 1;
+  double operators_per_launch = 0;
   bool traces_migrations = false;
   std::uint64_t migrations = 0;  ///< That were traced since the last review.
 };
