@@ -376,6 +376,7 @@ class GpuCode:
     source: Optional[str]
     module: Optional[str]
     operator: Optional[str]
+    kernel: Optional[str]
     gpu_ns: float
     backward_ns: Optional[float]
     flops_per_s: Optional[float]

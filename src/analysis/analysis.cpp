@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "analysis/code/code_report.hpp"
 #include "analysis/failures/failure.hpp"
 #include "analysis/file_notes.hpp"
 #include "analysis/findings/diagnosis.hpp"
@@ -231,15 +232,19 @@ Report Analysis::report() {
   for (const RankSummary& rank : run.ranks) report.ranks.push_back(rank.report);
   run.totals.fill(report);
   run.code_times.fill(report);
+  report.code = code_rows(run);
   run.collectives.fill(report);
   run.memory.fill(report);
   report.serving = run.serving;
   report.slowdown = run.slowdown;
-  report.bound = bound_of(run, report.stats.activity);
+  report.bound = bound_of(run, report.stats);
   for (const Note& note : notes_on_ranks(run)) report.notes.push_back(note);
   add_caveats(report);
   for (const Note& note : notes_on_incomplete(run.files)) report.notes.push_back(note);
-  if (timeline_) report.timeline = timeline_->finish(run, diagnoses);
+  if (timeline_) {
+    report.timeline = timeline_->finish(run, diagnoses);
+    report.stack_times = stack_times(run);
+  }
   return report;
 }
 

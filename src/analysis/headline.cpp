@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/efficiency/distance.hpp"
 #include "analysis/means.hpp"
 #include "support/units.hpp"
 
@@ -78,10 +79,12 @@ Headline headline_of(const Summary& run) {
   headline.gpu_utilization = headline.utilization_is_traced ? traced.value() : nvml.value();
   headline.activity = activity.value();
   add_throughput(run, headline);
+  add_mfu(run, headline);
   return headline;
 }
 
-std::string bound_of(const Summary& run, const GpuActivity& activity) {
+std::string bound_of(const Summary& run, const Headline& headline) {
+  const GpuActivity& activity = headline.activity;
   const TimeSplit& time = run.split;
   if (time.traced() <= 0) return {};
   if (!is_well_traced(run)) return "Too little of the run was traced to say what bounds it.";
@@ -103,9 +106,10 @@ std::string bound_of(const Summary& run, const GpuActivity& activity) {
         {activity.fp32_active, "32-bit arithmetic"},
         {activity.fp64_active, "64-bit arithmetic"}};
     const auto& [use, unit] = *std::max_element(std::begin(units), std::end(units));
-    const std::string kernels = fmt::format("kernels run {} of the time", percent(time.compute));
-    if (use < 0.4) return fmt::format("Bound by its own GPU work: {}.", kernels);
-    return fmt::format("Bound by {} ({} active): {}.", unit, format_percent(use), kernels);
+    const std::string kernels = fmt::format("kernels run {} of the time.{}", percent(time.compute),
+                                            distance_from_peak(run, headline));
+    if (use < 0.4) return fmt::format("Bound by its own GPU work: {}", kernels);
+    return fmt::format("Bound by {} ({} active): {}", unit, format_percent(use), kernels);
   }
   if (most == time.copy) return fmt::format("Bound by copies: {} of the time.", percent(most));
   if (most == time.communication) {

@@ -10,10 +10,6 @@
 namespace gpuwhy {
 namespace {
 
-bool has_any_part(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [text](std::string_view part) { return contains(text, part); });
-}
-
 /// " moe a 2 a dispatch " for "moeA2ADispatch" and "moe_a2a_dispatch", mangled or not. Whole words
 /// keep "small_reduce" from matching "all_reduce".
 std::string words_of_function(std::string_view kernel) {

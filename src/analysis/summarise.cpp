@@ -95,6 +95,7 @@ FileAnalysis::FileAnalysis(const EventSource& recorded, StepOptions options,
     counted[gpu] = plan.counted;
     SweptGpu swept = sweep_.gpus.at(gpu).finish(sweep_.sites);
     Replay replay = replay_gpu(file_, gpu, sweep_, swept);
+    gpu_code_.push_back(profile_code(file_, gpu, sweep_, swept));
     traced_.try_emplace(gpu, std::move(swept), std::move(replay));
   }
   counters_ = summarise_counters(source_, counted);
@@ -232,6 +233,8 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   const std::size_t first_gpu = summary.gpus.size();
   add_gpus(summary);
   add_ranks(summary);
+  for (const CodeProfile& each : gpu_code_)
+    summary.gpu_code.merge(each, double(weight_), summary.code, catalog);
   summary.collectives.add(file_, weight_, summary.code);
   summary.memory.add(file_, weight_, summary.code);
   if (collector_ != nullptr) collector_->add(file_, summary, first_gpu);

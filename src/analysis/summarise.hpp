@@ -33,6 +33,7 @@ class FileAnalysis {
   PlannedFile file_{source_, survey_, plans_};
   Sweep sweep_;
   std::map<GpuId, std::pair<SweptGpu, Replay>> traced_;
+  std::vector<CodeProfile> gpu_code_;
   std::vector<CounterSummary> counters_;
 };
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "analysis/code/code_profile.hpp"
 #include "analysis/code/code_times.hpp"
 #include "analysis/collectives/collectives.hpp"
 #include "analysis/counters.hpp"
@@ -92,6 +93,7 @@ struct Summary {
   std::optional<PaceChange> pace_change;
   std::optional<Slowdown> slowdown;  ///< `pace_change`, once it is explained.
   CodeTimes code_times;
+  CodeProfile gpu_code;
   Collectives collectives;
   MemoryUse memory;
   std::optional<Serving> serving;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "render/report/code_table.hpp"
 #include "render/report/collective_rows.hpp"
 #include "render/report/memory_rows.hpp"
 #include "render/report/rank_groups.hpp"
@@ -28,10 +29,10 @@ std::string duration_text(Nanos time) { return format_seconds(to_seconds(time));
 
 std::string estimate_mark(double untraced) { return untraced > 0 ? "~" : ""; }
 
-TableRows kernel_rows(const Report& report) {
+TableRows kernel_rows(const Report& report, std::size_t most) {
   const auto [kernels, all] = ranked_kernels(report);
   TableRows rows{{"Top kernels", "share", "time", "calls"}};
-  for (const KernelTotal* kernel : top_rows(kernels, 5)) {
+  for (const KernelTotal* kernel : top_rows(kernels, most)) {
     const std::string mark = estimate_mark(kernel->untraced_count);
     rows.push_back({kernel_title(kernel->name), format_percent(kernel->estimated_ns() / all),
                     mark + format_seconds(kernel->estimated_ns() / second),
@@ -101,20 +102,24 @@ RankedKernels ranked_kernels(const Report& report) {
 }
 
 std::vector<TableRows> report_tables(const Report& report) {
+  const TableRows code = code_table(report, 6);
   return {serving_rows(report, 5),
           gpu_rows(report.gpus),
           rank_rows(report.ranks, report.trace.skimmed_ranks),
           collective_rows(report, 4),
+          code,
+          kernel_rows(report, code.empty() ? 5 : 3),
           memory_rows(report, 6),
-          kernel_rows(report),
           copy_rows(report),
           range_rows(report)};
 }
 
 std::vector<TableRows> screen_tables(const Report& report) {
   if (report.ranks.size() <= most_ungrouped_rows) return report_tables(report);
+  TableRows work = code_table(report, 5);
+  if (work.empty()) work = kernel_rows(report, 5);
   return {rank_rows(report.ranks, report.trace.skimmed_ranks),
-          report.findings.empty() ? kernel_rows(report) : TableRows{}};
+          report.findings.empty() ? work : TableRows{}};
 }
 
 }  // namespace gpuwhy

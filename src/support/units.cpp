@@ -49,6 +49,11 @@ std::string format_bandwidth(std::optional<double> bytes_per_s) {
   return scaled(bytes_per_s, 1000, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
 }
 
+std::string format_flops(std::optional<double> flops_per_s) {
+  return scaled(flops_per_s, 1000,
+                {"FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s"});
+}
+
 std::string format_energy(std::optional<double> joules) {
   return scaled(joules, 1000, {"J", "kJ", "MJ", "GJ"});
 }

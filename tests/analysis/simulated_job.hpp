@@ -56,6 +56,21 @@ class SimulatedJob {
     return *this;
   }
 
+  /// Moves the thread on into a call of a PyTorch module.
+  SimulatedJob& in_module(const std::string& module, const std::string& type = "Layer") {
+    stack_ = frame({.caller = stack_,
+                    .file = name(std::string{module_frame_file}),
+                    .function = name(module),
+                    .scope = name(type)});
+    return *this;
+  }
+
+  /// Later launches have no stack, as most of a real job's.
+  SimulatedJob& unsampled() {
+    stack_ = 0;
+    return *this;
+  }
+
   /// Records a setting as read from the innermost frame.
   SimulatedJob& with_setting(const std::string& setting, const std::string& value,
                              const std::string& where = "") {
@@ -168,6 +183,18 @@ class SimulatedJob {
     const Nanos start = host_;
     body();
     tables.rows<Range>().push_back({start, host_, name(text), 1});
+  }
+
+  /// One of PyTorch's. A node of the backward pass has the `sequence` of its forward operator.
+  void operation(const std::string& text, const std::string& inputs, std::uint32_t sequence,
+                 const std::function<void()>& body) {
+    const std::size_t position = tables.rows<Range>().size();
+    tables.rows<Range>().push_back({host_, host_, name(text), 1, 0, RangeKind::framework_operator,
+                                    text.ends_with("Backward0"), sequence, name(inputs)});
+    work(microsecond);
+    body();
+    work(microsecond);
+    if (!pause_) tables.rows<Range>()[position].end = host_;
   }
 
   SimulatedJob& repeat(int steps, const std::function<void(SimulatedJob&)>& step) {

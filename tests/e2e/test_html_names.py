@@ -21,7 +21,7 @@ ODD_NAMES = [b"__proto__", b"\xff\xfe broken", "turned \u202e round".encode(), b
 OWN_TAGS = set(
     "a article b body button canvas circle code dd details div dl dt figcaption figure h1 h2 h3 "
     "head header html i input li line link main meta nav noscript p rect script section span style "
-    "summary svg table tbody td text th thead title tr ul".split()
+    "summary svg table tbody td text th thead title tr tspan ul".split()
 )
 
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "analysis/code/module_path.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -9,23 +11,7 @@ namespace {
 constexpr std::size_t most_code_rows = 100;
 constexpr double least_code_share = 0.001;
 
-/// "Net/Block/Linear". PyTorch numbers the instances of a class, which are one piece of code.
-std::string module_path(StackId stack, const Catalog& file) {
-  std::string path;
-  for (; stack != 0; stack = file.stacks[stack].caller) {
-    if (file.names[file.stacks[stack].file] != module_frame_file) continue;
-    std::string name = file.names[file.stacks[stack].function];
-    const std::size_t mark = name.find_last_not_of("0123456789");
-    if (mark != std::string::npos && name[mark] == '_') name.resize(mark);
-    path.insert(0, path.empty() ? name : name + '/');
-  }
-  return path;
-}
-
-std::string_view part_of_work(CostKind kind) {
-  if (kind <= CostKind::small_grid) return "compute";
-  return kind <= CostKind::point_to_point ? "communication" : "copy";
-}
+std::string_view part_of_work(CostKind kind) { return id_of(part_of(kind)); }
 
 }  // namespace
 

@@ -18,7 +18,7 @@ constexpr std::size_t waste_kinds = static_cast<std::size_t>(WasteKind::elementw
 /// What the usual fix leaves of one kernel's time. With 0, its launch goes too.
 struct Waste {
   WasteKind kind = WasteKind::none;
-  bool is_float32 = false;  ///< Whatever its kind: autocast would halve its bytes.
+  bool may_be_float32 = false;  ///< Whatever its kind: autocast may halve its bytes.
   float cautious_left = 1;
   float hopeful_left = 1;
 };

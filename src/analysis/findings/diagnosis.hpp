@@ -13,6 +13,7 @@ struct Diagnosis {
   Edit most;
   std::optional<std::size_t> gpu;  ///< Set if it is about one of Summary::gpus.
   bool stands_without_gain = false;
+  std::optional<double> least_gain;  ///< If set, what even the cautious fix must gain.
 };
 
 /// Those worth acting on, largest gain first.

@@ -12,7 +12,9 @@ using Rule = std::optional<Diagnosis>(const Summary&);
       find_uneven_ranks, find_single_stall, find_throttling, find_memory_pressure,            \
       find_unused_gpus, find_invalid_view, find_refused_l2_policy, find_l2_misfit,            \
       find_slow_startup, find_checkpoint_stall, find_gc_pause, find_recompilation,            \
-      find_evaluation_stall, find_logging_stall, find_memory_growth
+      find_evaluation_stall, find_logging_stall, find_memory_growth, find_unfused_attention,  \
+      find_unfused_elementwise, find_unfused_optimizer, find_unaligned_matmul,                \
+      find_layout_conversion
 Rule GPUWHY_RULES;
 
 namespace {
@@ -54,8 +56,10 @@ std::vector<Diagnosis> find_all(const Summary& run) {
       found->finding.speedup = predict(run.replay, profile, found->least, found->most, found->gpu);
     }
     const Speedup gain = gain_of(*found);
-    const bool gains = gain.low >= least_gain ||
-                       (found->lost >= large_loss && gain.high >= least_gain * least_gain);
+    const bool gains =
+        found->least_gain ? found->finding.speedup && gain.low >= *found->least_gain
+                          : gain.low >= least_gain ||
+                                (found->lost >= large_loss && gain.high >= least_gain * least_gain);
     if (found->lost && !(matters && gains)) {
       if (!found->stands_without_gain) continue;
       found->lost.reset();

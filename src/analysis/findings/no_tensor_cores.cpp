@@ -4,6 +4,7 @@
 #include "analysis/findings/diagnosis.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
 
@@ -20,6 +21,7 @@ std::optional<Diagnosis> find_no_tensor_cores(const Summary& run) {
   const Speedup faster = is_wide            ? Speedup{4, 16}
                          : capability == 70 ? Speedup{4, 8}
                                             : Speedup{2, 4};
+  constexpr double least_share_to_tell = 0.05;
   const Place place = run.place_of(kernels);
   Diagnosis found{
       {"no-tensor-cores", "Matrix products do not use tensor cores",
@@ -37,8 +39,18 @@ std::optional<Diagnosis> find_no_tensor_cores(const Summary& run) {
       // In 16 bits, the other kernels have half as many bytes to move.
       [=](Graph& job) {
         job.scale(1 / faster.high, CostKind::plain_matrix_math);
-        job.scale(0.5, CostKind::compute);
+        job.scale(0.5, [](const Node& node) {
+          return node.is_op(CostKind::compute) && node.waste.may_be_float32;
+        });
       }};
+  if (const CodeProfile::Time all = run.gpu_code.total(WorkPart::compute); all.ns > 0) {
+    const double others = run.profile.share(run.profile.compute_ns()) * all.float32_ns / all.ns;
+    if (others >= least_share_to_tell) {
+      found.finding.evidence +=
+          fmt::format(" Other kernels in 32 bits take {}.", format_percent(others));
+    }
+    if (found.lost >= least_share_to_tell) *found.lost += others / 2;
+  }
   advise(run, kernels, found.finding);
   return found;
 }

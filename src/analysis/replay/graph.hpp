@@ -32,7 +32,7 @@ struct Node {
   float thread_share = 1;  ///< Its threads, of those that the GPU can hold.
   float migration_ns = 0;  ///< The time in which pages moved for it,
   float fault_ns = 0;      ///< and that from its first fault to the end of its last.
-  Waste waste{};
+  Waste waste{};           ///< Of a kernel, and of the nodes of its launch.
 
   bool is_op(CostKind of) const { return role == op && kind == of; }
   bool computes() const { return role == op && kind <= CostKind::small_grid; }

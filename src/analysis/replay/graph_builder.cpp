@@ -122,7 +122,7 @@ class GraphBuilder {
     if (call.end < sample_.time.start) now_ = std::max(now_, call.end - longest_queuing / 2);
   }
 
-  void add_host_work(const Sample::Call& call) {
+  void add_host_work(const Sample::Call& call, Waste waste = {}) {
     host_ = call.after < 0 ? -1 : call_nodes_[call.after];
     now_ = call.after < 0 ? call.start : sample_.calls[call.after].end;
     Nanos end = now_;
@@ -135,7 +135,7 @@ class GraphBuilder {
     }
     for (const auto& [cause, length] : call.work) {
       end += length;
-      if (end > now_) add_host_node({.cause = cause}, end);
+      if (end > now_) add_host_node({.cause = cause, .waste = waste}, end);
     }
   }
 
@@ -183,7 +183,9 @@ class GraphBuilder {
       while (is_next(is_own)) add_op(std::nullopt);
       return;
     }
-    add_host_work(call);
+    // A graph's launch is no single kernel's.
+    const bool is_single = is_next(is_own) && !sample_.ops[next_op_].in_graph;
+    add_host_work(call, is_single ? sample_.ops[next_op_].waste : Waste{});
     if (is_next(is_own)) {
       add_launch(call, is_own);
     } else if (call.kind == CallKind::sync || call.kind == CallKind::queue_full ||
@@ -225,7 +227,8 @@ class GraphBuilder {
                         (op.pageable || call.kind == CallKind::blocking_copy);
     Node node{.role = Node::call,
               .kind = op.cost_kind,
-              .is_upload = op.direction == CopyDirection::host_to_device};
+              .is_upload = op.direction == CopyDirection::host_to_device,
+              .waste = op.in_graph ? Waste{} : op.waste};
     node.cause = call.kind == CallKind::compile ? IdleCause::startup
                  : is_staged                    ? IdleCause::pageable_copy
                                                 : IdleCause::launch;

@@ -1,5 +1,7 @@
 #include "analysis/replay/sample.hpp"
 
+#include "analysis/efficiency/mark_waste.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -138,6 +140,7 @@ Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader&
   if (sample.ops.empty() || sample.calls.empty()) return sample;
   const Correlation first = sample.calls[0].correlation;
   count_operators(source, time.process, sample);
+  mark_waste(std::span{sample.ops}, sweep.traits);
   if (!sample.is_cyclic) mark_edges(time.gpu, sample);
   const Interval calls{sample.calls[0].start - 10 * clock_skew,
                        sample.calls.back().end + 10 * clock_skew};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/efficiency/kernel_role.hpp"
 #include "analysis/sweep/gpu_sweep.hpp"
 #include "analysis/sweep/op_classifier.hpp"
 #include "analysis/totals.hpp"
@@ -20,6 +21,7 @@ struct Sweep {
 
   HostHistory host;
   OpClassifier kinds;
+  KernelTraitsTable traits{host.catalog()};
   OpTally totals;
   LaunchSites sites;
   std::map<GpuId, GpuSweep> gpus;

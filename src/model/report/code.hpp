@@ -35,6 +35,7 @@ struct GpuCode {
   std::string source;
   std::string module;
   std::string operation;
+  std::string kernel;
   double gpu_ns = 0;
   std::optional<double> backward_ns;
   std::optional<double> flops_per_s;
@@ -47,8 +48,9 @@ struct GpuCode {
     field("source", self.source, {.or_null = true});
     field("module", self.module, {.description = "Like layers are one", .or_null = true});
     field("operator", self.operation,
-          {.description = "The framework's, or else the kernel. Null for all the rest",
+          {.description = "The framework's, or else what the kernel does. Null for all the rest",
            .or_null = true});
+    field("kernel", self.kernel, {.description = "The one with the most time", .or_null = true});
     field("gpu_ns", self.gpu_ns, {"After start-up, summed over GPUs"});
     field("backward_ns", self.backward_ns,
           {"The part in the backward pass. Null where the file does not join the passes"});

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "render/html/code_sections.hpp"
 #include "render/html/document.hpp"
 #include "render/html/pages.hpp"
 #include "render/html/phase_sections.hpp"
@@ -129,6 +130,7 @@ std::string report_html(const Report& report) {
         concat(run_line(report), verdict_of(report), headline_tiles(report),
                slowdown_section(report), findings_section(report))},
        {"time", "Time", "Where the GPU's time went", time_split_section(report)},
+       {"code", "Code", "Time by code", code_section(report)},
        {"phases", "Phases", "Phases", phases_section(report)},
        {"serving", "", "Requests", plain_table("row", serving_rows(report, 100))},
        {"counters", "Over time", "Over time", counters_section(report)},

@@ -62,6 +62,11 @@ HeadlineFigure throughput_figure(const Report& report) {
   } else if (stats.throughput) {
     figure.details.emplace_back("no step repeats");
   }
+  // A job without matrix work is not far from any limit for that.
+  if (stats.mfu >= 0.001) {
+    figure.details.push_back(
+        fmt::format("MFU {}{}", stats.mfu_is_estimated ? "~" : "", format_percent(stats.mfu)));
+  }
   if (stats.energy_j) figure.details.push_back(format_energy(stats.energy_j));
   return figure;
 }

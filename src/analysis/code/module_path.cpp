@@ -1,0 +1,62 @@
+#include "analysis/code/module_path.hpp"
+
+#include <ranges>
+
+#include "support/text.hpp"
+
+namespace gpuwhy {
+namespace {
+
+bool is_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// Whether the innermost module is one of PyTorch's own that has no parts.
+bool is_in_simple_layer(StackId stack, const Catalog& catalog) {
+  for (; stack != 0; stack = catalog.stacks[stack].caller) {
+    const StackFrame& frame = catalog.stacks[stack];
+    const std::string& file = catalog.names[frame.file];
+    if (file == module_frame_file) return true;
+    if (frame.line != 0 && (!contains(file, "/torch/") || file.ends_with("/transformer.py"))) break;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string module_name(const StackFrame& frame, const Catalog& catalog) {
+  const std::string_view name = catalog.names[frame.function];
+  if (frame.scope == 0) {
+    // PyTorch's profiler numbers the instances of a class.
+    const std::size_t mark = name.rfind('_');
+    return std::string{is_number(name.substr(mark + 1)) ? name.substr(0, mark) : name};
+  }
+  std::string starred;
+  for (const auto each : std::views::split(name, '.')) {
+    const std::string_view part{each.begin(), each.end()};
+    starred.append(starred.empty() ? "" : ".").append(is_number(part) ? "*" : part);
+  }
+  return starred;
+}
+
+std::string module_path(StackId stack, const Catalog& catalog) {
+  std::vector<const StackFrame*> frames;
+  for (StackId at = stack; at != 0; at = catalog.stacks[at].caller) {
+    if (catalog.names[catalog.stacks[at].file] == module_frame_file)
+      frames.push_back(&catalog.stacks[at]);
+  }
+  // The outermost has only its class for a name.
+  if (frames.size() > 1 && frames.back()->scope != 0) frames.pop_back();
+  std::string path;
+  for (const StackFrame* frame : frames | std::views::reverse) {
+    const std::string& name = catalog.names[frame->function];
+    // The layers of a Sequential, unlike its blocks, are seldom alike.
+    const bool keeps_number =
+        frame == frames[0] && is_number(name) && is_in_simple_layer(stack, catalog);
+    if (!path.empty()) path += frame->scope != 0 ? '.' : '/';
+    path += keeps_number ? name : module_name(*frame, catalog);
+  }
+  return path;
+}
+
+}  // namespace gpuwhy

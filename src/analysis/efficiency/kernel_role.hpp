@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/catalog.hpp"
+
+namespace gpuwhy {
+
+/// What a kernel does, by the names that PyTorch, cuBLAS, cuDNN and CUTLASS give.
+enum class KernelRole : std::uint8_t {
+  other,
+  product,
+  convolution,
+  fused_attention,
+  softmax,  ///< Not the logarithmic one of a loss.
+  softmax_backward,
+  elementwise,  ///< Or a reduction. Only PyTorch's own, which a compiler has not fused.
+  normalization,
+  many_tensors,  ///< One operation on a list of tensors.
+  layout,
+};
+constexpr std::size_t kernel_roles = static_cast<std::size_t>(KernelRole::layout) + 1;
+
+/// The operations that tell Adam's update from other element-wise work, in their order.
+enum class AdamPart : std::uint8_t { none, lerp, addcmul, sqrt, addcdiv };
+
+struct KernelTraits {
+  KernelRole role = KernelRole::other;
+  AdamPart adam = AdamPart::none;
+  bool is_narrow = false;  ///< It names a type of 16 bits or fewer.
+  bool is_plain = false;   ///< Matrix work without tensor cores.
+  bool is_nchw = false;    ///< cuDNN's batch normalization for that layout.
+  /// For a tensor-core kernel that cannot load 16 bytes at once: how many it does.
+  std::uint8_t load_bytes = 0;
+
+  bool is_matrix_work() const {
+    return role >= KernelRole::product && role <= KernelRole::fused_attention;
+  }
+};
+
+KernelTraits traits_of_kernel(std::string_view name);
+
+/// Reads each name of a file once.
+class KernelTraitsTable {
+ public:
+  explicit KernelTraitsTable(const Catalog& catalog) : names_{catalog.names} {}
+
+  KernelTraits operator[](NameId name) {
+    if (name >= known_.size()) known_.resize(name + 1);
+    if (!known_[name]) known_[name] = traits_of_kernel(names_[name]);
+    return *known_[name];
+  }
+
+ private:
+  const std::vector<std::string>& names_;
+  std::vector<std::optional<KernelTraits>> known_;
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,21 @@
+#include <fmt/format.h>
+
+#include "analysis/findings/wasted_work.hpp"
+
+namespace gpuwhy {
+
+std::optional<Diagnosis> find_layout_conversion(const Summary& run) {
+  const std::optional<WastedWork> work = wasted_work(run, WasteKind::layout);
+  if (!work) return std::nullopt;
+  return diagnose_waste(
+      run, *work,
+      {.id = "layout-conversion",
+       .title = "Convolutions convert their tensors' layout",
+       .evidence =
+           fmt::format("Tensor cores need channels last (NHWC). Converting to it and back, and "
+                       "normalizing channels first, take {}.",
+                       time_lost(run.profile, work->cost, work->cost.ns)),
+       .fix = "Keep weights and activations in NHWC throughout. Results change by rounding."});
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,30 @@
+#include <fmt/format.h>
+
+#include "analysis/findings/wasted_work.hpp"
+
+namespace gpuwhy {
+
+std::optional<Diagnosis> find_unfused_elementwise(const Summary& run) {
+  const std::optional<WastedWork> work = wasted_work(run, WasteKind::elementwise);
+  if (!work) return std::nullopt;
+  const Cost& kernels = work->cost;
+  Diagnosis found = diagnose_waste(
+      run, *work,
+      {.id = "unfused-elementwise",
+       .title = "Element-wise kernels pass over the same data",
+       .evidence = fmt::format("{} in chains that a compiler could fuse take {}.{}",
+                               how_often(kernels, kernels.count, "kernel"),
+                               time_lost(run.profile, kernels, kernels.ns), work->modules_text()),
+       .fix = "Fuse them, with a compiler or with kernels made for these layers. Results change by "
+              "rounding."});
+  // What their launches cost is launch-bound's to tell. Compiled code has host work of its own.
+  found.lost = work->saved;
+  found.least = [](Graph& job) {
+    remove_waste(job, WasteKind::elementwise, &Waste::cautious_left, false);
+  };
+  // Nearly every eager model has something to fuse.
+  found.least_gain = 1.2;
+  return found;
+}
+
+}  // namespace gpuwhy
