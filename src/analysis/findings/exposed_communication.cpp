@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/diagnosis.hpp"
-#include "analysis/findings/pipeline.hpp"
+#include "analysis/findings/communication.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -12,12 +11,7 @@ std::optional<Diagnosis> find_exposed_communication(const Summary& run) {
   const RankSummary* last = run.straggler ? &run.ranks[run.straggler->position] : nullptr;
   const Profile& profile = last != nullptr ? last->profile : run.profile;
   const bool has_sends = !is_pipeline(run);
-  Cost on_gpu = profile[CostKind::communication];
-  if (const Cost& sends = profile[CostKind::point_to_point]; has_sends) {
-    const double steps = (sends.ns > on_gpu.ns ? sends : on_gpu).steps;
-    on_gpu.merge(sends);
-    on_gpu.steps = steps;
-  }
+  const Cost on_gpu = exposed_collectives(profile, has_sends);
   const Cost& on_host = profile.idle[IdleCause::other_rank];
   const Cost& larger = on_gpu.ns > on_host.ns ? on_gpu : on_host;
   const double lost_ns = on_gpu.ns + on_host.recurring_ns();
@@ -28,6 +22,10 @@ std::optional<Diagnosis> find_exposed_communication(const Summary& run) {
                             format_percent(std::max(0.0, 1 - profile.communication_ns() /
                                                                  profile.all_communication_ns)));
   }
+  // Sending less does not shorten a wait for the last rank.
+  const double late = last != nullptr ? 0 : run.collectives.waiting_share.value_or(0);
+  if (&larger == &on_gpu && late >= least_telling_wait)
+    evidence += fmt::format(", and {} is a wait for the last rank", format_percent(late));
   const auto communicates = [=](const Node& node) {
     return node.is_op(CostKind::communication) || node.is_host(IdleCause::other_rank) ||
            (has_sends && node.is_op(CostKind::point_to_point));
@@ -38,7 +36,7 @@ std::optional<Diagnosis> find_exposed_communication(const Summary& run) {
                     "less (16-bit gradients), or accumulate gradients over more batches."},
                    {CostKind::communication, CostKind::point_to_point, IdleCause::other_rank},
                    profile.share(lost_ns),
-                   [=](Graph& job) { job.scale(0.5, communicates); },
+                   [=](Graph& job) { job.scale((1 + late) / 2, communicates); },
                    [=](Graph& job) { job.run_in_background(job.scale(0, communicates) / 2); },
                    last != nullptr ? std::optional{last->gpu} : std::nullopt,
                    // A trace may lack the host's waits for collectives, which then look like work

@@ -1,21 +1,8 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/diagnosis.hpp"
-#include "analysis/findings/pipeline.hpp"
-#include "support/text.hpp"
+#include "analysis/findings/communication.hpp"
 
 namespace gpuwhy {
-
-bool is_pipeline(const Summary& run) {
-  // NCCL runs an all-to-all as sends and receives too.
-  const auto is_all_to_all = [](std::string_view name) {
-    return contains(name, "all_to_all") || contains(name, "lltoall") || contains(name, "llToAll") ||
-           contains(name, "lltoAll");
-  };
-  return 2 * run.profile[CostKind::point_to_point].ns > run.profile.communication_ns() &&
-         std::ranges::none_of(run.code.catalog().names, is_all_to_all) &&
-         std::ranges::none_of(std::views::keys(run.totals.ranges), is_all_to_all);
-}
 
 std::optional<Diagnosis> find_pipeline_bubble(const Summary& run) {
   if (!is_pipeline(run)) return std::nullopt;

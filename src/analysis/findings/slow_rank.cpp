@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/diagnosis.hpp"
+#include "analysis/collectives/evening_out.hpp"
+#include "analysis/collectives/joint_replay.hpp"
+#include "analysis/findings/communication.hpp"
 #include "analysis/means.hpp"
 #include "analysis/straggler.hpp"
 #include "support/units.hpp"
@@ -38,17 +40,17 @@ std::optional<Diagnosis> find_straggler(const Summary& run) {
   for (const RankSummary& each : run.ranks)
     mean_wait.add(waiting_share(each.report.steady), double(run.gpus[each.gpu].weight));
   const double if_shared = *mean_wait.value() - own_wait;
-  // Half of its extra time is shared out, or all of it, or it goes until the next slowest rank is
-  // last.
-  const auto saving =
-      [idle = cause,
-       own = rank.profile.share(cause ? cost.ns : rank.profile.compute_ns())](double share) {
-        return [idle, factor = std::max(0.0, 1 - share / own)](Graph& job) {
-          job.scale(factor,
-                    [&](const Node& node) { return idle ? node.is_host(*idle) : node.computes(); });
-        };
-      };
-  return Diagnosis{
+  // Where the ranks cannot be replayed together, this one's extra time is taken from its own graph:
+  // half of it is shared out, or all of it, or it goes until the next slowest rank is last.
+  const auto saving = [own = 1 - own_wait](double share) {
+    return [factor = std::max(0.0, 1 - share / own)](Graph& job) {
+      job.scale(factor, [](const Node& node) {
+        return !is_collective(node) && !node.is_host(IdleCause::other_rank);
+      });
+      for (Edge& edge : job.edges) edge.delay *= float(factor);
+    };
+  };
+  Diagnosis found{
       {"straggler", "The other ranks wait for " + slow_ranks(run),
        cause ? run.place_of(cost) : Place{},
        fmt::format("They spend {} of their time in collectives, against {} for {}. {}",
@@ -61,7 +63,12 @@ std::optional<Diagnosis> find_straggler(const Summary& run) {
       if_shared,
       saving(if_shared / 2),
       saving(std::max(if_shared, avoidable_wait)),
-      rank.gpu};
+      rank.gpu,
+      // Other findings leave this rank's cause to this one.
+      true};
+  if (!is_pipeline(run)) found.finding.speedup = gain_of_evening_out(run);
+  if (found.finding.speedup) found.least = found.most = nullptr;
+  return found;
 }
 
 }  // namespace gpuwhy

@@ -23,13 +23,17 @@ std::optional<std::uint16_t> GpuTracks::track_of(std::int64_t pid,
   return entry->second;
 }
 
-void GpuTracks::add(GpuOp op, std::int64_t pid, std::optional<std::int64_t> device) {
+bool GpuTracks::add(GpuOp op, std::int64_t pid, std::optional<std::int64_t> device) {
   const std::optional<std::uint16_t> track = track_of(pid, device);
-  if (!track) return builder_.skip_op();
+  if (!track) {
+    builder_.skip_op();
+    return false;
+  }
   tracks_[*track].has_kernels |= op.kind == OpKind::kernel;
   op.process = *track;
   op.gpu = static_cast<GpuId>(tracks_[*track].device);
   builder_.add(op);
+  return true;
 }
 
 void GpuTracks::add(Wait wait, std::int64_t pid, std::optional<std::int64_t> device) {

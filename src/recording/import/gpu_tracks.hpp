@@ -18,7 +18,8 @@ class GpuTracks {
   GpuTracks(TraceBuilder& builder, const JsonTracks& tracks) : builder_{builder}, names_{tracks} {}
 
   /// Adds the row to the builder. Until `finish`, its `process` is the number of its track.
-  void add(GpuOp op, std::int64_t pid, std::optional<std::int64_t> device);
+  /// Returns whether it has a valid device, and so was kept.
+  bool add(GpuOp op, std::int64_t pid, std::optional<std::int64_t> device);
   void add(Wait wait, std::int64_t pid, std::optional<std::int64_t> device);
 
   /// Calls must still be in the order of the file.

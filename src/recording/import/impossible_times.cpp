@@ -23,8 +23,9 @@ void drop_rows(EventTables& tables, DroppedEvents& dropped, Test is_impossible) 
   visit_imported_tables(tables, [&]<class Row>(std::vector<Row>& rows) {
     const std::size_t count = std::erase_if(rows, is_impossible);
     if (std::is_same_v<Row, GpuOp>) dropped.ops += count;
-    // A dependency is part of its call.
-    if (!std::is_same_v<Row, GpuOp> && !std::is_same_v<Row, Dependency>) dropped.on_host += count;
+    // These are parts of other events.
+    constexpr bool is_part = std::is_same_v<Row, Dependency> || std::is_same_v<Row, CollectiveCall>;
+    if (!std::is_same_v<Row, GpuOp> && !is_part) dropped.on_host += count;
   });
 }
 

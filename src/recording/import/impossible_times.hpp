@@ -24,6 +24,7 @@ void visit_imported_tables(EventTables& tables, Visit visit) {
   visit(tables.rows<StackSample>());
   visit(tables.rows<MemoryEvent>());
   visit(tables.rows<Dependency>());
+  visit(tables.rows<CollectiveCall>());
 }
 
 }  // namespace gpuwhy::recording

@@ -92,7 +92,7 @@ void read_argument(JsonText& text, std::string_view key, JsonArguments& argument
       arguments.details = *details;
       arguments.kind_of_details = kind;
     }
-  } else {
+  } else if (!arguments.collective.read(text, key)) {
     text.value();
   }
 }

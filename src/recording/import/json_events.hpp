@@ -10,6 +10,7 @@
 #include "model/catalog.hpp"
 #include "recording/import/input.hpp"
 #include "recording/import/operator_inputs.hpp"
+#include "recording/import/pytorch_collectives.hpp"
 
 namespace gpuwhy::recording {
 
@@ -27,6 +28,7 @@ struct JsonArguments {
   std::optional<std::int64_t> sequence;  ///< Autograd's.
   bool is_backward = false;
   OperatorInputs inputs;
+  CollectiveArguments collective;
   std::uint64_t bytes = 0;
   Correlation correlation = 0;
   LaunchShape shape;

@@ -112,6 +112,7 @@ class JsonImporter {
     if (!header.is_cut) unread_.refuse_gpu_work(tracks_);
     stacks_.finish();
     gpus_.finish(header);
+    collectives_.finish();
     add_memory_changes();
     EventTables& tables = builder_.tables();
     add_overhead_inside_calls(overhead_, tables.rows<HostCall>());
@@ -159,7 +160,8 @@ class JsonImporter {
       op.shape = arguments.shape;
     }
     if (op.kind != OpKind::kernel) op.bytes = arguments.bytes;
-    gpus_.add(op, tracks_.of(event).pid, arguments.device);
+    if (gpus_.add(op, tracks_.of(event).pid, arguments.device))
+      collectives_.add_kernel(arguments.collective);
   }
 
   void add_wait(const JsonEvent& event) {
@@ -208,6 +210,7 @@ class JsonImporter {
       if (is_matrix_operator(event.name)) range.inputs = builder_.name(arguments.inputs.words());
     }
     builder_.add(range);
+    collectives_.add_operator(event.arguments.collective, range);
     // A step's range outlasts the line that opened it.
     if (!event.name.starts_with("ProfilerStep")) {
       stacks_.add_operator(range, event.arguments.call_stack);
@@ -258,6 +261,7 @@ class JsonImporter {
   EventPairs pairs_;
   PythonStacks stacks_{builder_};
   GpuTracks gpus_{builder_, tracks_};
+  PytorchCollectives collectives_{builder_};
   XlaEvents xla_{builder_, gpus_};
   TensorFlowTimeline timeline_{builder_};
   UnreadTracks unread_{builder_};

@@ -8,6 +8,7 @@
 
 #include "model/call_kind.hpp"
 #include "recording/import/event_names.hpp"
+#include "recording/import/nsight_collectives.hpp"
 #include "recording/import/nsight_machine.hpp"
 #include "support/text.hpp"
 
@@ -293,6 +294,7 @@ class NsightImporter {
   }
 
   void read_ranges() {
+    NsightCollectives collectives;
     Nanos last_end = 0;
     for (const GpuOp& op : builder_.tables().rows<GpuOp>()) last_end = std::max(last_end, op.end);
     const auto add = [&](const DatabaseRow& row) {
@@ -302,11 +304,18 @@ class NsightImporter {
       const std::string_view name =
           text.substr(0, std::min(text.find(", seq = "), text.find(", op_id = ")));
       // A range without an end was still open when the capture stopped.
-      builder_.add(Range{*row[0], row[1].value_or(std::max(*row[0], last_end)), builder_.name(name),
-                         NsightMachine::thread(row[2]), machine_.process(row[2]),
-                         name == text ? RangeKind::annotation : pytorch_range_kind(name)});
+      const Range range{*row[0],
+                        row[1].value_or(std::max(*row[0], last_end)),
+                        builder_.name(name),
+                        NsightMachine::thread(row[2]),
+                        machine_.process(row[2]),
+                        name == text ? RangeKind::annotation : pytorch_range_kind(name)};
+      builder_.add(range);
+      collectives.add(range, name, row.text(6));
     };
-    database_.scan(range_table, {"start", "end", "globalTid", "eventType", "text", "textId"}, add);
+    database_.scan(range_table,
+                   {"start", "end", "globalTid", "eventType", "text", "textId", "binaryData"}, add);
+    collectives.finish(builder_);
   }
 
   void read_memory_events() {

@@ -12,6 +12,7 @@
 #include "recording/import/limits.hpp"
 #include "recording/import/lost_launches.hpp"
 #include "recording/import/overlong_ops.hpp"
+#include "recording/import/pytorch_collectives.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -44,7 +45,7 @@ void put_in_order(EventTables& tables) {
       row.process = processes[row.process];
       if constexpr (HasGpu<Row>) row.gpu = gpus[row.gpu];
     }
-    if constexpr (HasName<Row>) {
+    if constexpr (HasName<Row> && !std::is_same_v<Row, CollectiveCall>) {
       const std::vector<std::string>& names = tables.catalog.names;
       std::sort(rows.begin(), rows.end(), [&names](const Row& a, const Row& b) {
         if (a.start != b.start) return a.start < b.start;
@@ -212,6 +213,7 @@ std::unique_ptr<EventSource> TraceBuilder::finish(std::optional<Nanos> unix_offs
   catalog().names.assign(interner_.names().begin(), interner_.names().end());
   catalog().stacks.assign(interner_.stacks().begin(), interner_.stacks().end());
   add_dependencies(waits_, tables_);
+  name_collectives_by_ranges(tables_);
   const DroppedEvents dropped = drop_impossible_times(tables_);
   skipped_ops_ += dropped.ops;
   skipped_host_events_ += dropped.on_host;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "model/nccl_calls.hpp"
+#include "tracer/name_table.hpp"
+
+namespace gpuwhy {
+
+/// The process's calls of NCCL, from the ranges of its NVTX domain. Its owner locks it.
+class CollectiveLog {
+ public:
+  explicit CollectiveLog(NameTable& names) : names_{names} {}
+
+  void enter(const Range& range, std::string_view payload);
+  /// Calls that began after `paused_since` are counted, but not kept.
+  void leave(const Range& range, std::string_view payload, Nanos paused_since);
+
+  /// The calls since the last time, which fit in one message. The kernel of one that is lost is
+  /// known by its name alone.
+  std::vector<CollectiveCall> take() { return std::exchange(launched_, {}); }
+  /// For the child of a fork, which cannot use its parent's communicators.
+  void clear();
+
+ private:
+  NameTable& names_;
+  std::optional<NcclCalls> calls_;
+  std::vector<CollectiveCall> launched_;
+};
+
+}  // namespace gpuwhy
