@@ -387,6 +387,18 @@ class GpuCode:
 @dataclass(frozen=True)
 class CollectiveTotal:
     name: str
+    ranks: Optional[int]
+    count: int
+    bytes: Optional[int]
+    total_ns: int
+    waiting_ns: Optional[int]
+    bus_bytes_per_s: Optional[float]
+    latest_rank: Optional[int]
+    latest_share: Optional[float]
+    late_cause: Optional[str]
+    estimated_count: int
+    estimated_total_ns: int
+    partial: bool
 
 
 @dataclass(frozen=True)

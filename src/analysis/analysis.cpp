@@ -119,6 +119,7 @@ void settle_ranks(Summary& run) {
   if (std::any_of(run.ranks.begin(), run.ranks.end(), is_numbered)) {
     std::erase_if(run.ranks, std::not_fn(is_numbered));
   }
+  run.collectives = join_collectives(run);
   if (run.ranks.size() < 2) run.ranks.clear();
   std::stable_sort(run.ranks.begin(), run.ranks.end(),
                    [](const auto& a, const auto& b) { return a.report.rank < b.report.rank; });

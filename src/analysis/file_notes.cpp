@@ -71,6 +71,22 @@ std::optional<Note> note_on_repeats(const std::vector<FileSummary>& files) {
   return std::nullopt;
 }
 
+std::optional<Note> note_on_separate_runs(const std::vector<FileSummary>& files) {
+  std::map<std::string, Interval> common_time;  // By host.
+  for (const FileSummary& file : files) {
+    if (file.rank || !file.unix_time) continue;
+    Interval& common = common_time.try_emplace(file.hostname, *file.unix_time).first->second;
+    common = common.within(*file.unix_time);
+    if (common.length() > 0) continue;
+    return Note{
+        "separate-runs",
+        "These files have no ranks, and were not recorded at the same time. Each counts as a "
+        "GPU of one job here. Report on one at a time, or compare them with `gpuwhy diff`.",
+        true};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Note> notes_on_ranks(const Summary& run) {
@@ -83,7 +99,9 @@ std::vector<Note> notes_on_ranks(const Summary& run) {
   // A profiler is often run on one rank alone.
   if (files.size() < 2 && (run.run.origin != Origin::recording || !run.run.world_size))
     return notes;
-  for (const auto& note : {note_on_missing_ranks(files), note_on_repeats(files)}) {
+  const std::optional<Note> repeats = note_on_repeats(files);
+  for (const auto& note :
+       {note_on_missing_ranks(files), repeats ? repeats : note_on_separate_runs(files)}) {
     if (note) notes.push_back(*note);
   }
   for (std::size_t i = 0; i < files.size(); ++i) {

@@ -179,7 +179,9 @@ void FileAnalysis::add_ranks(Summary& summary) {
          rank.has_value(),
          std::move(profile),
          gpu,
-         !catalog.complete});
+         !catalog.complete,
+         sweep_.collectives.take(lane)});
+    thin_collectives(summary.ranks);
     // A process's items count once.
     if (!seen.marked.calls_step || seen.op_ns < most_work[lane.first] ||
         !marking.insert(lane.first).second)
@@ -212,6 +214,12 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   if (const Interval time = catalog.range.time; time != all_time)
     summary.time_range = {time.start, std::max(time.end, summary.time_range.value_or(time).end)};
   summary.endings.push_back(survey_.ending);
+  if (const Nanos start = catalog.run.started_unix_ns.value_or(0);
+      start > 0 && start < INT64_MAX - max_time) {
+    Nanos length = 0;
+    for (const auto& [gpu, plan] : plans_.gpus) length = std::max(length, plan.counted.end);
+    if (length > 0) summary.files.back().unix_time = {start, start + length};
+  }
   add_frameworks(source_, summary);
 
   const auto is_marked = [](const auto& lane) { return lane.second.marked.count > 0; };
@@ -235,7 +243,6 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   add_ranks(summary);
   for (const CodeProfile& each : gpu_code_)
     summary.gpu_code.merge(each, double(weight_), summary.code, catalog);
-  summary.collectives.add(file_, weight_, summary.code);
   summary.memory.add(file_, weight_, summary.code);
   if (collector_ != nullptr) collector_->add(file_, summary, first_gpu);
   std::map<GpuId, Interval> spans;

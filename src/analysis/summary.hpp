@@ -45,6 +45,7 @@ struct RankSummary {
   Profile profile;
   std::size_t gpu = 0;  ///< A position in Summary::gpus.
   bool is_cut = false;
+  RankCollectives collectives{};
 };
 
 /// A GPU that was the job's, and ran none of its work.
@@ -63,6 +64,7 @@ struct FileSummary {
   std::string why_no_gpu_work;      ///< These three: as in its Catalog.
   bool complete = true;
   bool is_being_written = false;
+  std::optional<Interval> unix_time;  ///< Until the end of its GPU work, by its host's clock.
 };
 
 /// The rank that comes last to collectives.

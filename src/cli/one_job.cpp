@@ -156,6 +156,52 @@ void check_one_run(const std::string& folder, const std::vector<FoundFile>& file
     refuse_choices(printable(folder) + " holds several runs", {folders.begin(), folders.end()});
 }
 
+/// By its host's clock. A cut recording lasts as far as it is known to be whole.
+Nanos end_of_recording(const FoundFile& file, Nanos start) try {
+  const std::unique_ptr<EventSource> source = open_events(file.path);
+  const Catalog& catalog = source->catalog();
+  if (catalog.is_being_written) return INT64_MAX;
+  Nanos length = catalog.end ? catalog.end->wall : 0;
+  for (const ProcessInfo& process : catalog.processes)
+    length = std::max(length, process.whole_until.value_or(process.ended.value_or(0)));
+  Nanos end = INT64_MAX;
+  return length > 0 && !__builtin_add_overflow(start, length, &end) ? end : INT64_MAX;
+} catch (const InputError&) {
+  return INT64_MAX;
+}
+
+/// Recordings without a rank are one run only if they ran side by side.
+void check_side_by_side(const std::string& folder, const std::vector<FoundFile>& files) {
+  std::multimap<Nanos, const FoundFile*> by_start;
+  std::map<std::string, std::size_t> on_host;
+  for (const FoundFile& file : files) {
+    if (!file.run || file.run->rank || file.run->started_unix_ns.value_or(0) <= 0) continue;
+    by_start.emplace(*file.run->started_unix_ns, &file);
+    ++on_host[file.run->hostname];
+  }
+  std::vector<std::vector<std::string>> runs;
+  const RunInfo* first = nullptr;
+  std::map<std::string, Nanos> busy_until;  // By host.
+  for (const auto& [start, file] : by_start) {
+    const RunInfo& run = *file->run;
+    const bool follows = busy_until.contains(run.hostname) && busy_until[run.hostname] < start;
+    if (first == nullptr || follows || run.job_id != first->job_id ||
+        start - first->started_unix_ns.value_or(0) > most_start_spread) {
+      runs.emplace_back();
+      busy_until.clear();
+      first = &run;
+    }
+    runs.back().push_back(file->name);
+    if (on_host[run.hostname] > 1)
+      busy_until[run.hostname] = std::max(busy_until[run.hostname], end_of_recording(*file, start));
+  }
+  if (runs.size() < 2) return;
+  std::vector<std::string> choices(runs.size());
+  std::ranges::transform(runs, choices.begin(), format_list);
+  refuse_choices(fmt::format("{} holds recordings of {} runs", printable(folder), runs.size()),
+                 choices);
+}
+
 std::optional<RunInfo> run_of_recording(const std::string& path) try {
   if (!has_recording_name(path)) return std::nullopt;
   if (auto run = recording::read_run_info(path)) return run;
@@ -177,6 +223,7 @@ void check_one_job(const std::string& folder, const std::vector<std::string>& fi
     found.push_back({names[i], files[i], run_of_recording(files[i])});
   check_one_run(folder, found);
   check_one_command(folder, found);
+  check_side_by_side(folder, found);
 }
 
 }  // namespace gpuwhy

@@ -52,18 +52,46 @@ NameId name_of(const nvtxEventAttributes_t* event) {
   }
 }
 
+/// Empty unless it is NCCL's, and like those whose layout is known: one small struct.
+std::string_view nccl_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t* data,
+                              std::size_t count) {
+  constexpr std::size_t largest_payload = 64;
+  if (!RangeLog::instance().is_nccl(id_of(domain)) || data == nullptr || count != 1 ||
+      data->payload == nullptr || data->size > largest_payload)
+    return {};
+  return {static_cast<const char*>(data->payload), data->size};
+}
+
+template <class Message>
+std::string_view nccl_payload(nvtxDomainHandle_t domain, const Message* event) {
+  if constexpr (std::is_same_v<Message, nvtxEventAttributes_t>) {
+    if (event != nullptr && event->size >= offsetof(Message, messageType) &&
+        event->payloadType == NVTX_PAYLOAD_TYPE_EXT) {
+      const auto* data = reinterpret_cast<const nvtxPayloadData_t*>(event->payload.ullValue);
+      return nccl_payload(domain, data, event->reserved0);
+    }
+  }
+  return {};
+}
+
 template <class Message>
 int push_in_domain(nvtxDomainHandle_t domain, const Message* message) {
   int depth = -1;
-  shielded([&] { depth = RangeLog::instance().push(id_of(domain), name_of(message)); });
+  shielded([&] {
+    depth =
+        RangeLog::instance().push(id_of(domain), name_of(message), nccl_payload(domain, message));
+  });
   return depth;
 }
 
-int pop_in_domain(nvtxDomainHandle_t domain) {
+int pop_with_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t* data, std::size_t count) {
   int depth = -1;
-  shielded([&] { depth = RangeLog::instance().pop(id_of(domain)); });
+  shielded(
+      [&] { depth = RangeLog::instance().pop(id_of(domain), nccl_payload(domain, data, count)); });
   return depth;
 }
+
+int pop_in_domain(nvtxDomainHandle_t domain) { return pop_with_payload(domain, nullptr, 0); }
 
 template <class Message>
 int push_range(const Message* message) {
@@ -127,10 +155,6 @@ int push_with_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t*, std::
   int depth = -1;
   shielded([&] { depth = RangeLog::instance().push(id_of(domain), std::nullopt); });
   return depth;
-}
-
-int pop_with_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t*, std::size_t) {
-  return pop_in_domain(domain);
 }
 
 void end_with_payload(nvtxDomainHandle_t, nvtxRangeId_t id, const nvtxPayloadData_t*, std::size_t) {

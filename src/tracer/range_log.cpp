@@ -32,6 +32,7 @@ RangeLog& RangeLog::instance() {
 
 void RangeLog::keep_only_this_thread() {
   finished_.clear();
+  collectives_.clear();
   paused_since_ = INT64_MAX;
   started_.clear();
   open_count_ = 0;
@@ -47,7 +48,9 @@ void RangeLog::keep_only_this_thread() {
 
 NameId RangeLog::intern(std::string_view name) {
   const std::lock_guard lock{mutex_};
-  return names_.intern(name);
+  const NameId id = names_.intern(name);
+  if (name == NcclCalls::domain) nccl_domain_ = id;
+  return id;
 }
 
 NameId RangeLog::intern_if_room(std::string_view name) {
@@ -82,25 +85,27 @@ void RangeLog::finish(Range range) {
   }
 }
 
-int RangeLog::push(NameId domain, std::optional<NameId> name) {
+int RangeLog::push(NameId domain, std::optional<NameId> name, std::string_view payload) {
   const std::lock_guard lock{mutex_};
   Stack& stack = stacks_[stack_key(domain)];
   const int depth = static_cast<int>(stack.ranges.size()) + stack.unrecorded;
   if (stack.unrecorded == 0 && may_open()) {
     stack.ranges.push_back({wire::now(), 0, name.value_or(nameless), this_thread_id()});
+    if (is_nccl(domain)) collectives_.enter(stack.ranges.back(), payload);
   } else {
     ++stack.unrecorded;
   }
   return depth;
 }
 
-int RangeLog::pop(NameId domain) {
+int RangeLog::pop(NameId domain, std::string_view payload) {
   const std::lock_guard lock{mutex_};
   Stack& stack = stacks_[stack_key(domain)];
   const int depth = static_cast<int>(stack.ranges.size()) + stack.unrecorded - 1;
   if (stack.unrecorded > 0) {
     --stack.unrecorded;
   } else if (!stack.ranges.empty()) {
+    if (is_nccl(domain)) collectives_.leave(stack.ranges.back(), payload, paused_since_);
     finish(stack.ranges.back());
     stack.ranges.pop_back();
   }
@@ -129,6 +134,7 @@ void RangeLog::send(Channel& channel) {
   if (!std::exchange(changed_, false)) return;
   const std::vector<std::string> names = names_.take_new();
   const std::vector<Range> finished = std::exchange(finished_, {});
+  const std::vector<CollectiveCall> collectives = collectives_.take();
   std::vector<Range> open;
   open.reserve(started_.size());
   for (const auto& entry : started_) open.push_back(entry.second);
@@ -142,6 +148,8 @@ void RangeLog::send(Channel& channel) {
   lock.unlock();
 
   for (const std::string& payload : names) channel.send(wire::Type::range_names, payload);
+  if (!collectives.empty())
+    channel.offer(wire::rows_of<CollectiveCall>, bytes_of<CollectiveCall>(collectives));
   // This goes first, so that a process that is killed in between has no range twice.
   if (channel.offer(wire::Type::open_ranges, bytes_of<Range>(open))) {
     for (std::span rest{finished}; !rest.empty();) {

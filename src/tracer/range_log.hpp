@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "tracer/channel.hpp"
+#include "tracer/collective_log.hpp"
 #include "tracer/name_table.hpp"
 
 namespace gpuwhy {
@@ -27,8 +29,11 @@ class RangeLog {
 
   /// These two give the range's depth on its thread in its domain; `pop` gives -1 for none. A
   /// range without a name only takes its place in the stack.
-  int push(NameId domain, std::optional<NameId> name);
-  int pop(NameId domain);
+  int push(NameId domain, std::optional<NameId> name, std::string_view payload = {});
+  int pop(NameId domain, std::string_view payload = {});
+
+  /// Only this domain's payloads are read.
+  bool is_nccl(NameId domain) const { return domain != 0 && domain == nccl_domain_; }
 
   std::uint64_t start(NameId name);
   void end(std::uint64_t id);
@@ -54,6 +59,8 @@ class RangeLog {
   std::unordered_map<std::uint64_t, Stack> stacks_;
   std::unordered_map<std::uint64_t, Range> started_;
   std::vector<Range> finished_;
+  CollectiveLog collectives_{names_};
+  std::atomic<NameId> nccl_domain_ = 0;
   std::uint64_t last_id_ = 0;
   std::size_t open_count_ = 0;
   Nanos paused_since_ = INT64_MAX;

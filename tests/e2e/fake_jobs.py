@@ -39,11 +39,11 @@ def record(folder, command, *flags, status=0, preexec_fn=None, timeout=60, **var
 
 
 @contextlib.contextmanager
-def running(folder, command, *flags):
+def running(folder, command, *flags, output="job.gpuwhy"):
     """`gpuwhy run` in a process group of its own, once the job has printed "ready"."""
     command = job(command) if isinstance(command, str) else command
     with subprocess.Popen(
-        [GPUWHY, "run", "-o", "job.gpuwhy", *flags, *command],
+        [GPUWHY, "run", "-o", output, *flags, *command],
         cwd=folder,
         env=fake_machine(),
         text=True,

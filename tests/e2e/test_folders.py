@@ -1,14 +1,16 @@
 """Folders of recordings and traces as jobs and people leave them."""
 
 import gzip
+import json
 import os
+import re
 import shutil
 import signal
 
 import pytest
 from fake_jobs import fake_machine, job, running, wait_for_kernels
 from product import SOURCE, gpuwhy, json_of
-from rank_traces import write_rank
+from rank_traces import rank_trace, write_rank
 
 STEPS = "init repeat 20 [ kernel gemm 1000 kernel ncclDevKernel_AllReduce 1000 sync ]"
 JAX = SOURCE / "tests/fuzz/seeds/trace"
@@ -136,6 +138,32 @@ def test_recordings_of_different_commands_are_refused_with_a_list(tmp_path):
     assert "3 different commands" in lines[0]
     for line, name in zip(lines[1:4], ("evaluate", "serve", "train"), strict=True):
         assert line.strip().startswith(f"{name}.gpuwhy: ") and f"kernel {name} 1000" in line
+
+
+def test_runs_of_one_command_that_follow_each_other_are_refused_with_a_list(tmp_path):
+    files = [tmp_path / "first.gpuwhy", tmp_path / "second.gpuwhy"]
+    for path in files:
+        record(path)
+    assert "2 runs:\n  first.gpuwhy\n  second.gpuwhy\n" in re.sub(
+        "\n +", "\n  ", refusal_of(tmp_path)
+    )
+    assert notes_of(json_of("report", *files), "separate-runs")
+
+
+def test_recordings_without_ranks_that_ran_side_by_side_are_one_job(tmp_path):
+    script = f"{STEPS} say ready await go"
+    with running(tmp_path, script) as one, running(tmp_path, script, output="2.gpuwhy") as other:
+        (tmp_path / "go").touch()
+        assert (one.wait(), other.wait()) == (0, 0)
+    assert len(json_of("report", tmp_path)["gpus"]) == 2
+
+
+def test_traces_without_ranks_of_different_times_get_a_note(tmp_path):
+    for pid, start in [(1, 1.7e18), (2, 1.7e18 + 60e9)]:
+        trace = json.loads(rank_trace(0).replace('"pid": 1', f'"pid": {pid}'))
+        content = {"baseTimeNanoseconds": int(start), "traceEvents": trace["traceEvents"]}
+        (tmp_path / f"{pid}.json").write_text(json.dumps(content))
+    assert notes_of(json_of("report", tmp_path), "separate-runs")
 
 
 def test_the_ranks_of_one_job_may_have_different_arguments(tmp_path):

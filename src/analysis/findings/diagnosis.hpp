@@ -31,11 +31,6 @@ inline bool is_stragglers(const Summary& run, IdleCause cause) {
   return run.straggler && run.straggler->cause == cause;
 }
 
-/// Whether the time in collectives is mostly a wait for whichever rank is last in that step.
-inline bool ranks_take_turns(const Summary& run) {
-  return !run.straggler && 2 * run.profile.late_ranks_ns > run.profile.all_communication_ns;
-}
-
 /// "33.0 ms a step (74%)", or "2.10 s (74% of the time)" if the cost is not one loop's.
 std::string time_lost(const Profile& profile, const Cost& cost, double ns);
 

@@ -54,6 +54,7 @@ struct Graph {
   /// Whole steps are replayed round after round, so that the host may get ahead of the GPU.
   /// Otherwise there is one round, and the round before it ends at 0.
   bool is_cyclic = false;
+  std::uint32_t steps = 0;  ///< In a round.
   /// Work that an edit moved beside the rest still takes this long.
   double background_ns = 0;
 

@@ -13,8 +13,6 @@ constexpr double least_stratum = 0.005;
 /// These bound the time for one GPU, and the memory for all.
 constexpr double most_ops_replayed = 150'000;
 constexpr std::size_t most_nodes_kept = 1'000'000;
-/// The gate that published replays of training jobs use.
-constexpr double most_replay_error = 0.05;
 /// Measured on an H100: what tracing adds to a launch, and to a graph's node of 1.2 µs.
 constexpr double launch_tracing_ns = 5'000;
 constexpr double node_tracing_ns = 800;
@@ -229,6 +227,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       if (sample.ops.empty() || sample.time.length() == 0) continue;
       ops += double(sample.ops.size());
       Graph graph = build_graph(sample, catalog);
+      graph.steps = std::uint32_t(std::lround(block.steps));
       const double unedited = graph.replay();
       const double traced_op_ns = graph.op_ns();
       if (stratum.has_tracing_cost || block.pace) {

@@ -7,6 +7,9 @@
 
 namespace gpuwhy {
 
+/// The gate that published replays of training jobs use.
+constexpr double most_replay_error = 0.05;
+
 /// The graphs of a run's samples, without the tracer's cost. Those of several GPUs add up.
 struct Replay {
   /// Parts of the run that do the same work in about the same time.

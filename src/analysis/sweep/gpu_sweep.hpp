@@ -45,6 +45,9 @@ class GpuSweep {
   void merge(const GpuSweep& earlier);
   /// That of the last operation.
   const Segment& segment() const { return plan_.segments[at_]; }
+  /// These two: so far.
+  const BusyTime& busy() const { return busy_; }
+  const ByCause<Nanos>& counted_idle() const { return found_.counted_idle; }
   const StretchReader& stretches() const { return explainer_.stretches(); }
   SweptGpu finish(const LaunchSites& sites);
 

@@ -60,7 +60,8 @@ Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers)
 Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers, Part part)
     : host{file.source, {}, {part.host_start, max_time}},
       kinds{file.source.catalog()},
-      totals{file.source.catalog()} {
+      totals{file.source.catalog()},
+      collectives{file.source, file.survey, part.host_start} {
   const IntervalSet& suspensions = file.survey.holes.suspensions;
   for (const auto& [gpu, plan] : file.plans.gpus) {
     gpus.try_emplace(gpu, host, plan, suspensions, part.ops.start,
@@ -79,6 +80,7 @@ Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers, Part part)
   const std::unique_ptr<Sweep> earlier = first_half.get();
   totals.merge(earlier->totals);
   sites.merge(earlier->sites);
+  collectives.merge(earlier->collectives);
   gpus.begin()->second.merge(earlier->gpus.begin()->second);
 }
 
@@ -105,6 +107,10 @@ void Sweep::read(const PlannedFile& file, Interval time) {
     const LaneSweeps& lane = lanes[lane_of(*op)];
     lane.gpu->add(*op, kind, launch, check);
     if (lane.own != nullptr) lane.own->add(*op, kind, launch, check);
+    if (kind == CostKind::communication || kind == CostKind::point_to_point) {
+      const GpuSweep& own = lane.own != nullptr ? *lane.own : *lane.gpu;
+      collectives.add(*op, launch, {own.segment(), own.busy(), own.counted_idle()});
+    }
     const Segment& segment = lane.gpu->segment();
     totals.add(
         *op, launch,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/collectives/collective_sweep.hpp"
 #include "analysis/efficiency/kernel_role.hpp"
 #include "analysis/sweep/gpu_sweep.hpp"
 #include "analysis/sweep/op_classifier.hpp"
@@ -23,6 +24,7 @@ struct Sweep {
   OpClassifier kinds;
   KernelTraitsTable traits{host.catalog()};
   OpTally totals;
+  CollectiveSweep collectives;
   LaunchSites sites;
   std::map<GpuId, GpuSweep> gpus;
   std::map<Lane, GpuSweep> shared;

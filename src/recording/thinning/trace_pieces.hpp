@@ -53,9 +53,9 @@ class PieceFinder {
 
 /// The tables of which a trace window has many rows.
 template <class Row>
-concept IsTraceDetail =
-    std::is_same_v<Row, GpuOp> || std::is_same_v<Row, HostCall> || std::is_same_v<Row, Range> ||
-    std::is_same_v<Row, Dependency> || std::is_same_v<Row, CheckedUpload>;
+concept IsTraceDetail = std::is_same_v<Row, GpuOp> || std::is_same_v<Row, HostCall> ||
+    std::is_same_v<Row, Range> || std::is_same_v<Row, Dependency> ||
+    std::is_same_v<Row, CheckedUpload> || std::is_same_v<Row, CollectiveCall>;
 
 /// By process. Long windows are cut into pieces of at most about `most_ops` operations.
 std::vector<ProcessPieces> cut_into_pieces(const EventSource& source, std::uint64_t most_ops);
