@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(gpuwhy VERSION 0.1.0 LANGUAGES CXX)
+# The wheel's build reads the version from the same line.
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/python/gpuwhy/__init__.py)
+file(STRINGS ${version_file} version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(gpuwhy VERSION ${version} LANGUAGES CXX)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
 
 option(GPUWHY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GPUWHY_WERROR "Treat compiler warnings as errors" OFF)

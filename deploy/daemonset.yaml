@@ -31,7 +31,7 @@ spec:
         - name: gpuwhy
           # Built from deploy/Dockerfile and pushed to your registry. It asks for no
           # nvidia.com/gpu, which would take one from the jobs.
-          image: gpuwhy:0.1.0
+          image: gpuwhy:latest
           env:
             - name: NODE_NAME
               valueFrom:

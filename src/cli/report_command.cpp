@@ -26,9 +26,10 @@ CsvTable csv_table_of(const ReportOptions& options) {
   if (options.table.empty()) return CsvTable::kernels;
   if (format_of(options.output) != Format::csv) throw InputError{"--table needs --format csv."};
   if (options.table == "kernels") return CsvTable::kernels;
+  if (options.table == "code") return CsvTable::code;
   if (options.table == "phases") return CsvTable::phases;
   if (options.table == "step-kinds") return CsvTable::step_kinds;
-  throw InputError{"--table takes kernels, phases or step-kinds."};
+  throw InputError{"--table takes kernels, code, phases or step-kinds."};
 }
 
 RanksRead ranks_read(const ReportOptions& options) {
@@ -66,9 +67,9 @@ Command add_report_command(CLI::App& app) {
       ->required()
       ->type_name("");
   add_output_flags(*parser, options->output);
-  CLI::Option* table = parser->add_option("--table", options->table,
-                                          "For CSV: kernels (the default), phases or step-kinds");
-  set_choices(*table->type_name("TABLE"), {"kernels", "phases", "step-kinds"});
+  CLI::Option* table = parser->add_option(
+      "--table", options->table, "For CSV: kernels (the default), code, phases or step-kinds");
+  set_choices(*table->type_name("TABLE"), {"kernels", "code", "phases", "step-kinds"});
   CLI::Option* ranks = parser->add_option(
       "--ranks", options->ranks,
       "Of like ranks, analyse all or a sample; by default a sample of a large job");

@@ -9,7 +9,11 @@ import pytest
 from fake_jobs import fake_machine, job
 from product import GPUWHY, SOURCE
 
-PAGES = [SOURCE / "README.md", SOURCE / "examples/README.md", *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [
+    *sorted(SOURCE.glob("*.md")),
+    SOURCE / "examples/README.md",
+    *sorted(SOURCE.glob("docs/*.md")),
+]
 RECORDING = SOURCE / "tests/e2e/recordings/torch_item.gpuwhy"
 TRACES = SOURCE / "tests/fuzz/seeds/trace"
 # These run until they are interrupted.

@@ -1,11 +1,13 @@
 """GPU time by code, FLOPs and the flame graph, on what real jobs and profilers recorded."""
 
+import csv
+import io
 import json
 import subprocess
 
 import pytest
 from html_support import browser, page_without_errors, written  # noqa: F401
-from product import PUBLIC_TRACES, SOURCE, json_of
+from product import PUBLIC_TRACES, SOURCE, gpuwhy, json_of
 from schemas import valid
 from test_frameworks import JOBS, PYTHON, needs_frameworks
 
@@ -45,6 +47,14 @@ def test_nearly_all_gpu_time_has_a_place(recording):
     code = json_of("report", recording)["code"]
     placed = sum(row["gpu_ns"] for row in code if row["where"])
     assert placed >= 0.95 * sum(row["gpu_ns"] for row in code) > 0
+
+
+def test_csv_has_the_rows_of_json():
+    recording = RECORDINGS / "healthy_resnet.gpuwhy"
+    text = gpuwhy("report", recording, "--format", "csv", "--table", "code").stdout
+    rows = [(row["operator"], float(row["gpu_ns"])) for row in csv.DictReader(io.StringIO(text))]
+    code = json_of("report", recording)["code"]
+    assert rows == [(row["operator"], pytest.approx(row["gpu_ns"])) for row in code]
 
 
 def test_mfu_from_tensor_activity_is_a_little_above_the_models_own():

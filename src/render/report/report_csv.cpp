@@ -83,6 +83,7 @@ std::string kernels_csv(const Report& report) {
 
 std::string report_csv(const Report& report, CsvTable table) {
   if (table == CsvTable::phases) return rows_csv(report.phases);
+  if (table == CsvTable::code) return rows_csv(report.code);
   return table == CsvTable::step_kinds ? rows_csv(report.step_kinds) : kernels_csv(report);
 }
 

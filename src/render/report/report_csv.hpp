@@ -6,7 +6,7 @@
 
 namespace gpuwhy {
 
-enum class CsvTable { kernels, phases, step_kinds };
+enum class CsvTable { kernels, phases, step_kinds, code };
 
 /// A header, and every row of one table.
 std::string report_csv(const Report& report, CsvTable table = CsvTable::kernels);
