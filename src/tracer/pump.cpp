@@ -11,18 +11,21 @@ namespace {
 
 constexpr std::chrono::milliseconds flush_period{100};
 constexpr std::chrono::seconds longest_last_flush{5};
+constexpr std::chrono::milliseconds longest_hold_for_a_tick{100};
+constexpr std::chrono::milliseconds longest_hold_for_run{20};
 
 }  // namespace
 
 Pump::Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
-           StackSampler& stacks, SettingLog& settings, RowQueue& rows, Channel& channel,
-           Nanos attached)
+           StackSampler& stacks, SettingLog& settings, RowQueue& rows, FailureLog& failures,
+           Channel& channel, Nanos attached)
     : cupti_{kinds.cupti},
       driver_{driver},
       records_{records},
       stacks_{stacks},
       settings_{settings},
       rows_{rows},
+      failures_{failures},
       channel_{channel},
       clock_{attached},
       outbox_{channel},
@@ -69,6 +72,17 @@ void Pump::give_way_to_other_profiler() {
           "untraced. Switch it off for a whole trace, or give its own trace to `gpuwhy report`.");
 }
 
+void Pump::send_now() {
+  std::unique_lock lock{mutex_};
+  tick_wanted_ = true;
+  changed_.notify_all();
+  const std::uint64_t turn = turns_begun_ + 1;
+  changed_.wait_for(lock, longest_hold_for_a_tick,
+                    [&] { return turns_done_ >= turn || finished_; });
+  lock.unlock();
+  channel_.drain(longest_hold_for_run);
+}
+
 void Pump::finish() {
   std::unique_lock lock{mutex_};
   finishing_ = true;
@@ -80,9 +94,12 @@ void Pump::run() {
   auto due = std::chrono::steady_clock::now() + flush_period;
   for (bool last = false; !last;) {
     std::unique_lock lock{mutex_};
+    turns_done_ = turns_begun_;
+    changed_.notify_all();
     changed_.wait_until(lock, due, [this] {
       return finishing_ || tick_wanted_ || buffers_.backlog() != ActivityBuffers::Backlog::small;
     });
+    ++turns_begun_;
     last = finishing_;
     const bool wanted = std::exchange(tick_wanted_, false);
     lock.unlock();
@@ -103,6 +120,9 @@ void Pump::run() {
 void Pump::tick(bool last) {
   const Nanos began = wire::now();
   RangeLog::instance().send(channel_);
+  // These come first, since CUPTI may never return from a flush after a fault.
+  if (cuda_ready_) describe_devices();
+  if (device_count_ > 0) failures_.move_to(outbox_, device_count_);
   if (progress_.state != wire::State::tracing) return stacks_.stop();
   stacks_.send(channel_);
 
@@ -129,6 +149,7 @@ void Pump::tick(bool last) {
   progress_.sent = began;
   progress_.launches = records_.launches();
   progress_.threads_in_cuda = records_.threads_in_cuda();
+  failures_.watch_wait(progress_);
   outbox_.send_progress(progress_);
 }
 
@@ -212,6 +233,7 @@ void Pump::describe_devices() {
   }
   channel_.send(wire::Type::devices, bytes_of<wire::Device>(devices));
   translator_.set_device_count(static_cast<std::uint32_t>(count));
+  device_count_ = count;
   devices_described_ = true;
 }
 

@@ -6,6 +6,7 @@
 #include "tracer/cupti/activity_buffers.hpp"
 #include "tracer/cupti/clock_map.hpp"
 #include "tracer/cupti/translator.hpp"
+#include "tracer/failures/failure_log.hpp"
 #include "tracer/outbox.hpp"
 #include "tracer/row_queue.hpp"
 #include "tracer/setting_log.hpp"
@@ -19,8 +20,8 @@ namespace gpuwhy {
 class Pump {
  public:
   Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
-       StackSampler& stacks, SettingLog& settings, RowQueue& rows, Channel& channel,
-       Nanos attached);
+       StackSampler& stacks, SettingLog& settings, RowQueue& rows, FailureLog& failures,
+       Channel& channel, Nanos attached);
 
   void start();
 
@@ -34,6 +35,9 @@ class Pump {
   /// From any thread. CUPTI is not flushed again, and the rest of the run is untraced.
   void give_up(wire::State state, std::string_view note_id, std::string_view reason);
   void give_way_to_other_profiler();
+
+  /// Has the records so far sent, and waits for that briefly. For a process that may abort next.
+  void send_now();
 
   /// Has the last records sent, and waits for that for a bounded time.
   void finish();
@@ -52,6 +56,7 @@ class Pump {
   StackSampler& stacks_;
   SettingLog& settings_;
   RowQueue& rows_;
+  FailureLog& failures_;
   Channel& channel_;
   ActivityBuffers buffers_;
 
@@ -62,12 +67,15 @@ class Pump {
   wire::Progress progress_;
   Nanos last_tick_;
   bool devices_described_ = false;
+  int device_count_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<bool> cuda_ready_ = false;
   std::atomic<wire::State> next_state_ = wire::State::tracing;
   bool tick_wanted_ = false;
+  std::uint64_t turns_begun_ = 0;
+  std::uint64_t turns_done_ = 0;
   bool finishing_ = false;
   bool finished_ = false;
 };

@@ -116,7 +116,8 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
   const RecordKinds kinds{cupti_,           *runtime_calls_,  *driver_calls_,
                           on_buffer_wanted, on_buffer_filled, optional_};
   records_.emplace(kinds, stacks_, std::move(schedule));
-  pump_.emplace(kinds, driver_, *records_, stacks_, settings_, rows_, channel_, attached_);
+  pump_.emplace(kinds, driver_, *records_, stacks_, settings_, rows_, failures_, channel_,
+                attached_);
   shielded([this] { stacks_.start(); });
   active_tracer = this;
   try {
@@ -215,27 +216,37 @@ void Tracer::on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_Ca
   if (const SettingFunction* setting = api.setting(id)) {
     shielded([&] { settings_.on_call(*setting, call); });
   }
-  if (&api == &*driver_calls_) shielded([&] { on_driver_call(id, call); });
+  const bool is_drivers = &api == &*driver_calls_;
+  if (is_drivers) shielded([&] { on_driver_call(id, call); });
   const auto* traced = api.find(id);
-  if (traced == nullptr) return;
-  const void* what = traced;
+  // The calls that another profiler has asked for come here too.
+  if (traced == nullptr && !(is_drivers && StreamLog::watches(id) && api.exists(id))) return;
+  const bool is_outermost = traced != nullptr && on_traced_call(*traced, call);
+  const auto domain = is_drivers ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API;
+  if (failures_.on_call(domain, api[id], is_outermost, call)) pump_->send_now();
+}
+
+bool Tracer::on_traced_call(const TracedCalls::Call& traced, const CUpti_CallbackData& call) {
+  const void* what = &traced;
   // CUPTI keeps one copy of each kernel's name, and sets the field only for launches.
-  if (traced->kind == CallKind::launch && call.symbolName != nullptr) what = call.symbolName;
-  if (traced->kind == CallKind::graph_launch && call.functionParams != nullptr) {
+  if (traced.kind == CallKind::launch && call.symbolName != nullptr) what = call.symbolName;
+  if (traced.kind == CallKind::graph_launch && call.functionParams != nullptr) {
     // The runtime's parameters have the same layout.
     what = static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph;
   }
   const auto identity = reinterpret_cast<std::uintptr_t>(what);
   if (call.callbackSite == CUPTI_API_ENTER) {
-    if (records_->enter(traced->kind, identity, call.correlationId)) {
-      stacks_.on_call(traced->kind, identity, call.correlationId);
-    }
-  } else {
-    const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
-    stacks_.on_return(call.correlationId);
-    records_->leave(traced->kind, identity, call.correlationId,
-                    result == nullptr || *result == CUDA_SUCCESS);
+    if (!records_->enter(traced.kind, identity, call.correlationId)) return false;
+    stacks_.on_call(traced.kind, identity, call.correlationId);
+    if (traced.takes_gpu_memory) stacks_.sample_allocation(call.correlationId);
+    return true;
   }
+  const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
+  const bool is_outermost = CallGate::in_outermost_call();
+  stacks_.on_return(call.correlationId);
+  records_->leave(traced.kind, identity, call.correlationId,
+                  result == nullptr || *result == CUDA_SUCCESS);
+  return is_outermost;
 }
 
 void Tracer::check(CUptiResult result, const char* doing) const {

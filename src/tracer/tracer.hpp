@@ -4,6 +4,7 @@
 
 #include "tracer/channel.hpp"
 #include "tracer/cupti/traced_calls.hpp"
+#include "tracer/failures/failure_log.hpp"
 #include "tracer/pump.hpp"
 #include "tracer/streams/stream_log.hpp"
 #include "vendor/cuda_driver.hpp"
@@ -36,6 +37,8 @@ class Tracer {
   bool needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
   CUptiResult enable_callbacks() const;
   void on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  /// Returns whether it is the thread's outermost.
+  bool on_traced_call(const TracedCalls::Call& traced, const CUpti_CallbackData& call);
   void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_needed_records();
   void on_fatal_error(const CUpti_StateData& error);
@@ -53,6 +56,7 @@ class Tracer {
   SettingLog settings_{stacks_};
   RowQueue rows_;
   StreamLog streams_{cupti_, rows_};
+  FailureLog failures_{stacks_, rows_};
   OptionalRecords optional_;
   std::optional<RecordSwitch> records_;
   std::optional<Pump> pump_;

@@ -20,11 +20,15 @@ class TracedCalls {
     CallKind kind = CallKind::other;
     std::string_view name;
     const SettingFunction* setting = nullptr;
+    bool takes_gpu_memory = false;
   };
 
   TracedCalls(const Cupti& cupti, CUpti_CallbackDomain domain);
 
   bool exists(CUpti_CallbackId id) const { return id < calls_.size() && calls_[id].id != 0; }
+
+  /// For one that exists.
+  const Call& operator[](CUpti_CallbackId id) const { return calls_[id]; }
 
   /// Null for a function that is not recorded.
   const Call* find(CUpti_CallbackId id) const {

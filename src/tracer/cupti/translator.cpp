@@ -221,10 +221,10 @@ void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
     optional_.need(OptionalKind::migrations);
   }
   if (!kind) return;
-  outbox_.add(
-      MemoryEvent{clock_.convert(memory.timestamp).value_or(buffer_lent_), memory.bytes, 0,
-                  static_cast<std::uint8_t>(memory.deviceId), *kind,
-                  memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE});
+  const bool released = memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
+  outbox_.add(MemoryEvent{clock_.convert(memory.timestamp).value_or(buffer_lent_), memory.bytes, 0,
+                          static_cast<std::uint8_t>(memory.deviceId), *kind, released,
+                          released ? 0 : memory.correlationId, memory.address});
 }
 
 void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api) {

@@ -17,6 +17,7 @@ inline const char* runtime_name(CUpti_CallbackId id) {
     NAMED(CUPTI_RUNTIME, cudaMemset_v3020);
     NAMED(CUPTI_RUNTIME, cudaMalloc_v3020);
     NAMED(CUPTI_RUNTIME, cudaFree_v3020);
+    NAMED(CUPTI_RUNTIME, cudaMallocHost_v3020);
     NAMED(CUPTI_RUNTIME, cudaDeviceSynchronize_v3020);
     NAMED(CUPTI_RUNTIME, cudaEventRecord_v3020);
     NAMED(CUPTI_RUNTIME, cudaEventSynchronize_v3020);

@@ -166,6 +166,8 @@ void on_work(const Work& work) {
         .memoryOperationType = work.released ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
                                              : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
         .memoryKind = work.memory,
+        .correlationId = work.correlation,
+        .address = work.address,
         .bytes = work.bytes,
         .timestamp = now(),
         .deviceId = work.device};

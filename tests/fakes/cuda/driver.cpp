@@ -21,6 +21,8 @@ std::atomic<bool> initialized = false;
 std::atomic<bool> forked_after_init = false;
 std::atomic<std::uint32_t> last_correlation = 0;
 std::mutex kernels_mutex;
+std::atomic<int> fault = 0;
+std::atomic<std::uint64_t> fault_time = 0;
 thread_local std::uint32_t current_device = 0;
 thread_local std::uint32_t current_correlation = 0;
 
@@ -44,6 +46,8 @@ CUresult check_device(CUdevice device) {
   return exists ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+bool has_faulted() { return fault != 0 && now() >= fault_time; }
+
 void inject() {
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
   void* library = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
@@ -57,7 +61,14 @@ void fake_cuda::submit(Work work, int microseconds) {
   expect(initialized && !forked_after_init, "work needs cuInit in this very process");
   work.device = current_device;
   work.correlation = current_correlation;
-  if (enqueue(work, microseconds)) report(work);
+  if (has_faulted() || !enqueue(work, microseconds)) return;
+  const char* mark = work.name != nullptr ? std::strstr(work.name, "fault") : nullptr;
+  if (fault == 0 && mark != nullptr) {
+    fault_time = work.end;
+    fault = static_cast<int>(std::strtol(mark + std::strlen("fault"), nullptr, 10));
+  }
+  // Nothing says that CUPTI has a record of a kernel that faults, or of the work behind it.
+  if (fault == 0) report(work);
 }
 
 void fake_cuda::report(const Work& work) {
@@ -75,6 +86,7 @@ ApiCall::ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* p
 }
 
 ApiCall::~ApiCall() {
+  if (has_faulted()) call_.result = static_cast<CUresult>(fault.load());
   if (const Observer* watching = observer) watching->call(call_, CUPTI_API_EXIT);
   current_correlation = outer_;
 }
@@ -165,13 +177,15 @@ void fake_cuda_launch(const char* name, int microseconds) {
 
 void fake_cuda_launch_by_driver(const char* name, int microseconds) {
   const char* loaded = load_kernel(name);
-  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, nullptr, loaded);
+  const cuLaunchKernel_params parameters{.hStream = launch_stream()};
+  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, loaded);
   submit({.name = loaded}, microseconds);
+  if (setting("CUDA_LAUNCH_BLOCKING", 0) == 1) wait_for_stream();
 }
 
 void fake_cuda_launch_graph(const char* name, int kernels, int microseconds) {
   const cuGraphLaunch_params parameters{
-      reinterpret_cast<CUgraphExec>(const_cast<char*>(load_kernel(name)))};
+      reinterpret_cast<CUgraphExec>(const_cast<char*>(load_kernel(name)) + 1), launch_stream()};
   const ApiCall call{CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
                      &parameters};
   const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters);

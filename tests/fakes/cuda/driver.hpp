@@ -9,6 +9,8 @@
 
 // What the fake driver has beyond CUDA's own functions. FAKE_CUDA_VERSION (13000) and
 // FAKE_CUDA_DEVICES (1) configure it. Device N's UUID is zeros with N as its last byte.
+// It has FAKE_CUDA_MEMORY_MIB (81920) of memory. A kernel named `...faultN` ends with the sticky
+// error N, which every later launch and wait returns. It heeds CUDA_LAUNCH_BLOCKING.
 
 namespace fake_cuda {
 
@@ -31,6 +33,7 @@ struct Work {
   CUpti_ActivityMemoryKind memory = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
   CUpti_ActivityUnifiedMemoryCounterKind counter{};
   std::uint32_t cause = 0;
+  std::uint64_t address = 0;
 };
 
 struct Call {
@@ -84,6 +87,9 @@ void fake_cuda_launch_graph(const char* name, int kernels, int microseconds);
 void fake_cuda_copy(int cupti_direction, int bytes);
 void fake_cuda_memset(int bytes);
 void fake_cuda_allocate_and_free(int bytes);
+int fake_cuda_allocate(int mib);  // Returns a block's number, or 0 if there is no room.
+void fake_cuda_free(int block);
+void fake_cuda_fail_to_pin();
 void fake_cuda_synchronize();
 void fake_cuda_get_device();
 

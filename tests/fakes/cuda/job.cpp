@@ -186,6 +186,10 @@ bool run_memory_word(std::string_view word, Script& script) {
     fake_cuda_upload_buffer(script.text());
   } else if (word == "fetch") {
     fake_cuda_download_buffer(script.text());
+  } else if (word == "keep") {  // MIB of device memory
+    fake_cuda_allocate(script.number());
+  } else if (word == "fail-to-pin") {
+    fake_cuda_fail_to_pin();
   } else if (word == "managed-variable") {
     fake_cuda_load_managed_variable();
   } else if (word == "migrate") {  // COUNTER CAUSE BYTES, by CUPTI's numbers

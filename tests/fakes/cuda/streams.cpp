@@ -58,6 +58,10 @@ CUstream fake_cuda::current_stream() {
   return chosen_stream < 2 ? nullptr : &streams.at(chosen_stream);
 }
 
+CUstream fake_cuda::launch_stream() {
+  return is_per_thread() ? CU_STREAM_PER_THREAD : current_stream();
+}
+
 bool fake_cuda::enqueue(Work& work, int microseconds) {
   const std::lock_guard lock{streams_mutex};
   if (streams.at(chosen_stream).is_capturing) return false;

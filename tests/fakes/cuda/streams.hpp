@@ -7,6 +7,8 @@ namespace fake_cuda {
 
 /// The calling thread's stream. Null for the default one.
 CUstream current_stream();
+/// The same, for a function without a per-thread twin here.
+CUstream launch_stream();
 
 /// Gives `work` its stream and times, behind what that stream holds. False if it is captured.
 bool enqueue(Work& work, int microseconds);

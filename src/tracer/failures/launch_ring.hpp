@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <vector>
+
+#include "model/dependencies.hpp"
+
+namespace gpuwhy {
+
+/// A process's last launches, and the calls that order them. Adding one is a few stores, from any
+/// thread and without a lock; all reasoning waits until somebody asks what is unfinished.
+class LaunchRing {
+ public:
+  /// Four times the launches that a stream's queue holds.
+  static constexpr std::size_t size = 4096;
+
+  /// Counts the entries so far.
+  using Position = std::uint64_t;
+
+  struct Stream {
+    std::uintptr_t context = 0;
+    std::uintptr_t key = 0;  ///< Unique in the process. 0 where unknown.
+  };
+
+  struct Launch {
+    std::uintptr_t subject = 0;
+    Correlation correlation = 0;
+    bool is_graph = false;
+
+    bool operator==(const Launch&) const = default;
+  };
+
+  struct Unfinished {
+    std::vector<Launch> launches;  ///< Oldest first.
+    bool is_cut = false;           ///< Some that have left the ring may be unfinished too.
+  };
+
+  Position position() const { return next_.load(std::memory_order_relaxed); }
+
+  void add_launch(const Launch& launch, Stream stream);
+  /// For a call that has succeeded. It says nothing of the launches since it `began`.
+  void add_dependency(DependencyKind kind, Stream stream, std::uintptr_t event, Position began);
+
+  Unfinished unfinished() const;
+
+ private:
+  struct Entry {
+    Stream stream;
+    std::uintptr_t subject = 0;  ///< Or an event.
+    Position began = 0;
+    Correlation correlation = 0;
+    DependencyKind kind{};
+    bool is_launch = false;
+    bool is_graph = false;
+  };
+  using Words = std::array<std::uint64_t, sizeof(Entry) / sizeof(std::uint64_t)>;
+
+  struct Slot {
+    std::atomic<Position> end = 0;  ///< Its position plus 1, and 0 while it is being written.
+    std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Words>> words{};
+  };
+
+  void add(const Entry& entry);
+  bool read(Position position, Entry& entry) const;
+
+  std::atomic<Position> next_ = 0;
+  std::array<Slot, size> slots_;
+  /// By a hash of the context: a bit for each stream that has launched since it was synchronized.
+  std::array<std::atomic<std::uint64_t>, 64> busy_streams_{};
+};
+
+}  // namespace gpuwhy

@@ -1,0 +1,65 @@
+// The fake driver's device memory, which runs out.
+
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <ranges>
+
+#include "api_call.hpp"
+#include "streams.hpp"
+
+using namespace fake_cuda;
+
+namespace {
+
+std::mutex blocks_mutex;
+auto& blocks = *new std::map<int, std::uint64_t>;
+
+/// The lowest free number, since real addresses are used again too. 0 if there is no room.
+int take_block(std::uint64_t bytes) {
+  const std::lock_guard lock{blocks_mutex};
+  const auto sizes = std::views::values(blocks);
+  const std::uint64_t capacity = std::uint64_t(setting("FAKE_CUDA_MEMORY_MIB", 81920)) << 20;
+  if (std::accumulate(sizes.begin(), sizes.end(), bytes) > capacity) return 0;
+  int block = 1;
+  while (!blocks.try_emplace(block, bytes).second) ++block;
+  return block;
+}
+
+void report_block(int block, std::uint64_t bytes, bool released) {
+  submit({.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+          .bytes = bytes,
+          .released = released,
+          .address = std::uint64_t(block) << 40},
+         0);
+}
+
+}  // namespace
+
+extern "C" {
+
+int fake_cuda_allocate(int mib) {
+  const cuMemAlloc_v2_params parameters{nullptr, std::size_t(mib) << 20};
+  ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020);
+  ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, &parameters);
+  const int block = take_block(parameters.bytesize);
+  if (block != 0) report_block(block, parameters.bytesize, false);
+  call.returns(inner.returns(block != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY));
+  return block;
+}
+
+void fake_cuda_free(int block) {
+  const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020);
+  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2);
+  std::unique_lock lock{blocks_mutex};
+  const auto freed = blocks.extract(block);
+  lock.unlock();
+  expect(!freed.empty(), "a block was freed that is not allocated");
+  report_block(block, freed.mapped(), true);
+}
+
+void fake_cuda_fail_to_pin() {
+  runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMallocHost_v3020).returns(CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+}  // extern "C"
