@@ -7,11 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include "model/xid.hpp"
 #include "monitor/gpu/gpu_sampler.hpp"
 #include "monitor/gpu/visible_devices.hpp"
 #include "monitor/host/process_resolver.hpp"
 #include "monitor/host/tree_sampler.hpp"
 #include "monitor/job_share.hpp"
+#include "run/memory/host_kill_watch.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -28,6 +30,12 @@ GpuDescription description_of_sample(const GpuSample& sample,
           .memory_total_bytes = sample.mig_enabled ? mig_bytes : sample.memory.capacity(),
           .compute_capability = sample.identity.compute_capability,
           .max_sm_clock_mhz = sample.identity.max_sm_clock_mhz};
+}
+
+std::optional<std::uint32_t> gravest_xid(const GpuSample& sample) {
+  if (!sample.xids || sample.xids->empty()) return std::nullopt;
+  // Of equal ones the first, which the others follow from.
+  return std::ranges::max(*sample.xids, {}, [](auto code) { return describe_xid(code).ends_jobs; });
 }
 
 /// Turns samples into a recording's rows and notes. Not thread-safe.
@@ -53,6 +61,9 @@ class GpuTranscriber {
     const bool is_first = !gpu.latest;
     if (sample.status != GpuStatus::ok) {
       note_trouble(sample);
+      if (const auto xid = gravest_xid(sample); xid && gpu.id) {
+        writer_.append_row(GpuReading{.start = time_of(sample), .gpu = *gpu.id, .xid = xid});
+      }
     } else if (sample.identity.uuid.empty()) {
       note("gpu-unidentified",
            fmt::format("GPU {} gives no UUID, so its counters are left out. Try a newer driver.",
@@ -101,6 +112,10 @@ class GpuTranscriber {
     bool had_activity = false;
     bool noted_trouble = false;
   };
+
+  Nanos time_of(const GpuSample& sample) const {
+    return std::chrono::nanoseconds{sample.time.value_or(SampleClock::now()) - run_start_}.count();
+  }
 
   void note(std::string id, std::string text) {
     writer_.add_note({std::move(id), std::move(text)});
@@ -161,7 +176,7 @@ class GpuTranscriber {
       if (process.owner != ProcessOwner::own_tree) continue;
       gpu_users_.insert(static_cast<pid_t>(process.pid));
     }
-    GpuReading reading{.start = std::chrono::nanoseconds{*sample.time - run_start_}.count(),
+    GpuReading reading{.start = time_of(sample),
                        .gpu = *gpu.id,
                        .utilization = sample.utilization,
                        .power_w = sample.power_w,
@@ -172,7 +187,8 @@ class GpuTranscriber {
                        .memory_used_bytes = sample.memory.used_bytes,
                        .job_memory_bytes = share.memory_bytes,
                        .job_processes = share.processes,
-                       .other_processes = share.other_processes};
+                       .other_processes = share.other_processes,
+                       .xid = gravest_xid(sample)};
     // A sample repeats what is read less often than it; a recording holds each value once.
     if (sample.energy.time >= *sample.time) reading.energy_j = sample.energy.since_start_j;
     if (sample.activity.length.count() > 0 && sample.activity.end >= *sample.time) {
@@ -197,6 +213,7 @@ class GpuTranscriber {
 struct CounterRecorder::State {
   std::optional<GpuTranscriber> transcriber;
   std::optional<GpuSampler> gpus;
+  std::optional<HostKillWatch> kills;
   std::optional<TreeSampler> tree;
   Totals totals;
 };
@@ -209,18 +226,22 @@ CounterRecorder::CounterRecorder(const MetricsOptions& options, RecordingWriter&
   if (options.samples_gpus()) {
     GpuTranscriber* transcriber = &state_->transcriber.emplace(writer, run_start);
     const auto transcribe = [transcriber](const auto& event) { transcriber->add(event); };
-    state_->gpus.emplace(
-        SamplingPlan{.interval = interval, .activity = true, .energy = true, .shut_down = false},
-        GpuSampler::Listener{transcribe, transcribe});
+    state_->gpus.emplace(SamplingPlan{.interval = interval,
+                                      .xids = true,
+                                      .activity = true,
+                                      .energy = true,
+                                      .shut_down = false},
+                         GpuSampler::Listener{transcribe, transcribe});
   } else {
     writer.add_note({"gpu-metrics-off",
                      "GPU counters were switched off by --allow-metrics or --allow-gpu-metrics."});
   }
   if (!options.samples_cpu()) return;
-  const auto record = [&writer, run_start](SampleClock::time_point time, const TreeUsage& usage) {
-    writer.append_row(HostReading{.start = std::chrono::nanoseconds{time - run_start}.count(),
-                                  .cpu_s = usage.cpu_s,
-                                  .rss_bytes = usage.rss_bytes});
+  HostKillWatch* kills = &state_->kills.emplace(writer);
+  const auto record = [=, &writer](SampleClock::time_point time, const TreeUsage& usage) {
+    const Nanos start = std::chrono::nanoseconds{time - run_start}.count();
+    writer.append_row(HostReading{start, usage.cpu_s, usage.rss_bytes});
+    kills->add(start, usage.processes);
   };
   try {
     state_->tree.emplace(ProcessTree::of_job(job), interval, record);

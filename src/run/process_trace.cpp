@@ -74,11 +74,27 @@ ProcessTrace::ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t p
 
 void ProcessTrace::sample_python(const FileDescriptor& page) {
   python_.emplace(writer_, origin_, static_cast<pid_t>(info_.pid), id_, page);
+  if (wire::SamplingPage* shared = python_->readable_page()) {
+    tensors_.emplace(static_cast<pid_t>(info_.pid), *shared);
+  }
 }
 
 void ProcessTrace::write_samples(const std::vector<pid_t>& traced) {
   silences_.set_traced(traced);
   if (python_) python_->write_samples(traced);
+  write_tensors();
+}
+
+void ProcessTrace::write_tensors() {
+  if (!tensors_) return;
+  for (auto& [row, name] : tensors_->take()) {
+    if (row.gpu >= gpus_.size()) continue;
+    row.start -= origin_;
+    row.name = writer_.intern(name);
+    row.process = id_;
+    row.gpu = gpu_of(row.gpu);
+    writer_.append_row(row);
+  }
 }
 
 Nanos ProcessTrace::since_origin(Nanos time) const {
@@ -199,6 +215,8 @@ void ProcessTrace::receive_progress(std::string_view payload) {
 
 void ProcessTrace::close(Nanos time, bool process_ended) {
   if (python_) python_->finish();
+  if (tensors_) tensors_->stop();
+  write_tensors();
   const Nanos end = since_origin(time);
   for (Range& range : open_ranges_) range.end = std::max(range.start, end);
   writer_.append<Range>(open_ranges_);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "recording/writer.hpp"
+#include "run/memory/tensor_watch.hpp"
 #include "run/silence_log.hpp"
 #include "run/stacks/native_frames.hpp"
 #include "run/stacks/python_sampling.hpp"
@@ -45,6 +46,7 @@ class ProcessTrace {
   void close(Nanos time, bool process_ended);
 
  private:
+  void write_tensors();
   void receive_process(std::string_view payload);
   void receive_note(std::string_view payload);
   void receive_rows(wire::Type type, std::string_view payload);
@@ -61,6 +63,7 @@ class ProcessTrace {
   ProcessId id_;
   NativeFrames stacks_;
   std::optional<PythonSampling> python_;
+  std::optional<TensorWatch> tensors_;
   std::function<void(Nanos)> on_running_;
   SilenceLog silences_;
   wire::State progress_ = wire::State::tracing;
