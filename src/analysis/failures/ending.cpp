@@ -3,7 +3,9 @@
 #include <csignal>
 #include <deque>
 
+#include "analysis/call_sites.hpp"
 #include "analysis/failures/last_places.hpp"
+#include "analysis/failures/read_causes.hpp"
 #include "analysis/segment/step_times.hpp"
 
 namespace gpuwhy {
@@ -11,8 +13,6 @@ namespace {
 
 /// A job that is ended in a shorter silence was most likely just between two launches.
 constexpr Nanos least_final_silence = 5 * second;
-/// How much of a silence is looked at, and how long a launcher may take to end all ranks.
-constexpr Nanos judged_time = 15 * second;
 /// Timers, heartbeats and logging take less.
 constexpr double least_working_cores = 0.1;
 constexpr double idle_cores_of_a_process = 0.02;
@@ -85,20 +85,22 @@ bool is_request_to_end(int signal) {
          signal == SIGQUIT || signal == SIGXCPU || signal == SIGALRM;
 }
 
-/// When any process last launched, as far as is known. One that ended at work counts until then.
-Nanos last_launch(const Catalog& catalog, const std::vector<Looks>& silences) {
-  Nanos last = 0;
+/// As far as is known. A process that ended at work counts until then.
+LastLaunches last_launches(const Catalog& catalog, const std::vector<Looks>& silences) {
+  std::vector<Nanos> times;
+  times.reserve(silences.size());
   for (std::size_t id = 0; id < silences.size(); ++id) {
     const Looks& looks = silences[id];
-    last = std::max(last, looks.empty() ? catalog.processes[id].ended.value_or(max_time)
-                                        : looks.back().start - looks.back().length);
+    times.push_back(looks.empty() ? catalog.processes[id].ended.value_or(max_time)
+                                  : looks.back().start - looks.back().length);
   }
-  return last;
+  return {catalog, std::move(times)};
 }
 
-void add_silence(const EventSource& source, const std::vector<Looks>& silences, Ending& ending) {
+void add_silence(const EventSource& source, const std::vector<Looks>& silences, Nanos last_launch,
+                 Ending& ending) {
   const std::vector<ProcessInfo>& processes = source.catalog().processes;
-  Interval silence{last_launch(source.catalog(), silences), 0};
+  Interval silence{last_launch, 0};
   for (const Looks& looks : silences) {
     ending.has_launched |= looks.empty() || looks.back().has_launched;
     if (looks.empty()) continue;
@@ -116,7 +118,7 @@ void add_silence(const EventSource& source, const std::vector<Looks>& silences, 
   ending.silence = silence;
   const Interval judged = silence.within({silence.end - judged_time, silence.end});
   ending.is_at_work = computes_or_moves_data(source, silences, judged);
-  const LastPlaces places{source, judged};
+  const LastPlaces places{source, judged, silence.start};
   for (std::size_t id = 0; id < silences.size(); ++id) {
     const Looks& looks = silences[id];
     if (!looks.empty() && looks.back().start >= judged.start) {
@@ -127,6 +129,34 @@ void add_silence(const EventSource& source, const std::vector<Looks>& silences, 
                rank && processes[id].ended >= silence.start - judged_time) {
       ending.launchers.push_back({rank, Stance::ended});
     }
+  }
+}
+
+void add_unfinished(const EventSource& source, const std::vector<Looks>& silences, Ending& ending) {
+  // Ranks that wait for the GPU do so alike.
+  constexpr std::size_t most_lists = 8;
+  if (ending.is_at_work || ending.silence.length() < std::min(ending.limit, least_final_silence))
+    return;
+  for (std::size_t id = 0; id < silences.size() && ending.unfinished.size() < most_lists; ++id) {
+    const Looks& looks = silences[id];
+    if (looks.empty() || !waits_in_cuda(looks)) continue;
+    const Interval time{looks.back().start - looks.back().length, max_time};
+    ending.unfinished.push_back(read_unfinished(source, ProcessId(id), time, 0));
+  }
+}
+
+void add_crashes(const EventSource& source, const std::vector<Looks>& silences,
+                 const LastLaunches& launches, Ending& ending) {
+  const Catalog& catalog = source.catalog();
+  for (Cursor rows{source.rows<Crash>()}; const Crash* row = rows.next();) {
+    const Looks& looks = silences[row->process];
+    const std::optional<int> rank = rank_of(row->process, catalog);
+    if (launches.go_on_after(row->start, rank.has_value())) continue;
+    ending.crashes.push_back({row->start,
+                              row->signal,
+                              {rank, Stance::ended, place_of_stack(row->stack, catalog)},
+                              row->in_python_thread,
+                              !looks.empty() && looks.back().length >= least_final_silence});
   }
 }
 
@@ -148,26 +178,21 @@ Ending read_ending(const EventSource& source) {
   Ending ending{.has_succeeded = catalog.end && catalog.end->exit_code == 0,
                 .is_running = catalog.is_being_written};
   if (catalog.run.origin != Origin::recording || catalog.range.time != all_time) return ending;
-  if (ending.has_succeeded) return ending;
   // A shell passes its child's signal on as a status, and `timeout` has one of its own.
   constexpr int timeout_status = 124;
   ending.was_ended_from_outside = !catalog.end || catalog.end->exit_code == timeout_status ||
                                   is_request_to_end(catalog.end->exit_code - 128);
-  const std::vector<Looks> silences = final_silences(source);
-  add_silence(source, silences, ending);
-  for (Cursor rows{source.rows<Crash>()}; const Crash* row = rows.next();) {
-    const Looks& looks = silences[row->process];
-    // The job went on, or began again. Other ranks launch until they miss this one.
-    const Nanos grace = rank_of(row->process, catalog) ? judged_time : 2 * second;
-    const Nanos last = last_launch(catalog, silences);
-    if (last > row->start + grace && (last < max_time || catalog.is_being_written)) continue;
-    ending.crashes.push_back(
-        {row->start,
-         row->signal,
-         {rank_of(row->process, catalog), Stance::ended, place_of_stack(row->stack, catalog)},
-         row->in_python_thread,
-         !looks.empty() && looks.back().length >= least_final_silence});
+  const std::vector<Looks> silences =
+      ending.has_succeeded ? std::vector<Looks>{} : final_silences(source);
+  const LastLaunches launches = last_launches(catalog, silences);
+  if (!ending.has_succeeded) {
+    add_silence(source, silences, launches.last(), ending);
+    add_unfinished(source, silences, ending);
+    add_crashes(source, silences, launches, ending);
+    add_shortage(source, launches, ending);
   }
+  add_fault(source, launches, ending);
+  add_host_kill(source, launches, ending);
   return ending;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/event_source.hpp"
-#include "model/place.hpp"
+#include "analysis/failures/causes.hpp"
 
 namespace gpuwhy {
 
@@ -45,12 +44,18 @@ struct Ending {
   std::vector<LastPlace> launchers;  ///< Of each process, the thread that launches.
   std::vector<LastPlace> others;
   std::vector<CrashSite> crashes;
+  std::vector<Unfinished> unfinished;  ///< Of the processes that wait for the GPU in a silence.
+  std::optional<Shortage> shortage;
+  std::optional<Fault> fault;
+  std::optional<SeenXid> xid;  ///< At the fault, or one that ends jobs.
+  std::optional<KilledProcess> killed;
+  std::vector<Note> notes;  ///< On such errors where they may not be what ended the job.
 
   /// By this file alone.
   bool is_hang() const;
 };
 
-/// Reads only the end of the operations, but all stack samples if the job ends in a silence.
+/// Reads little but the end of the file, unless the job has failed.
 Ending read_ending(const EventSource& source);
 
 }  // namespace gpuwhy

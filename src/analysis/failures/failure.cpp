@@ -6,6 +6,7 @@
 #include <csignal>
 #include <map>
 
+#include "analysis/failures/describe_causes.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -36,6 +37,10 @@ constexpr StanceWords stance_words[]{
      "are missing here, report on their recordings together with these."},
     {"another thread", ""},
 };
+
+constexpr const char* endless_kernel_fix =
+    "Check the kernel's loops, barriers and flags. If the queued work just takes this long, raise "
+    "--hang-after.";
 
 const StanceWords& words_for(Stance stance) { return stance_words[std::size_t(stance)]; }
 
@@ -79,6 +84,17 @@ bool hangs(std::span<const Ending> files) {
          std::ranges::none_of(files, is_in_the_way) && std::ranges::none_of(files, goes_on);
 }
 
+/// Those of the group's first process that has a list.
+const Unfinished* unfinished_of(std::span<const Ending> files, const RankPlace& group) {
+  for (const Ending& file : files) {
+    for (const Unfinished& each : file.unfinished) {
+      const bool is_member = !each.rank || std::ranges::count(group.ranks, each.rank) > 0;
+      if (is_member && !each.rows.empty()) return &each;
+    }
+  }
+  return nullptr;
+}
+
 Failure describe_hang(std::span<const Ending> files) {
   const Ending& first = *std::ranges::find_if(files, &Ending::is_hang);
   const std::vector<RankGroup> ranks = grouped(files, &Ending::launchers);
@@ -108,6 +124,10 @@ Failure describe_hang(std::span<const Ending> files) {
   failure.source = cause->row.source;
   const bool ranks_differ = ranks.size() > 1 && cause->stance > Stance::loader;
   failure.fix = words_for(ranks_differ ? Stance::collective : cause->stance).fix;
+  const Unfinished* kernels = unfinished_of(files, cause->row);
+  if (cause->stance != Stance::gpu || kernels == nullptr) return failure;
+  add_kernels(*kernels, failure);
+  if (!kernels->has_communication && !kernels->is_cut) failure.fix = endless_kernel_fix;
   return failure;
 }
 
@@ -142,9 +162,40 @@ Failure describe_crash(int signal, const CrashSite* site) {
   return failure;
 }
 
+/// The file in which it happened first, or null.
+template <class Cause>
+const Ending* first_with(std::span<const Ending> files, std::optional<Cause> Ending::*cause) {
+  const auto time_of = [&](const Ending& file) {
+    return file.*cause ? (file.*cause)->time : max_time;
+  };
+  const auto first = std::ranges::min_element(files, {}, time_of);
+  return first != files.end() && (*first).*cause ? &*first : nullptr;
+}
+
+/// These make other ranks crash or hang, and those before make them fault.
+std::optional<Failure> find_error(std::span<const Ending> files, std::optional<double> step_s) {
+  for (const Ending& file : files) {
+    if (file.killed) return describe_host_kill(*file.killed);
+  }
+  if (const Shortage* first = first_shortage(files))
+    return describe_shortage(*first, files, step_s);
+  if (const Ending* file = first_with(files, &Ending::fault); file != nullptr && file->fault)
+    return describe_fault(*file->fault, file->xid);
+  if (const Ending* file = first_with(files, &Ending::xid); file != nullptr && file->xid)
+    return describe_hardware_error(*file->xid);
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<Failure> find_failure(std::span<const Ending> files, std::optional<int> signal) {
+const Shortage* first_shortage(std::span<const Ending> files) {
+  const Ending* file = first_with(files, &Ending::shortage);
+  return file != nullptr && file->shortage ? &*file->shortage : nullptr;
+}
+
+std::optional<Failure> find_failure(std::span<const Ending> files, std::optional<int> signal,
+                                    std::optional<double> step_s) {
+  if (std::optional<Failure> error = find_error(files, step_s)) return error;
   const bool is_hang = hangs(files);
   // A watchdog aborts a rank that hangs. A rank that crashes at work makes the others hang.
   const CrashSite* first = nullptr;
@@ -158,6 +209,17 @@ std::optional<Failure> find_failure(std::span<const Ending> files, std::optional
   if (is_hang) return describe_hang(files);
   if (signal && name_of_crash(*signal)) return describe_crash(*signal, nullptr);
   return std::nullopt;
+}
+
+void report_failure(std::span<const Ending> files, Report& report) {
+  report.failure = find_failure(files, report.time_range ? std::nullopt : report.signal,
+                                report.steps ? std::optional{report.steps->mean_s} : std::nullopt);
+  if (const Shortage* first = first_shortage(files)) report.memory = first->memory.parts;
+  for (const Ending& file : files) {
+    for (const Note& note : file.notes) {
+      if (std::ranges::count(report.notes, note.id, &Note::id) == 0) report.notes.push_back(note);
+    }
+  }
 }
 
 }  // namespace gpuwhy

@@ -1,12 +1,48 @@
 #include "analysis/failures/last_places.hpp"
 
-#include "analysis/host/inside.hpp"
+#include "analysis/call_sites.hpp"
+#include "analysis/failures/last_launches.hpp"
 #include "analysis/host/loader_workers.hpp"
 #include "analysis/host/stalls.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
 namespace {
+
+/// A file with only the samples that tell best which threads launch, so that a look at a silent
+/// job takes no longer after a week: the first, which have most of those inside calls, and the
+/// last.
+class TellingSamples final : public EventSource {
+ public:
+  TellingSamples(const EventSource& source, Nanos last_launch) : source_{source} {
+    constexpr std::size_t most_first_samples = 1 << 17;
+    const Interval last{last_launch - 4 * judged_time, last_launch + judged_time};
+    Cursor first{source.rows<StackSample>()};
+    while (const StackSample* row = first.next(last.start - 1)) {
+      if (samples_.size() == most_first_samples) break;
+      samples_.push_back(*row);
+    }
+    for (Cursor rows{source.rows<StackSample>(last)}; const StackSample* row = rows.next();) {
+      if (row->start >= last.start) samples_.push_back(*row);
+    }
+  }
+
+  const Catalog& catalog() const override { return source_.catalog(); }
+
+  std::unique_ptr<AnyRowStream> open(TableNumber table, Interval time) const override {
+    struct Batch final : RowStream<StackSample> {
+      explicit Batch(std::span<const StackSample> all) : rows{all} {}
+      std::span<const StackSample> next() override { return std::exchange(rows, {}); }
+      std::span<const StackSample> rows;
+    };
+    if (table != StackSample::table) return source_.open(table, time);
+    return std::make_unique<Batch>(samples_);
+  }
+
+ private:
+  const EventSource& source_;
+  std::vector<StackSample> samples_;
+};
 
 StackId most_frequent(const std::map<StackId, int>& counts) {
   return std::ranges::max_element(counts, {}, [](auto& each) { return each.second; })->first;
@@ -26,15 +62,7 @@ std::optional<int> rank_of(ProcessId process, const Catalog& catalog) {
   return own ? own : catalog.run.rank;
 }
 
-Place place_of_stack(StackId stack, const Catalog& catalog) {
-  Blame blame;
-  blame.add_stack(stack, 1);
-  Place place = blame.place(catalog);
-  place.inside = inside_of(blame, place.where, catalog);
-  return place;
-}
-
-LastPlaces::LastPlaces(const EventSource& source, Interval time)
+LastPlaces::LastPlaces(const EventSource& source, Interval time, Nanos last_launch)
     : catalog_{source.catalog()},
       activities_{stack_activities(catalog_)},
       trains_{trains(catalog_)},
@@ -47,7 +75,8 @@ LastPlaces::LastPlaces(const EventSource& source, Interval time)
   for (Cursor rows{source.rows<WorkerSample>(time)}; const WorkerSample* row = rows.next();) {
     ++processes_[row->process].workers[row->pid][row->stack];
   }
-  const std::vector<std::optional<ThreadId>> launchers = launching_threads(source);
+  const std::vector<std::optional<ThreadId>> launchers =
+      launching_threads(TellingSamples{source, last_launch});
   for (std::size_t id = 0; id < processes_.size(); ++id) {
     Process& process = processes_[id];
     const bool is_alive = launchers[id] && process.threads.contains(launchers[id].value_or(0));

@@ -9,13 +9,10 @@ namespace gpuwhy {
 
 std::optional<int> rank_of(ProcessId process, const Catalog& catalog);
 
-/// The user's line and the function inside it or, without such a line, the innermost frame.
-Place place_of_stack(StackId stack, const Catalog& catalog);
-
 /// Where each thread and worker stood for most of a time.
 class LastPlaces {
  public:
-  LastPlaces(const EventSource& source, Interval time);
+  LastPlaces(const EventSource& source, Interval time, Nanos last_launch);
 
   /// Adds the process's threads, and notes if it is at work or gives no evidence of a hang.
   void add(ProcessId process, bool waits_in_cuda, Ending& ending) const;

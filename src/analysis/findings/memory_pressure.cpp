@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/failures/failure.hpp"
 #include "analysis/findings/allocation.hpp"
 #include "analysis/findings/diagnosis.hpp"
 #include "support/units.hpp"
@@ -17,6 +18,8 @@ std::uint64_t least_peak(const GpuReport& gpu) {
 const GpuReport* nearly_full_gpu(const Summary& run) {
   // Serving engines and JAX take up to 90% on purpose.
   constexpr double nearly_full = 0.95;
+  // It may have asked for much more than it held.
+  if (first_shortage(run.endings) != nullptr && run.lead() != nullptr) return &run.lead()->report;
   for (const GpuSummary& gpu : run.gpus) {
     const auto total = static_cast<double>(gpu.report.gpu.memory_total_bytes.value_or(0));
     if (total > 0 && static_cast<double>(least_peak(gpu.report)) >= nearly_full * total)
@@ -27,7 +30,9 @@ const GpuReport* nearly_full_gpu(const Summary& run) {
 
 std::optional<Diagnosis> find_memory_pressure(const Summary& run) {
   const GpuReport* gpu = nearly_full_gpu(run);
-  if (gpu == nullptr) return std::nullopt;
+  // The other two say why it is full.
+  if (gpu == nullptr || first_shortage(run.endings) != nullptr || run.memory.forecast())
+    return std::nullopt;
   Finding finding{.id = "memory-pressure",
                   .title = "The GPU's memory is nearly full",
                   .evidence = fmt::format(

@@ -24,6 +24,24 @@ struct RankPlace {
   }
 };
 
+/// A kernel or graph that no synchronize had seen finish, at one of the lines that launch it.
+struct UnfinishedKernel {
+  std::string name;
+  std::uint64_t launches = 0;
+  std::string where;
+  std::string source;
+  std::string inside;
+
+  static constexpr std::string_view class_name = "UnfinishedKernel";
+  static void fields(auto& self, auto& field) {
+    field("name", self.name);
+    field("launches", self.launches, {"Unfinished ones, from all its lines"});
+    field("where", self.where, {.or_null = true});
+    field("source", self.source, {.or_null = true});
+    field("inside", self.inside, {.or_null = true});
+  }
+};
+
 /// Why a job did not get to its end.
 struct Failure {
   std::string kind;
@@ -34,6 +52,8 @@ struct Failure {
   std::string fix;
   std::vector<RankPlace> ranks;
   std::vector<RankPlace> threads;
+  std::vector<UnfinishedKernel> kernels;
+  bool are_kernels_candidates = false;
 
   static constexpr std::string_view class_name = "Failure";
   static void fields(auto& self, auto& field) {
@@ -46,6 +66,11 @@ struct Failure {
     field.table("ranks", "failure-rank", self.ranks,
                 {"The thread that launches, with like ranks together and the odd one first"});
     field.table("threads", "failure-thread", self.threads, {"The other threads, and workers"});
+    field.table("kernels", "failure-kernel", self.kernels,
+                {.description = "Those that may have faulted or never ended, the likeliest first",
+                 .is_added = true});
+    field("kernels_are_candidates", self.are_kernels_candidates,
+          {.description = "False where only one kernel can be the cause", .is_added = true});
   }
 };
 

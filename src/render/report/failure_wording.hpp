@@ -9,8 +9,8 @@ struct FailureRow {
   Place place;
 };
 
-/// The ranks, and then the threads and workers that stand in the user's code. Beyond `most`, a
-/// last row counts the others.
+/// The kernels and the ranks, and then the threads and workers that stand in the user's code.
+/// Beyond `most`, a last row counts the others.
 std::vector<FailureRow> failure_rows(const Failure& failure, std::size_t most);
 
 /// Printable.

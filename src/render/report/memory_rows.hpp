@@ -6,6 +6,9 @@
 namespace gpuwhy {
 
 /// At most `most` rows under the heading.
-inline TableRows memory_rows(const Report& /*report*/, std::size_t /*most*/) { return {}; }
+TableRows memory_rows(const Report& report, std::size_t most);
+
+/// Whether the table is worth its lines on one screen.
+bool is_memory_at_issue(const Report& report);
 
 }  // namespace gpuwhy

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "analysis/failures/ending.hpp"
+
+namespace gpuwhy {
+
+/// `first` is one of the files'.
+Failure describe_shortage(const Shortage& first, std::span<const Ending> files,
+                          std::optional<double> step_s);
+Failure describe_fault(const Fault& fault, const std::optional<SeenXid>& xid);
+Failure describe_hardware_error(const SeenXid& xid);
+Failure describe_host_kill(const KilledProcess& killed);
+
+/// Lists the kernels, says how sure that is, and sets the line if they all have the same.
+void add_kernels(const Unfinished& unfinished, Failure& failure);
+
+inline RankPlace rank_place(const FailedPlace& at, std::string state) {
+  return {at.rank ? std::vector{*at.rank} : std::vector<int>{}, at.place.where, at.place.source,
+          at.place.inside, std::move(state)};
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,155 @@
+"""Jobs that fail, or seem to, after the first trace window. A comment marks each line at fault."""
+
+import itertools
+import os
+import sys
+import threading
+import time
+
+import torch
+import torch.distributed as dist
+
+GIB = 1 << 30
+model = torch.nn.Sequential(*(torch.nn.Linear(1024, 1024) for _ in range(8))).cuda()
+optimizer = torch.optim.Adam(model.parameters())
+
+
+def step(batch=64):
+    optimizer.zero_grad(set_to_none=False)
+    loss = model(torch.ones(batch, 1024, device="cuda")).sum()  # batch, expandable
+    loss.backward()
+    optimizer.step()
+    return loss
+
+
+def gibibytes(count):
+    return torch.empty(int(count * GIB), dtype=torch.uint8, device="cuda")  # neighbour, outputs
+
+
+def free_gib():
+    return torch.cuda.mem_get_info()[0] / GIB
+
+
+def graphs():
+    losses, rows = [], int(free_gib() * 400)
+    while True:
+        losses.append(model(torch.ones(rows, 1024, device="cuda")).sum())
+        step().item()
+        time.sleep(0.05)
+
+
+def outputs():
+    kept, size = [], free_gib() / 100
+    while True:
+        kept.append(gibibytes(size))
+        step().item()
+        time.sleep(0.05)
+
+
+def batch():
+    step(int(free_gib() * GIB / 4096 / 4))
+
+
+def request():
+    torch.empty(1 << 42, device="cuda")  # request
+
+
+def weights():
+    layers = []
+    while True:
+        layers.append(torch.nn.Linear(32768, 32768, device="cuda"))  # weights
+
+
+def neighbour():
+    gibibytes(free_gib() + 5)
+
+
+def hoard():
+    _kept = gibibytes(free_gib() * 0.6)
+    print("ready", flush=True)
+    sys.stdin.read()
+
+
+def caught():
+    try:
+        request()
+    except torch.OutOfMemoryError:
+        step().item()
+    raise ValueError
+
+
+def kernel(body):
+    import cupy
+
+    source = f'extern "C" __global__ void broken(volatile int* p) {{ {body} }}'
+    compiled, data = cupy.RawKernel(source, "broken"), cupy.zeros(4, "int32")
+    compiled.compile()
+    torch.cuda.synchronize()
+    return compiled, ((1,), (1,), (data,))
+
+
+def address():
+    broken, arguments = kernel("p[1LL << 40] = 1;")
+    broken(*arguments)  # address
+    torch.cuda.synchronize()
+
+
+def token():
+    table, ids = torch.nn.Embedding(10, 1024).cuda(), torch.full((64,), 99).cuda()
+    hidden = table(ids)  # token
+    model(hidden).sum().item()
+
+
+def replay():
+    table, ids = torch.ones(10).cuda(), torch.zeros(4, dtype=torch.long).cuda()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        _picked = table[ids]
+    ids += 99
+    torch.cuda.synchronize()
+    graph.replay()  # replay
+    torch.cuda.synchronize()
+
+
+def spin():
+    broken, arguments = kernel("while (p[0] == 0) {}")
+    broken(*arguments)  # spin
+    torch.cuda.synchronize()
+
+
+def deadlock():
+    threading.Event().wait()  # deadlock
+
+
+class Blocks(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        threading.Event().wait()  # worker
+        yield 0
+
+
+def worker():
+    next(iter(torch.utils.data.DataLoader(Blocks(), num_workers=1)))
+
+
+def ranks(backend):
+    rank = int(os.environ["RANK"])
+    os.environ["NCCL_HOSTID"] = f"rank{rank}"
+    dist.init_process_group(backend)
+    for number in itertools.count():
+        if rank == 1 and number == 20:
+            threading.Event().wait()  # gloo, nccl
+        dist.all_reduce(total := step().detach())
+        total.item()
+
+
+def computes():
+    end = time.monotonic() + 40
+    while time.monotonic() < end:
+        pass
+    raise ValueError
+
+
+JOBS = {"expandable": batch, "gloo": lambda: ranks("gloo"), "nccl": lambda: ranks("nccl")}
+for _ in range(0 if sys.argv[1] == "hoard" else 1500):
+    step()
+torch.cuda.synchronize()
+{**globals(), **JOBS}[sys.argv[1]]()
