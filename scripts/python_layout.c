@@ -120,11 +120,14 @@ static void print_objects(void) {
 #if PY_MINOR_VERSION >= 11
   FIELD(locals, _PyInterpreterFrame, localsplus);
   FIELD(local_names, PyCodeObject, co_localsplusnames);
+  FIELD(globals, _PyInterpreterFrame, f_globals);
 #else
   FIELD(locals, PyFrameObject, f_localsplus);
   FIELD(local_names, PyCodeObject, co_varnames);
+  FIELD(globals, PyFrameObject, f_globals);
 #endif
   FIELD(tuple_items, PyTupleObject, ob_item);
+  FIELD(list_items, PyListObject, ob_item);
   FIELD(cell_value, PyCellObject, ob_ref);
   FIELD(float_value, PyFloatObject, ob_fval);
 #if PY_MINOR_VERSION >= 12
@@ -133,6 +136,7 @@ static void print_objects(void) {
   FIELD(digits, PyLongObject, ob_digit);
 #endif
   FIELD(type_name, PyTypeObject, tp_name);
+  FIELD(type_base, PyTypeObject, tp_base);
   FIELD(type_size, PyTypeObject, tp_basicsize);
   FIELD(type_flags, PyTypeObject, tp_flags);
   FIELD(type_dict_offset, PyTypeObject, tp_dictoffset);

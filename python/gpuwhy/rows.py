@@ -18,6 +18,15 @@ class RankPlace:
 
 
 @dataclass(frozen=True)
+class UnfinishedKernel:
+    name: str
+    launches: int
+    where: Optional[str]
+    source: Optional[str]
+    inside: Optional[str]
+
+
+@dataclass(frozen=True)
 class Failure:
     kind: str
     title: str
@@ -27,6 +36,8 @@ class Failure:
     fix: str
     ranks: Table[RankPlace]
     threads: Table[RankPlace]
+    kernels: Table[UnfinishedKernel] = Table()
+    kernels_are_candidates: bool = False
 
 
 @dataclass(frozen=True)
@@ -403,7 +414,13 @@ class CollectiveTotal:
 
 @dataclass(frozen=True)
 class MemoryPart:
+    kind: str
     name: str
+    bytes: int
+    share: Optional[float]
+    count: Optional[int]
+    where: Optional[str]
+    source: Optional[str]
 
 
 @dataclass(frozen=True)

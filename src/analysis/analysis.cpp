@@ -214,7 +214,6 @@ Report Analysis::report() {
     report.cpu_s = run.end->cpu_s;
     report.peak_rss_bytes = run.end->peak_rss_bytes;
   }
-  report.failure = find_failure(run.endings, run.time_range ? std::nullopt : report.signal);
   if (run.time_range) {
     report.time_range = {to_seconds(run.time_range->start), to_seconds(run.time_range->end)};
     if (report.wall_s) report.wall_s = to_seconds(run.time_range->length());
@@ -236,6 +235,7 @@ Report Analysis::report() {
   report.code = code_rows(run);
   run.collectives.fill(report);
   run.memory.fill(report);
+  report_failure(run.endings, report);
   report.serving = run.serving;
   report.slowdown = run.slowdown;
   report.bound = bound_of(run, report.stats);

@@ -243,7 +243,7 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   add_ranks(summary);
   for (const CodeProfile& each : gpu_code_)
     summary.gpu_code.merge(each, double(weight_), summary.code, catalog);
-  summary.memory.add(file_, weight_, summary.code);
+  summary.memory.add(file_);
   if (collector_ != nullptr) collector_->add(file_, summary, first_gpu);
   std::map<GpuId, Interval> spans;
   for (const auto& [gpu, plan] : plans_.gpus)

@@ -222,6 +222,8 @@ struct MemoryEvent {
   GpuId gpu = 0;
   MemoryKind kind = MemoryKind::device;
   bool released = false;
+  Correlation call = 0;       ///< That made an allocation. 0 where unknown.
+  std::uint64_t address = 0;  ///< Joins a release to its allocation. 0 where unknown.
 
   static constexpr TableNumber table = 5;
   static constexpr void columns(auto& row, auto column) {
@@ -230,6 +232,8 @@ struct MemoryEvent {
     column(10, row.kind);
     column(11, row.bytes);
     column(12, row.released);
+    column(13, row.call);
+    column(14, row.address);
   }
   bool make_known() { return kind <= MemoryKind::managed; }
   bool operator==(const MemoryEvent&) const = default;

@@ -70,6 +70,7 @@ struct GpuReading {
   std::optional<std::uint64_t> job_memory_bytes;
   std::optional<std::uint32_t> job_processes;
   std::optional<std::uint32_t> other_processes;
+  std::optional<std::uint32_t> xid;  ///< The gravest error since the reading before.
 
   static constexpr TableNumber table = 7;
   static constexpr void columns(auto& row, auto column) {
@@ -97,6 +98,7 @@ struct GpuReading {
     column(29, row.job_memory_bytes);
     column(30, row.job_processes);
     column(31, row.other_processes);
+    column(32, row.xid);
   }
   bool make_known() {
     activity_window = std::clamp<Nanos>(activity_window, 0, max_time);

@@ -211,7 +211,8 @@ struct Report {
     field("wall_s", self.wall_s);
     field("startup_s", self.startup_s, {"From the job's start to the end of its start-up"});
     field("failure", self.failure,
-          {.description = "Null unless the job hung or crashed", .is_added = true});
+          {.description = "Null unless the job ran out of memory, hung or crashed",
+           .is_added = true});
     field("stats", self.stats);
     field("steps", self.steps);
     field.table(
@@ -253,7 +254,8 @@ struct Report {
     field.table("collectives", "collective", self.collectives,
                 {.description = "Largest total first", .is_added = true});
     field.table("memory", "memory", self.memory,
-                {.description = "What filled the fullest GPU at its peak", .is_added = true});
+                {.description = "What filled the GPU that ran out, or else the fullest at its peak",
+                 .is_added = true});
     field("serving", self.serving,
           {.description = "Null unless the job waits for requests", .is_added = true});
   }

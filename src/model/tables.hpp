@@ -6,6 +6,9 @@
 #include "model/collective_call.hpp"
 #include "model/dependencies.hpp"
 #include "model/events.hpp"
+#include "model/failed_call.hpp"
+#include "model/held_tensors.hpp"
+#include "model/host_kill.hpp"
 #include "model/job_setting.hpp"
 #include "model/readings.hpp"
 #include "model/settings.hpp"
@@ -28,7 +31,8 @@ using ByTable =
     std::tuple<Of<Hole>, Of<GpuOp>, Of<HostCall>, Of<Range>, Of<StackSample>, Of<MemoryEvent>,
                Of<GpuReading>, Of<HostReading>, Of<L2Call>, Of<ViewCall>, Of<Dependency>,
                Of<CheckedUpload>, Of<Suspension>, Of<WorkerSample>, Of<JobSetting>, Of<Silence>,
-               Of<Crash>, Of<CollectiveCall>>;
+               Of<Crash>, Of<CollectiveCall>, Of<FailedCall>, Of<LoggedLaunch>, Of<HeldTensors>,
+               Of<HostKill>>;
 
 /// Calls `visit.operator()<Row>()` for each table.
 template <class Visit>
@@ -72,6 +76,7 @@ template <class Row>
 void for_each_name(Row& row, const auto& visit) {
   if constexpr (HasName<Row>) visit(row.name);
   if constexpr (std::is_same_v<Row, Range>) visit(row.inputs);
+  if constexpr (std::is_same_v<Row, HostKill>) visit(row.grown_name);
   if constexpr (std::is_same_v<Row, JobSetting>) {
     visit(row.value);
     visit(row.where);

@@ -109,7 +109,7 @@ std::vector<TableRows> report_tables(const Report& report) {
           collective_rows(report, 4),
           code,
           kernel_rows(report, code.empty() ? 5 : 3),
-          memory_rows(report, 6),
+          is_memory_at_issue(report) ? memory_rows(report, 6) : TableRows{},
           copy_rows(report),
           range_rows(report)};
 }

@@ -179,6 +179,23 @@ TEST_F(Thinning, KeepsTheMeansAndPeaksOfCounters) {
   EXPECT_EQ(counters.peak_allocated_bytes, truth.peak_allocated_bytes);
 }
 
+TEST_F(Thinning, KeepsTheLineOfAnOldAllocationThatIsStillHeld) {
+  SimulatedJob job;
+  job.at(4).repeat(4000, training_step);
+  std::vector<StackSample>& samples = job.tables.rows<StackSample>();
+  const StackId stack = samples.back().stack;
+  for (Correlation call = 1; call <= 60; ++call) {
+    const Nanos time = call * second;
+    samples.push_back({time, time, stack, 1'000'000 + call});
+    job.tables.rows<MemoryEvent>().push_back(
+        {.start = time, .bytes = 1000, .call = 1'000'000 + call, .address = call});
+  }
+  const Report report = report_on(*thinned(*job.source(), 40'000));
+  ASSERT_EQ(report.memory.size(), 1U);
+  EXPECT_EQ(std::tuple(report.memory[0].where, report.memory[0].bytes),
+            std::tuple("train.py:4", 60'000U));
+}
+
 TEST_F(Thinning, AFileStaysWithinItsBoundAndWhollyReadable) {
   constexpr std::uint64_t most_bytes = 256 << 10;
   const std::string path = folder / "job.gpuwhy";

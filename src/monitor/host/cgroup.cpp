@@ -127,6 +127,19 @@ CgroupLimits read_cgroup_limits(const std::string& root) {
   return limits;
 }
 
+std::string oom_kill_counter_file(const std::string& root) {
+  const CgroupTree tree{root};
+  for (const auto& [controller, name] :
+       {std::pair{"", "/memory.events"}, {"memory", "/memory.oom_control"}}) {
+    const std::vector<std::string> folders = tree.folders(controller);
+    // A group without the controller is counted in the nearest one above it.
+    for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+      if (number_after(read_file(*folder + name).value_or(""), "oom_kill")) return *folder + name;
+    }
+  }
+  return root + "/proc/vmstat";
+}
+
 std::optional<double> usable_cpu_cores(const CgroupLimits& limits) {
   const std::optional<double> allowed = cores_in_affinity();
   const std::optional<double> quota = limits.cpu_cores;

@@ -100,15 +100,18 @@ TreeUsage ProcessTree::read() {
   const KernelTally ended = kernel_tally(RUSAGE_CHILDREN);
   double cpu_s = with_self_ ? 0 : ended.cpu_s;
   std::uint64_t rss_bytes = 0;
+  std::vector<ResidentProcess> resident;
   for (const auto& member : members) {
     const ProcessStat stat = read_process_stat(member.second).value_or(ProcessStat{});
     cpu_s += static_cast<double>(stat.cpu_ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK));
-    rss_bytes += stat.rss_pages * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+    const std::uint64_t own = stat.rss_pages * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+    rss_bytes += own;
+    if (own > 0) resident.push_back({member.second, stat.name, own});
   }
   if (!cpu_before_s_) cpu_before_s_ = cpu_s;
   cpu_s_ = std::max(cpu_s_, cpu_s - *cpu_before_s_);
 
-  TreeUsage usage{.cpu_s = cpu_s_};
+  TreeUsage usage{.cpu_s = cpu_s_, .processes = std::move(resident)};
   if (rss_bytes > 0) usage.rss_bytes = rss_bytes;
   peak_rss_bytes_ = std::max(peak_rss_bytes_, usage.rss_bytes);
   // The kernel knows of a single process's peak even where it fell between two samples.

@@ -9,10 +9,17 @@
 
 namespace gpuwhy {
 
+struct ResidentProcess {
+  std::int64_t pid = 0;
+  std::string name;
+  std::uint64_t rss_bytes = 0;
+};
+
 struct TreeUsage {
   std::optional<double> cpu_s;             ///< Since the tree was first looked at. Never falls.
   std::optional<std::uint64_t> rss_bytes;  ///< A sum, in which shared pages count for each sharer.
   std::optional<std::uint64_t> peak_rss_bytes;
+  std::vector<ResidentProcess> processes{};  ///< Those that hold any memory.
 };
 
 /// Follows the CPU time and memory of this process's descendants, those that have ended included.

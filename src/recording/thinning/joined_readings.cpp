@@ -141,14 +141,20 @@ std::vector<HostReading> joined_host_readings(const EventSource& source, const T
   return joined;
 }
 
-std::vector<MemoryEvent> joined_memory_events(const EventSource& source, const ThinningPlan& plan) {
+std::vector<MemoryEvent> joined_memory_events(const EventSource& source, const ThinningPlan& plan,
+                                              const LastingRows& lasting) {
   const OldIntervals intervals{plan, plan.processes.size()};
   std::map<std::tuple<ProcessId, GpuId, MemoryKind>, MemoryChange> changes;
   std::vector<MemoryEvent> joined;
   for (Cursor rows{source.rows<MemoryEvent>()}; const MemoryEvent* row = rows.next();) {
     MemoryChange& change = changes[{row->process, row->gpu, row->kind}];
     if (!intervals.are_joined(change.last.start, row->start)) change.move_to(joined);
-    change.add(*row);
+    if (row->start >= plan.recent_from || lasting.has(*row)) {
+      change.move_to(joined);
+      joined.push_back(*row);
+    } else {
+      change.add(*row);
+    }
   }
   for (auto& each : changes) each.second.move_to(joined);
   return joined;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recording/thinning/thinning_plan.hpp"
+#include "recording/thinning/lasting_rows.hpp"
 
 // Each of these gives the table of the thinned recording, with old rows joined by intervals.
 namespace gpuwhy::recording {
@@ -11,7 +11,8 @@ std::vector<GpuReading> joined_gpu_readings(const EventSource& source, const Thi
 /// The last CPU time, and the peak of memory.
 std::vector<HostReading> joined_host_readings(const EventSource& source, const ThinningPlan& plan);
 
-/// One allocation up to the peak, and one release down to what is held.
-std::vector<MemoryEvent> joined_memory_events(const EventSource& source, const ThinningPlan& plan);
+/// One allocation up to the peak, and one release down to what is held. Those that last stay.
+std::vector<MemoryEvent> joined_memory_events(const EventSource& source, const ThinningPlan& plan,
+                                              const LastingRows& lasting);
 
 }  // namespace gpuwhy::recording

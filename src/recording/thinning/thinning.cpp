@@ -22,6 +22,7 @@ class ThinnedFile {
       : source_{source},
         catalog_{source.catalog()},
         plan_{plan_thinning(source, budget)},
+        lasting_{source, plan_},
         file_{file} {}
 
   void write(std::string_view why) {
@@ -105,7 +106,11 @@ class ThinnedFile {
     } else if constexpr (std::is_same_v<Row, HostReading>) {
       write_all(joined_host_readings(source_, plan_));
     } else if constexpr (std::is_same_v<Row, MemoryEvent>) {
-      write_all(joined_memory_events(source_, plan_));
+      write_all(joined_memory_events(source_, plan_, lasting_));
+    } else if constexpr (std::is_same_v<Row, FailedCall>) {
+      write_rows<Row>([&](const Row& row) { return lasting_.has(row); });
+    } else if constexpr (std::is_same_v<Row, HeldTensors> || std::is_same_v<Row, LoggedLaunch>) {
+      write_first_and_recent<Row>();
     } else if constexpr (IsTraceDetail<Row>) {
       PieceFinder piece_of{plan_.processes};
       write_rows<Row>([&](const Row& row) {
@@ -116,7 +121,7 @@ class ThinnedFile {
       write_samples<Row>();
     } else if constexpr (std::is_same_v<Row, L2Call> || std::is_same_v<Row, ViewCall>) {
       write_settings<Row>();
-    } else if constexpr (std::is_same_v<Row, Silence>) {
+    } else if constexpr (std::is_same_v<Row, Silence> || std::is_same_v<Row, HostKill>) {
       // Only the one that a job ends in is ever read.
       write_rows<Row>([&](const Row& row) { return row.start >= plan_.recent_from - 30 * second; });
     } else {
@@ -133,6 +138,9 @@ class ThinnedFile {
     SampleJoiner joiner{plan_.interval_for(plan_.budget.rows / 32, plan_.processes.size())};
     write_rows<Row>([&](Row& row) {
       if (row.start >= plan_.recent_from) return true;
+      if constexpr (std::is_same_v<Row, StackSample>) {
+        if (lasting_.has(row)) return true;
+      }
       const std::optional<std::size_t> at = piece_of(row);
       const TracePiece* piece = at ? &plan_.processes[row.process].all[*at] : nullptr;
       const bool is_kept = piece != nullptr && piece->is_kept;
@@ -143,14 +151,19 @@ class ThinnedFile {
     });
   }
 
+  /// Returns whether any was left out.
+  template <class Row>
+  bool write_first_and_recent() {
+    std::uint64_t count = 0;
+    return write_rows<Row>([&](const Row& row) {
+      return row.start >= plan_.recent_from || ++count <= plan_.budget.rows / 32;
+    });
+  }
+
   /// A setting holds until the next, so the first ones and the last ones matter most.
   template <class Row>
   void write_settings() {
-    std::uint64_t count = 0;
-    const auto keeps = [&](const Row& row) {
-      return row.start >= plan_.recent_from || ++count <= plan_.budget.rows / 32;
-    };
-    if (!write_rows<Row>(keeps)) return;
+    if (!write_first_and_recent<Row>()) return;
     add_entry(LostSettings{});
     file_.write(new_header(), entries_.take());
   }
@@ -158,6 +171,7 @@ class ThinnedFile {
   const EventSource& source_;
   const Catalog& catalog_;
   const ThinningPlan plan_;
+  const LastingRows lasting_;
   ChunkWriter& file_;
   CatalogEncoder entries_;
 };

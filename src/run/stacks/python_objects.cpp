@@ -38,12 +38,17 @@ Address PythonObjects::local(const PythonFrame& frame, std::string_view name) co
   const std::size_t count = pages_.at(names + layout_.strings.bytes_size);
   for (std::size_t i = 0; i < std::min(count, max_names_searched); ++i) {
     if (!is_text(pages_.at(names + at.tuple_items + i * sizeof(Address)), name)) continue;
-    const Address value =
-        pages_.at(frame.address + at.locals + i * sizeof(Address)) & ~reference_flags;
-    // A variable that an inner function uses lies in a cell.
-    return value != 0 && type_name(value) == "cell" ? pages_.at(value + at.cell_value) : value;
+    return local_at(frame, i);
   }
   return 0;
+}
+
+Address PythonObjects::local_at(const PythonFrame& frame, std::size_t position) const {
+  const CPythonLayout::Objects& at = layout_.objects;
+  const Address value =
+      pages_.at(frame.address + at.locals + position * sizeof(Address)) & ~reference_flags;
+  // A variable that an inner function uses lies in a cell.
+  return value != 0 && type_name(value) == "cell" ? pages_.at(value + at.cell_value) : value;
 }
 
 /// A dictionary's entries follow its hash table.
@@ -86,36 +91,33 @@ Address PythonObjects::look_up(Address keys, Address values, std::string_view na
 
 std::vector<PythonObjects::Item> PythonObjects::items(Address dict, std::size_t first,
                                                       std::size_t most) const {
-  std::vector<Item> found;
   const std::string type = dict != 0 ? type_name(dict) : "";
-  if (type != "dict" && type != "collections.OrderedDict") return found;
-  const Entries entries = entries_of(pages_.at(dict + layout_.objects.dict_keys));
-  const Address values = pages_.at(dict + layout_.objects.dict_values);
-  for (std::size_t i = first; i < entries.count && found.size() < most; ++i) {
-    found.push_back(item_at(entries, values, i));
-  }
-  return found;
+  if (type != "dict" && type != "collections.OrderedDict") return {};
+  return items_in(table_of_dict(dict), first, most);
 }
 
 Address PythonObjects::attribute(Address object, std::string_view name) const {
+  const Table table = table_of_instance(object);
+  return table.keys != 0 ? look_up(table.keys, table.values, name) : 0;
+}
+
+PythonObjects::Table PythonObjects::table_of_instance(Address object) const {
   const CPythonLayout::Objects& at = layout_.objects;
   const Address type = pages_.at(object + layout_.code.type);
   const std::uint64_t flags = pages_.at(type + at.type_flags);
   const bool is_managed = (flags & at.managed_dict_flag) != 0;
   const auto offset =
       is_managed ? at.managed_dict : pages_.at<std::int64_t>(type + at.type_dict_offset);
-  if (!is_managed && offset <= 0) return 0;
+  if (!is_managed && offset <= 0) return {};
   const Address dict = pages_.at(object + offset);
-  if (dict != 0 && dict % 2 == 0) {
-    return look_up(pages_.at(dict + at.dict_keys), pages_.at(dict + at.dict_values), name);
-  }
-  if (!is_managed) return 0;
+  if (dict != 0 && dict % 2 == 0) return table_of_dict(dict);
+  if (!is_managed) return {};
   // An instance has no dictionary until one is asked for. Each release keeps its values elsewhere.
   Address values = 0;
   if (layout_.minor_version == 11) values = pages_.at(object + offset - sizeof(Address));
   if (layout_.minor_version == 12 && dict != 0) values = dict + 1;
   if ((flags & at.inline_values_flag) != 0) values = object + pages_.at(type + at.type_size);
-  return values != 0 ? look_up(pages_.at(type + at.shared_keys), values, name) : 0;
+  return values != 0 ? Table{pages_.at(type + at.shared_keys), values} : Table{};
 }
 
 /// Only those of one digit, which holds 30 bits.

@@ -33,7 +33,20 @@ class PythonObjects {
   /// At most `most` entries from position `first` on. None unless it is a dict or an OrderedDict.
   std::vector<Item> items(Address dict, std::size_t first, std::size_t most) const;
 
+  // Each of these gives at most `most_members`. The first three have names as keys.
+  static constexpr std::size_t most_members = 1 << 16;
+  std::vector<Item> locals(const PythonFrame& frame) const;
+  std::vector<Item> globals(const PythonFrame& frame) const;
+  std::vector<Item> attributes(Address object) const;
+  /// Of a dict of any class.
+  std::vector<Item> entries(Address dict) const;
+
  private:
+  struct Table {
+    Address keys = 0;
+    Address values = 0;
+  };
+
   struct Entries {
     Address first_key = 0;
     std::size_t stride = 0;
@@ -41,6 +54,10 @@ class PythonObjects {
   };
 
   Address local(const PythonFrame& frame, std::string_view name) const;
+  Address local_at(const PythonFrame& frame, std::size_t position) const;
+  Table table_of_dict(Address dict) const;
+  Table table_of_instance(Address object) const;
+  std::vector<Item> items_in(Table table, std::size_t first, std::size_t most) const;
   Entries entries_of(Address keys) const;
   Item item_at(const Entries& entries, Address values, std::size_t position) const;
   Address look_up(Address keys, Address values, std::string_view name) const;

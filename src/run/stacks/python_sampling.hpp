@@ -16,6 +16,9 @@ class PythonSampling {
   /// Those of `traced` that are its children are not its workers.
   void write_samples(const std::vector<pid_t>& traced);
 
+  /// Null unless the process can be read.
+  wire::SamplingPage* readable_page() const { return threads_ ? page_.get() : nullptr; }
+
   /// Stops sampling, and writes the rest.
   void finish();
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/xid.hpp"
 #include "monitor/gpu/bus_id.hpp"
 #include "serve/gpu_parts.hpp"
 #include "serve/series/series.hpp"
@@ -38,29 +39,6 @@ Labels with_sole_holder(const Labels& labels, const GpuPart& part) {
       .with("namespace", holder.pod_namespace)
       .with("pod", holder.pod)
       .with("hpc_job", holder.slurm_job);
-}
-
-std::string_view meaning_of_xid(std::uint32_t code) {
-  constexpr std::pair<std::uint32_t, std::string_view> meanings[] = {
-      {0, "No Error"},
-      {13, "Graphics engine exception"},
-      {31, "GPU memory page fault"},
-      {43, "GPU stopped processing"},
-      {45, "Preemptive cleanup"},
-      {48, "Double bit ECC error"},
-      {63, "Memory remapping event"},
-      {64, "Memory remapping failure"},
-      {74, "NVLink error"},
-      {79, "GPU has fallen off the bus"},
-      {92, "High single-bit ECC error rate"},
-      {94, "Contained ECC error"},
-      {95, "Uncontained ECC error"},
-      {119, "GSP RPC timeout"},
-      {120, "GSP error"}};
-  for (const auto& [known, meaning] : meanings) {
-    if (known == code) return meaning;
-  }
-  return "See NVIDIA's catalog of Xid errors";
 }
 
 void add_dcgm_device(Page& page, const Labels& labels, const GpuSample& gpu) {
@@ -131,7 +109,7 @@ void add_dcgm_series(Page& page, const MachineState& machine) {
       const std::uint32_t code = xid.value_or(0);
       page.gauge(
           "DCGM_FI_DEV_XID_ERRORS", "The last Xid error's code.",
-          labels.with("err_code", std::to_string(code)).with("err_msg", meaning_of_xid(code)),
+          labels.with("err_code", std::to_string(code)).with("err_msg", describe_xid(code).meaning),
           code);
     }
     for (const GpuPart& part : parts) {

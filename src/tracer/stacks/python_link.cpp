@@ -14,7 +14,6 @@ namespace gpuwhy {
 namespace {
 
 constexpr Nanos longest_wait_for_verdict = 200 * millisecond;
-constexpr Nanos longest_hold_of_a_call = millisecond;
 
 std::optional<wire::Interpreter> find_interpreter() try {
   const CPython python;
@@ -56,6 +55,12 @@ void PythonLink::wait_for_verdict() {
   if (is_sampled()) report_crashes(page_);
 }
 
+void PythonLink::wait_for_tensor_count() {
+  using Page = wire::SamplingPage;
+  if (!page_.tensor_count.change(Page::count_offered, Page::count_wanted)) return;
+  page_.tensor_count.wait_for_change(Page::count_wanted, wire::now() + Page::longest_count);
+}
+
 void PythonLink::watch_this_thread() {
   const ThreadId thread = this_thread_id();
   if (is_main_thread()) {
@@ -65,7 +70,7 @@ void PythonLink::watch_this_thread() {
   }
 }
 
-bool PythonLink::sample_call(Correlation correlation) {
+bool PythonLink::sample_call(Correlation correlation, Nanos longest_hold) {
   const std::unique_lock lock{asking_, std::try_to_lock};
   if (!lock) return false;
   const Nanos asked = wire::now();
@@ -74,7 +79,7 @@ bool PythonLink::sample_call(Correlation correlation) {
   page_.asking_thread = this_thread_id();
   const std::uint32_t request = page_.request | 1;
   page_.request.change(request - 1, request);
-  page_.request.wait_for_change(request, asked + longest_hold_of_a_call);
+  page_.request.wait_for_change(request, asked + longest_hold);
   return !page_.request.change(request, request + 1);
 }
 

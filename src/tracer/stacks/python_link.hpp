@@ -20,9 +20,11 @@ class PythonLink {
   /// Adds the calling thread to those that are sampled.
   void watch_this_thread();
 
-  /// Holds the calling thread, briefly, while its stack is read for this CUDA call. Returns
-  /// whether it was.
-  bool sample_call(Correlation correlation);
+  /// Holds the calling thread while its stack is read for this CUDA call. Returns whether it was.
+  bool sample_call(Correlation correlation, Nanos longest_hold);
+
+  /// Holds the calling thread while the process's tensors are counted, if `run` counts them.
+  void wait_for_tensor_count();
 
   void mark_call(Correlation correlation, bool is_inside) {
     page_.last_call.store(correlation << 1 | (is_inside ? 1 : 0), std::memory_order_relaxed);

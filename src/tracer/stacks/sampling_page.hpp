@@ -65,6 +65,11 @@ struct SamplingPage {
   std::atomic<ThreadId> crashed_thread;
   Futex crash_signal;
   Futex is_crash_read;
+
+  /// A thread that finds no GPU memory waits while `run` counts the tensors that fill it.
+  enum TensorCount : std::uint32_t { count_not_offered, count_offered, count_wanted };
+  static constexpr Nanos longest_count = 500 * millisecond;
+  Futex tensor_count;
 };
 
 }  // namespace gpuwhy::wire

@@ -11,10 +11,9 @@
 namespace gpuwhy {
 namespace {
 
-/// Calls are held for at most a two-hundredth of the time, after a first 30 ms.
-constexpr Nanos time_per_hold = 200;
-constexpr Nanos credit = 30 * millisecond * time_per_hold;
 constexpr std::size_t max_native_depth = 48;
+
+thread_local Correlation last_sampled_call = 0;
 
 struct NativeStack {
   std::array<wire::Frame, max_native_depth> frames;
@@ -56,27 +55,45 @@ void StackSampler::on_call(CallKind kind, std::uintptr_t what, Correlation corre
     if (!std::exchange(is_watched, true)) python_->watch_this_thread();
     python_->mark_call(correlation, true);
   }
-  if (paused_ || !wants(kind)) return;
+  if (!wants(kind)) return;
+  // A kernel that first runs between windows may be the one that faults.
+  const bool is_launch = kind == CallKind::launch || kind == CallKind::graph_launch;
+  if (paused_ && (!is_launch || tally_of(what).is_settled())) return;
   // One function serves all copies, so those need more samples.
   sample_some(what, correlation, kind == CallKind::launch && python_ != nullptr ? 2 : 16);
 }
 
+StackSampler::Tally& StackSampler::tally_of(std::uintptr_t what) {
+  return tallies_[scrambled(what) % tallies_.size()];
+}
+
+bool StackSampler::has_sampled(Correlation correlation) { return last_sampled_call == correlation; }
+
 void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate) {
-  if (stopped_ || (python_ != nullptr && !python_->is_sampled())) return;
   // The n-th call of a kind is sampled with a chance of `rate` / n: rare kernels are seen, and
   // frequent ones cost little.
-  Tally& tally = tallies_[scrambled(what) % tallies_.size()];
+  Tally& tally = tally_of(what);
   const std::uint64_t calls =
       tally.calls.fetch_add(1, std::memory_order_relaxed) + std::uint64_t{1};
   if (tally.sampled && scrambled(correlation) % calls >= rate) return;
+  if (sample(correlation, budget_)) tally.sampled = true;
+}
 
+bool StackSampler::sample(Correlation correlation, Budget& budget) {
+  if (stopped_ || (python_ != nullptr && !python_->is_sampled())) return false;
+  if (has_sampled(correlation)) return true;
   const Nanos began = wire::now();
-  if (paid_until_ > began) return;
+  if (budget.paid_until > began) return false;
   if (python_ == nullptr) sample_native(began, correlation);
-  if (python_ == nullptr || python_->sample_call(correlation)) tally.sampled = true;
+  const bool is_sampled =
+      python_ == nullptr || python_->sample_call(correlation, budget.longest_hold);
+  if (is_sampled) last_sampled_call = correlation;
   // A thread that lost its core while held must not stop the sampling for long.
-  const Nanos held = std::min(wire::now() - began, millisecond);
-  paid_until_ = std::max(paid_until_.load(), began - credit) + held * time_per_hold;
+  const Nanos held = std::min(wire::now() - began, budget.longest_hold);
+  budget.paid_until =
+      std::max(budget.paid_until.load(), began - budget.credit * budget.time_per_hold) +
+      held * budget.time_per_hold;
+  return is_sampled;
 }
 
 void StackSampler::sample_native(Nanos began, Correlation correlation) {

@@ -28,6 +28,18 @@ class StackSampler {
   /// Samples ever fewer of the calls that are alike in `what`, from within one.
   void sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate = 2);
 
+  /// Samples a call that allocates GPU memory, or one that has just failed. Each kind has time of
+  /// its own for that, also between trace windows.
+  void sample_allocation(Correlation correlation) { sample(correlation, allocation_budget_); }
+  void sample_failure(Correlation correlation) { sample(correlation, failure_budget_); }
+
+  void wait_for_tensor_count() {
+    if (python_ != nullptr) python_->wait_for_tensor_count();
+  }
+
+  /// Whether that is the calling thread's last call with a sample.
+  static bool has_sampled(Correlation correlation);
+
   void send(Channel& channel) { log_.send(channel); }
   void pause(bool paused);
   void stop() { stopped_ = true; }
@@ -36,16 +48,31 @@ class StackSampler {
   struct Tally {
     std::atomic<std::uint32_t> calls = 0;
     std::atomic<bool> sampled = false;
+
+    /// Trying costs each launch something, so it ends even where no sample can be had.
+    bool is_settled() const { return sampled || calls >= 8; }
+  };
+
+  /// Calls are held for at most one part in `time_per_hold` of the time, after a first `credit`.
+  struct Budget {
+    Nanos time_per_hold;
+    Nanos credit;
+    Nanos longest_hold;
+    std::atomic<Nanos> paid_until = 0;
   };
 
   bool wants(CallKind kind) const;
+  Tally& tally_of(std::uintptr_t what);
+  bool sample(Correlation correlation, Budget& budget);
   void sample_native(Nanos began, Correlation correlation);
 
   StackLog log_;
   PythonLink* python_;
   std::array<Tally, 4096> tallies_;
-  /// Sampling has used up its share of the time until then.
-  std::atomic<Nanos> paid_until_ = 0;
+  Budget budget_{200, 30 * millisecond, millisecond};
+  /// A large model is loaded with about a thousand allocations.
+  Budget allocation_budget_{1000, 100 * millisecond, 25 * millisecond};
+  Budget failure_budget_{1000, 300 * millisecond, 100 * millisecond};
   std::atomic<bool> paused_ = false;
   std::atomic<bool> stopped_ = false;
 };
