@@ -9,14 +9,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from examples_runs import measure
+from examples_runs import Schedule, measure
 from examples_table import read_result, summary
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
-def read_set(folder: Path, only: list[str] | None) -> dict[Path, str | None]:
-    """Each chosen job's source, and the finding that it should get."""
+def read_set(folder: Path, only: list[str] | None) -> dict[Path, list[str]]:
+    """Each chosen job's source, and the findings that it should get, the first one first."""
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     if not isinstance(manifest, dict) or not manifest:
         raise ValueError("manifest.json must map file names to findings")
@@ -26,7 +26,11 @@ def read_set(folder: Path, only: list[str] | None) -> dict[Path, str | None]:
     if unknown := [name for name in only or [] if name not in names]:
         raise ValueError(f"no job named {', '.join(unknown)}; choose from {', '.join(names)}")
     chosen = only or names
-    return {folder / file: manifest[file] for file in manifest if Path(file).stem in chosen}
+    return {
+        folder / file: [faults] if isinstance(faults, str) else list(faults or [])
+        for file, faults in manifest.items()
+        if Path(file).stem in chosen
+    }
 
 
 def main() -> int:
@@ -42,13 +46,19 @@ def main() -> int:
     parser.add_argument(
         "--together", type=int, default=4, metavar="N", help="recorded jobs that import at once"
     )
+    parser.add_argument(
+        "--repeats", type=int, default=3, metavar="N", help="timed pairs of faulty and fixed runs"
+    )
+    parser.add_argument(
+        "--record-fixed", action="store_true", help="check that the fixed jobs lose their finding"
+    )
     args = parser.parse_args()
     if not (found := shutil.which(args.gpuwhy)):
         parser.error(f"--gpuwhy: {args.gpuwhy} is not a program")
     if args.reuse and not args.reuse.is_dir():
         parser.error(f"--reuse: {args.reuse} is not a folder")
-    if args.together < 1:
-        parser.error("--together must be 1 or more")
+    if args.together < 1 or args.repeats < 1:
+        parser.error("--together and --repeats must be 1 or more")
     try:
         examples = read_set(args.set.resolve(), args.only)
     except (OSError, ValueError) as error:
@@ -59,9 +69,9 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for source in examples:
             shutil.copyfile(source, folder / f"{source.stem}.source.txt")
-        measure(examples, gpuwhy, folder, args.together)
+        measure(examples, gpuwhy, folder, Schedule(args.repeats, args.together, args.record_fixed))
 
-    results = [read_result(source, fault, gpuwhy, folder) for source, fault in examples.items()]
+    results = [read_result(source, faults, gpuwhy, folder) for source, faults in examples.items()]
     text, met = summary(results)
     try:
         (folder / "table.md").write_text(text, encoding="utf-8")

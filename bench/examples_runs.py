@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 import shutil
 import signal
@@ -11,19 +12,22 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 LAUNCHER = Path(__file__).resolve().with_name("examples_launcher.py")
 PREPARE_LIMIT_S = 120
-RUN_LIMIT_S = 40
+RUN_LIMIT_S = 120
 UNTRACED_SECONDS = "1"
+MOST_WAITING = 24  # Each process that has imported its framework holds up to 1 GB.
 
 
 class Job:
     """A process group whose output goes to a log."""
 
-    def __init__(self, command: Sequence[str | Path], log: Path) -> None:
+    def __init__(self, command: Sequence[str | Path], log: Path, scratch: str) -> None:
         self.command, self.log = command, log
+        self.scratch = scratch  # Its TMPDIR, since a job that exits at once leaves its files.
         self.process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> subprocess.Popen[bytes]:
@@ -34,6 +38,7 @@ class Job:
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
+                    env={**os.environ, "TMPDIR": self.scratch},
                     start_new_session=True,
                 )
         return self.process
@@ -84,32 +89,68 @@ def run_in_turn(jobs: list[Job], builds: Sequence[Job] = ()) -> None:
             job.stop()
 
 
-def measure(examples: dict[Path, str | None], gpuwhy: Path, out: Path, together: int) -> None:
-    """Writes NAME.faulty.log, NAME.fixed.log, NAME.traced.log and NAME.gpuwhy."""
-    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
-    with tempfile.TemporaryDirectory() as programs:
-        builds, untraced = [], []
-        traced_python: list[Job] = []
-        traced_cuda: list[Job] = []
-        for source, fault in examples.items():
-            name = source.stem
-            for stale in ("faulty.log", "fixed.log", "traced.log", "gpuwhy"):
-                (out / f"{name}.{stale}").unlink(missing_ok=True)
-            command: list[str | Path] = [sys.executable, LAUNCHER, source]
-            if source.suffix == ".cu":
-                command = [Path(programs, name)]
-                build: list[str | Path] = [nvcc, "-O2", "-arch=native", source, "-o", *command]
-                builds.append(Job(build, out / f"{name}.build.log"))
-            if fault:
-                brief = [*command, "--seconds", UNTRACED_SECONDS]
-                untraced.append(Job(brief, out / f"{name}.faulty.log"))
-                untraced.append(Job([*brief, "--fixed"], out / f"{name}.fixed.log"))
-            command = [gpuwhy, "run", "-o", out / f"{name}.gpuwhy", "--", *command]
-            traced = Job(command, out / f"{name}.traced.log")
-            (traced_cuda if source.suffix == ".cu" else traced_python).append(traced)
+@dataclass
+class Schedule:
+    repeats: int  # Of each pair of a job with and without its fault.
+    together: int  # Recorded jobs that import at once.
+    records_fixed: bool
 
-        run_in_turn(untraced, builds)
-        run_in_turn(traced_cuda)
+
+def command_of(source: Path, scratch: str) -> list[str | Path]:
+    is_native = source.suffix == ".cu"
+    return [Path(scratch, source.stem)] if is_native else [sys.executable, LAUNCHER, source]
+
+
+def run_in_groups(jobs: list[Job], size: int) -> None:
+    for first in range(0, len(jobs), size):
+        run_in_turn(jobs[first : first + size])
+
+
+def timed_pairs(sources: list[Path], repeats: int, out: Path, scratch: str) -> list[Job]:
+    """The two of a pair run back to back, and go first by turns, so that a drift hits both."""
+    jobs = []
+    for repeat in range(repeats):
+        for source in sources:
+            brief = [*command_of(source, scratch), "--seconds", UNTRACED_SECONDS]
+            pair = [
+                Job(brief, out / f"{source.stem}.faulty.{repeat}.log", scratch),
+                Job([*brief, "--fixed"], out / f"{source.stem}.fixed.{repeat}.log", scratch),
+            ]
+            jobs += pair[::-1] if repeat % 2 else pair
+    return jobs
+
+
+def recorded(source: Path, is_fixed: bool, gpuwhy: Path, out: Path, scratch: str) -> Job:
+    name = source.stem + ("-fixed" if is_fixed else "")
+    command = command_of(source, scratch)
+    if is_fixed:
+        command.append("--fixed")
+    traced: list[str | Path] = [gpuwhy, "run", "-o", out / f"{name}.gpuwhy", "--", *command]
+    return Job(traced, out / f"{name}.traced.log", scratch)
+
+
+def measure(examples: dict[Path, list[str]], gpuwhy: Path, out: Path, schedule: Schedule) -> None:
+    """Writes NAME.faulty.N.log, NAME.fixed.N.log, NAME.traced.log and NAME.gpuwhy."""
+    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+    for source in examples:
+        for stale in (".*.log", ".gpuwhy", "-fixed.traced.log", "-fixed.gpuwhy"):
+            for file in out.glob(glob.escape(source.stem) + stale):
+                file.unlink()
+    with tempfile.TemporaryDirectory() as scratch:
+        builds = [
+            Job(
+                [nvcc, "-O2", "-arch=native", source, "-o", *command_of(source, scratch)],
+                out / f"{source.stem}.build.log",
+                scratch,
+            )
+            for source in examples
+            if source.suffix == ".cu"
+        ]
+        run_in_turn([], builds)
+        faulty = [source for source, faults in examples.items() if faults]
+        traced = [recorded(source, False, gpuwhy, out, scratch) for source in examples]
+        if schedule.records_fixed:
+            traced += [recorded(source, True, gpuwhy, out, scratch) for source in faulty]
         # Only a few wait together: gpuwhy sees the wait as start-up, and from 30 s as a fault.
-        for first in range(0, len(traced_python), together):
-            run_in_turn(traced_python[first : first + together])
+        run_in_groups(traced, schedule.together)
+        run_in_groups(timed_pairs(faulty, schedule.repeats, out, scratch), MOST_WAITING)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import re
 import statistics
@@ -17,31 +18,49 @@ STEP_TIME = re.compile(r"^step time: ([0-9.]+) ms", re.MULTILINE)
 @dataclass
 class Result:
     name: str
-    fault: str | None
+    faults: list[str]
     places: list[str]
-    faulty_ms: float | None
-    fixed_ms: float | None
+    pairs_ms: list[tuple[float, float]]  # A step with the fault, and without.
     traced_ms: float | None
     report: dict[str, Any] | None
+    fixed_report: dict[str, Any] | None
+
+    @property
+    def fault(self) -> str | None:
+        return self.faults[0] if self.faults else None
 
     @property
     def first(self) -> dict[str, Any]:
         return dict(self.report["findings"][0]) if self.report and self.report["findings"] else {}
 
     @property
+    def gains(self) -> list[float]:
+        return [faulty / fixed for faulty, fixed in self.pairs_ms]
+
+    @property
     def speedup(self) -> float | None:
-        return self.faulty_ms / self.fixed_ms if self.faulty_ms and self.fixed_ms else None
+        return median(self.gains)
 
     @property
     def is_right(self) -> bool:
         # Without a finished, traced job, "no finding" would prove nothing.
         if not (self.report and self.traced_ms and self.report["kernels"]):
             return False
-        if self.fault is None or not self.places:
-            return self.fault is None and not self.first
+        findings = self.report["findings"]
+        if self.fault is None:
+            # A server may be told what its working time goes to, but is promised no gain.
+            return not any(each["speedup"] or not self.report.get("serving") for each in findings)
+        if not self.places or self.first.get("id") != self.fault:
+            return False
+        named = f"{self.first['where']} {(self.first.get('setting') or {}).get('name')}"
         place = rf"(?<!\w)({'|'.join(map(re.escape, self.places))})(?!\w)"
-        return self.first.get("id") == self.fault and bool(
-            re.search(place, self.first["where"] or "")
+        return bool(re.search(place, named)) and set(self.faults) <= {f["id"] for f in findings}
+
+    @property
+    def is_gone_when_fixed(self) -> bool:
+        report = self.fixed_report or {}
+        return bool(report.get("kernels")) and all(
+            f["id"] != self.fault for f in report["findings"]
         )
 
     @property
@@ -57,6 +76,10 @@ class Result:
         return float(predicted["high"] / predicted["low"]) if predicted else None
 
 
+def median(values: list[float]) -> float | None:
+    return statistics.median(values) if values else None
+
+
 def marked_places(source: Path, file_name: str) -> list[str]:
     marks = map(FAULT_MARK.search, source.read_text(encoding="utf-8").splitlines())
     return [mark[1] or f"{file_name}:{number}" for number, mark in enumerate(marks, 1) if mark]
@@ -67,6 +90,16 @@ def step_ms(log: Path) -> float | None:
     return float(found[1]) if found else None
 
 
+def timed_pairs(name: str, folder: Path) -> list[tuple[float, float]]:
+    pairs = []
+    for log in sorted(folder.glob(f"{glob.escape(name)}.faulty*.log")):
+        twin = log.with_name(f"{name}.fixed{log.name.removeprefix(f'{name}.faulty')}")
+        faulty, fixed = step_ms(log), step_ms(twin)
+        if faulty and fixed:
+            pairs.append((faulty, fixed))
+    return pairs
+
+
 def report_on(gpuwhy: Path, recording: Path) -> dict[str, Any] | None:
     command = [str(gpuwhy), "report", str(recording), "--format", "json"]
     try:
@@ -75,18 +108,19 @@ def report_on(gpuwhy: Path, recording: Path) -> dict[str, Any] | None:
         return None
 
 
-def read_result(source: Path, fault: str | None, gpuwhy: Path, folder: Path) -> Result:
+def read_result(source: Path, faults: list[str], gpuwhy: Path, folder: Path) -> Result:
     name = source.stem
     # The example may have been edited since, so the copy that ran knows the line.
     kept = folder / f"{name}.source.txt"
+    fixed = folder / f"{name}-fixed.gpuwhy"
     return Result(
         name,
-        fault,
+        faults,
         marked_places(kept if kept.exists() else source, source.name),
-        step_ms(folder / f"{name}.faulty.log"),
-        step_ms(folder / f"{name}.fixed.log"),
+        timed_pairs(name, folder),
         step_ms(folder / f"{name}.traced.log"),
         report_on(gpuwhy, folder / f"{name}.gpuwhy"),
+        (report_on(gpuwhy, fixed) or {}) if fixed.exists() else None,
     )
 
 
@@ -96,7 +130,9 @@ def number(value: float | None, form: str = "{:.2f}") -> str:
 
 def verdict_cells(result: Result) -> list[str]:
     first, predicted = result.first, result.first.get("speedup")
-    wanted = f"{result.fault} at {' or '.join(result.places)}" if result.fault else "none"
+    wanted = (
+        f"{' and '.join(result.faults)} at {' or '.join(result.places)}" if result.fault else "none"
+    )
     return [
         result.name,
         first.get("id", "none" if result.report else "no report"),
@@ -104,6 +140,7 @@ def verdict_cells(result: Result) -> list[str]:
         "yes" if result.is_right else f"no: {wanted}",
         f"{predicted['low']:.2f}–{predicted['high']:.2f}×" if predicted else "",
         number(result.speedup, "{:.2f}×") if result.fault else "",
+        f"{min(result.gains):.2f}–{max(result.gains):.2f}×" if len(result.gains) > 1 else "",
         ("yes" if result.is_in_range else "no") if result.fault else "",
     ]
 
@@ -113,7 +150,10 @@ def timing_cells(result: Result) -> list[str]:
     steps = report.get("steps")
     return [
         result.name,
-        *(number(ms) if result.fault else "" for ms in (result.faulty_ms, result.fixed_ms)),
+        *(
+            number(median([ms[i] for ms in result.pairs_ms])) if result.fault else ""
+            for i in (0, 1)
+        ),
         number(result.traced_ms),
         number(1e3 * steps["mean_s"] if steps else None),
         number(report.get("stats", {}).get("gpu_utilization"), "{:.0%}"),
@@ -137,13 +177,14 @@ def summary(results: list[Result]) -> tuple[str, bool]:
         ("Measured gain in the predicted range", [result.is_in_range for result in faulty], 80),
         ("Healthy jobs without a finding", [result.is_right for result in healthy], 100),
     ]
-    widths = [result.width for result in faulty if result.width]
-    width = statistics.median(widths) if widths else None
+    if gone := [each.is_gone_when_fixed for each in faulty if each.fixed_report is not None]:
+        scores.append(("Fixed jobs without that finding", gone, 100))
+    width = median([result.width for result in faulty if result.width])
     cards = {gpu["model"] for r in results if r.report for gpu in r.report["gpus"] if gpu["model"]}
     parts = [
         f"GPU: {', '.join(sorted(cards)) or 'n/a'}",
         table(
-            "Job|First finding|Blamed|Right|Predicted|Measured|In range",
+            "Job|First finding|Blamed|Right|Predicted|Measured|Its pairs|In range",
             [verdict_cells(result) for result in results],
         ),
         table(

@@ -9,14 +9,26 @@ from collections.abc import Callable
 WARM_UP_STEPS = 3
 TRIAL_STEPS = 4  # Further warm-up, which shows how many steps fit in --seconds.
 FEWEST_STEPS = 15
+TINY_STEPS = 4
 
 
-def parse_arguments() -> argparse.Namespace:
+class Arguments(argparse.Namespace):
+    @property
+    def device(self) -> str:
+        return "cpu" if self.tiny else "cuda"
+
+    def size(self, full: int, tiny: int) -> int:
+        return tiny if self.tiny else full
+
+
+def parse_arguments(has_tiny_size: bool = False) -> Arguments:
     parser = argparse.ArgumentParser()
     parser.add_argument("--fixed", action="store_true", help="run without the fault")
     parser.add_argument("--steps", type=int, help="steps to time, after warm-up")
     parser.add_argument("--seconds", type=float, default=1.5, help="time to fill without --steps")
-    arguments = parser.parse_args()
+    if has_tiny_size:
+        parser.add_argument("--tiny", action="store_true", help="run on the CPU, at a toy size")
+    arguments = parser.parse_args(namespace=Arguments(tiny=False))
     if arguments.steps is not None and arguments.steps < 1:
         parser.error("--steps must be 1 or more")
     return arguments
@@ -25,8 +37,11 @@ def parse_arguments() -> argparse.Namespace:
 class StepTimer:
     """Prints the mean step time. It wraps no loop, so that it is never the line to blame."""
 
-    def __init__(self, arguments: argparse.Namespace, synchronize: Callable[[], object]) -> None:
-        self.steps: int | None = arguments.steps
+    def __init__(
+        self, arguments: Arguments, synchronize: Callable[[], object], steps: int | None = None
+    ) -> None:
+        """A job whose stall comes now and then gives `steps`, a multiple of the stall's period."""
+        self.steps: int | None = arguments.steps or (TINY_STEPS if arguments.tiny else steps)
         self.seconds: float = arguments.seconds
         self.synchronize = synchronize
         self.step = -WARM_UP_STEPS - TRIAL_STEPS - 1

@@ -1,0 +1,1 @@
+../frameworks/flax_parts.py

@@ -1,0 +1,10 @@
+"""The stopwatch for a PyTorch job that may run on the CPU."""
+
+from __future__ import annotations
+
+import torch
+from step_timer import Arguments, StepTimer
+
+
+def torch_timer(args: Arguments, steps: int | None = None) -> StepTimer:
+    return StepTimer(args, torch.cpu.synchronize if args.tiny else torch.cuda.synchronize, steps)
