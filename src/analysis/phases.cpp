@@ -51,7 +51,20 @@ void append(std::vector<Part>& parts, const Part& next, Nanos shortest = 0,
   last->steps += last->loop == next.loop ? next.steps : 0;
 }
 
-/// Suspensions, saves, stalls and a hang, in order.
+/// Those that no trace window shows, and that lie between two windows of training.
+void add_untraced_evaluations(const Plan& plan, const Survey& survey, double step_ns,
+                              std::vector<Part>& parts) {
+  for (const Segment& each : plan.segments) {
+    if (!each.is_between_windows || each.loop == no_loop || !survey.loops[each.loop].trains())
+      continue;
+    for (const Evaluation& one : survey.stalls[each.process].evaluations.during(each.time)) {
+      if (!one.is_thinned && one.time.within(each.time) == one.time && is_stall(one.ns, step_ns))
+        parts.push_back({"evaluation", one.time});
+    }
+  }
+}
+
+/// Suspensions, saves, stalls, untraced evaluations and a hang, in order.
 std::vector<Part> interruptions(const Plan& plan, const SweptGpu& swept, const Survey& survey,
                                 const Catalog& catalog) {
   const double step_ns =
@@ -78,6 +91,7 @@ std::vector<Part> interruptions(const Plan& plan, const SweptGpu& swept, const S
       add(stall.cause, stall.time, places[stall.cause]);
     }
   }
+  add_untraced_evaluations(plan, survey, step_ns, parts);
   if (const Interval hang = survey.ending.silence; survey.ending.is_hang()) {
     std::erase_if(parts, [&](const Part& part) { return part.time.end > hang.start + second; });
     parts.push_back({"hang", {std::max(hang.start, swept.span.end), max_time}});
@@ -121,7 +135,7 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
       stopped.time = stopped.time.within(part.time);
       if (stopped.time.length() == 0) continue;
       part.time.end = stopped.time.start;
-      stopped.seen_ns = double(stopped.time.length());
+      stopped.seen_ns = stopped.kind == "evaluation" ? 0 : double(stopped.time.length());
       part.seen_ns = std::max(part.busy_ns, part.seen_ns - stopped.seen_ns);
       append(parts, part);
       append(parts, stopped);

@@ -4,10 +4,7 @@
 
 namespace gpuwhy {
 
-/// The load and latency of a job that waits for requests.
-inline std::optional<Serving> find_serving(const PlannedFile& /*file*/, GpuId /*gpu*/,
-                                           const SweptGpu& /*swept*/) {
-  return std::nullopt;
-}
+/// The load and latency of a job that waits for requests. `profile` is that of the GPU.
+std::optional<Serving> find_serving(const PlannedFile& file, GpuId gpu, const Profile& profile);
 
 }  // namespace gpuwhy

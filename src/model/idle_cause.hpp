@@ -22,6 +22,7 @@ enum class IdleCause : std::uint8_t {
   checkpoint,
   gc,
   no_work,
+  logging,
 };
 
 struct IdleCauseName {
@@ -45,6 +46,7 @@ constexpr std::array idle_causes{
     IdleCauseName{IdleCause::checkpoint, "checkpoint", "saving checkpoints"},
     IdleCauseName{IdleCause::gc, "gc", "garbage collection"},
     IdleCauseName{IdleCause::no_work, "no-work", "waiting for requests"},
+    IdleCauseName{IdleCause::logging, "logging", "logging"},
 };
 
 constexpr const IdleCauseName& name_of(IdleCause cause) {

@@ -105,6 +105,58 @@ TEST(Advice, NeverAsksForALargerBatchWhereMemoryIsFull) {
   }
 }
 
+TEST(Advice, TakesNoMicroBatchesAwayFromRanksThatWaitForCollectives) {
+  for (const bool communicates : {false, true}) {
+    SimulatedJob job;
+    in_trainer(job).with_setting("gradient_accumulation_steps", "8");
+    const Finding finding = launch_bound(job, "at::native::add", [&](SimulatedJob& run) {
+      if (!communicates) return (void)in_trainer(run);
+      in_trainer(run).kernel("ncclDevKernel_AllReduce", 400 * microsecond);
+      run.sync();
+    });
+    EXPECT_EQ(finding.id, "launch-bound");
+    EXPECT_EQ(finding.fix.find("Lower gradient_accumulation") == std::string::npos, communicates);
+  }
+}
+
+TEST(Advice, NoFindingAsksForMoreOfAMemoryThatAnotherCallsFull) {
+  const std::pair<const char*, void (*)(SimulatedJob&)> faults[] = {
+      {"host-work", [](SimulatedJob& run) { run.at(9).work(40 * millisecond); }},
+      {"copy-bound", [](SimulatedJob& run) { run.upload(2000 << 20); }},
+      {"small-grid", [](SimulatedJob& run) { run.kernel("few_blocks", 40 * millisecond, 4); }}};
+  for (const auto& [id, fault] : faults) {
+    for (const std::uint64_t used : {8, 79}) {
+      SimulatedJob job;
+      job.tables.rows<GpuReading>().push_back({.memory_used_bytes = used << 30});
+      for (int step = 0; step < 30; ++step) {
+        fault(job);
+        train(job);
+        job.sync();
+      }
+      const Finding finding = job.report().findings.at(0);
+      EXPECT_EQ(finding.id, id);
+      EXPECT_EQ(::testing::Value(finding.fix, ::testing::ContainsRegex("on the GPU|batch the")),
+                used == 8)
+          << id;
+    }
+  }
+}
+
+TEST(Advice, ComesInTheOrderOfItsGain) {
+  // The input takes longer than the launches, but a graph would also hide it behind the GPU's work.
+  SimulatedJob job;
+  job.repeat(100, [](SimulatedJob& run) {
+    in_loader(run.at(9)).work(4 * millisecond);
+    run.at(10).repeat(150, [](SimulatedJob& part) {
+      part.kernel("small", 20 * microsecond);
+      part.work(35 * microsecond);
+    });
+  });
+  const Report report = job.report();
+  ASSERT_THAT(finding_ids(report), ::testing::ElementsAre("launch-bound", "input-stall"));
+  EXPECT_GT(report.findings[0].speedup->low, report.findings[1].speedup->low);
+}
+
 TEST(Advice, BlamesNoTrainerOptionForTheUsersOwnWait) {
   SimulatedJob job;
   in_trainer(job).with_setting("logging_nan_inf_filter", "True");

@@ -31,6 +31,11 @@ void compile_again(SimulatedJob& job, Nanos time) {
   job.at(20).into("torch/_dynamo/convert_frame.py", "_compile").work(time);
 }
 
+void write_histograms(SimulatedJob& job, Nanos time) {
+  job.at(44).into("torch/utils/tensorboard/writer.py", "SummaryWriter.add_histogram");
+  job.into("numpy/lib/_histograms_impl.py", "histogram").work(time);
+}
+
 struct StallCase {
   const char* id;
   void (*stall)(SimulatedJob&, Nanos);
@@ -56,7 +61,9 @@ TEST_P(RecurringStalls, AreJudgedByTheirShareOfTheWholeRun) {
   const Speedup gain = report.findings[0].speedup.value();
   EXPECT_NEAR(gain.high, 2, 0.12);
   EXPECT_GT(gain.low, 1.5);
-  EXPECT_THAT(report.findings[0].evidence, HasSubstr("in " + std::to_string(stalls) + " "));
+  EXPECT_THAT(report.findings[0].evidence,
+              HasSubstr(given.stall == write_histograms ? "% of the time, while logs"
+                                                        : "in " + std::to_string(stalls) + " "));
 }
 
 INSTANTIATE_TEST_SUITE_P(Kinds, RecurringStalls,
@@ -64,6 +71,9 @@ INSTANTIATE_TEST_SUITE_P(Kinds, RecurringStalls,
                                            StallCase{"checkpoint-stall", save_checkpoint, 150,
                                                      900},  // None is traced.
                                            StallCase{"checkpoint-stall", save_checkpoint, 150, 431},
+                                           StallCase{"logging-stall", write_histograms, 1, 431},
+                                           StallCase{"logging-stall", write_histograms, 50, 0},
+                                           StallCase{"logging-stall", write_histograms, 150, 900},
                                            StallCase{"gc-pause", collect_garbage, 15, 0},
                                            StallCase{"gc-pause", collect_garbage, 15, 431},
                                            StallCase{"recompilation", compile_again, 200, 0},
@@ -120,6 +130,18 @@ TEST(Stalls, ThoseThatTheGpusQueueHidesCostNothing) {
   const Report report = job.report();
   EXPECT_THAT(finding_ids(report), IsEmpty());
   EXPECT_GT(report.stats.gpu_utilization, 0.95);
+}
+
+TEST(Stalls, ALoggerThatWaitsForATensorTakesNoTimeFromTheLoader) {
+  SimulatedJob job;
+  job.sampled_between_windows().in_windows(60, 431).repeat(300, [](SimulatedJob& run) {
+    run.at(9).into("torch/utils/data/dataloader.py", "__next__").work(20 * millisecond);
+    run.repeat(4, train).at(44).into("torch/utils/tensorboard/writer.py", "add_scalar");
+    run.into("torch/utils/tensorboard/_convert_np.py", "make_np").read_back();
+  });
+  const Report report = job.report();
+  EXPECT_THAT(finding_ids(report), ElementsAre("input-stall"));
+  EXPECT_NEAR(report.steady.share(report.steady.idle[IdleCause::input]), 0.33, 0.03);
 }
 
 TEST(Stalls, AServerThatWaitsForRequestsGetsItsLoadAndNoFinding) {

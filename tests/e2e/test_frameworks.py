@@ -54,6 +54,19 @@ def test_trainers_checkpoints(tmp_path):
     assert setting_of(finding, "trainer.py") == ("save_steps", "10", True)
 
 
+def test_trainers_evaluations(tmp_path):
+    finding = finding_of(report_on(tmp_path, "trainer.py", "evaluations"), "evaluation-stall")
+    assert finding["inside"] == "transformers: Trainer._evaluate"
+    assert setting_of(finding, "trainer.py") == ("eval_steps", "15", True)
+
+
+def test_lightnings_logs_and_validations(tmp_path):
+    report = report_on(tmp_path, "lightning_logs.py")
+    logs, validations = finding_of(report, "logging-stall"), finding_of(report, "evaluation-stall")
+    assert setting_of(logs, "lightning_logs.py") == ("log_every_n_steps", "1", True)
+    assert setting_of(validations, "lightning_logs.py") == ("val_check_interval", "10", True)
+
+
 def test_lightnings_workers(tmp_path):
     finding = finding_of(report_on(tmp_path, "lightning_images.py"), "input-stall")
     assert finding["inside"].startswith("torchvision: GaussianBlur.forward")
@@ -88,3 +101,5 @@ def test_a_server_that_waits_for_requests(tmp_path):
     assert "host-work" not in [finding["id"] for finding in report["findings"]]
     idle = report["gpus"][0]["steady"]["idle_ns"]
     assert idle["no-work"] > 0.7 * sum(idle.values())
+    assert 0.15 < report["serving"]["load"] < 0.45
+    assert report["serving"]["request"]["median_s"] == pytest.approx(0.020, rel=0.2)

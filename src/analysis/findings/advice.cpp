@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/findings/allocation.hpp"
+#include "analysis/findings/limits.hpp"
 #include "model/frameworks/framework.hpp"
 #include "support/text.hpp"
 
@@ -43,6 +43,13 @@ bool is_at(const FrameRule& rule, const Cost& cost, const Catalog& code) {
          cost.blame.share([&](StackId stack) { return frame_matches(rule, stack, code); }) > 0.5;
 }
 
+bool contradicts_another(const AdviceRule& rule, const Framework& framework, const Summary& run) {
+  const bool lowers_accumulation =
+      !framework.accumulation.empty() && rule.about.setting == framework.accumulation;
+  return (rule.needs_memory && lacks_gpu_memory(run)) ||
+         (lowers_accumulation && needs_micro_batches(run));
+}
+
 }  // namespace
 
 std::optional<Setting> setting_in_force(const Summary& run, const Cost& cost,
@@ -72,7 +79,7 @@ void advise(const Summary& run, const Cost& cost, Finding& finding, AdviceOption
       knows_settings |= setting && !rule.needs_memory;
       if (!holds(rule.about, setting) ||
           !holds(rule.only_if, setting_in_force(run, cost, rule.only_if.setting)) ||
-          (rule.needs_memory && nearly_full_gpu(run) != nullptr) ||
+          contradicts_another(rule, *framework, run) ||
           (options.workers == 0 && contains(rule.text, "{workers}"))) {
         continue;
       }

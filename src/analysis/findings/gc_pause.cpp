@@ -1,3 +1,4 @@
+#include "analysis/findings/limits.hpp"
 #include "analysis/findings/recurring_stall.hpp"
 #include "support/text.hpp"
 
@@ -12,7 +13,10 @@ std::optional<Diagnosis> find_gc_pause(const Summary& run) {
     finding.place = {};
     finding.fix =
         "Call gc.freeze() once the model and the data are loaded, so that their objects are not "
-        "searched again. If the loop keeps adding objects, call gc.disable() and collect by hand.";
+        "searched again.";
+    // Only the collector frees tensors in a cycle of references.
+    if (!lacks_gpu_memory(run) && !lacks_host_memory(run))
+      finding.fix += " If the loop keeps adding objects, call gc.disable() and collect by hand.";
   }
   return diagnose_stalls(run, IdleCause::gc, pauses, std::move(finding), "collection", 0.25);
 }

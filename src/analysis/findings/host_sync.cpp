@@ -2,6 +2,7 @@
 
 #include "analysis/findings/advice.hpp"
 #include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/limits.hpp"
 
 namespace gpuwhy {
 
@@ -44,6 +45,8 @@ std::optional<Diagnosis> find_host_sync(const Summary& run) {
       [](Graph& job) { job.drop_waits(IdleCause::sync); },
       read_in_one_piece};
   advise(run, waits, found.finding);
+  if (run.runs_python && !found.finding.setting && lacks_gpu_memory(run))
+    found.finding.fix += " Memory is short, so keep only a running sum, without its gradients.";
   return found;
 }
 

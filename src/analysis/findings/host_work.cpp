@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/limits.hpp"
 #include "analysis/findings/transfers.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -23,7 +24,8 @@ std::optional<Diagnosis> find_host_work(const Summary& run) {
        fmt::format("Idle {}, in {} outside CUDA.{}",
                    time_lost(run.profile, work, work.recurring_ns()),
                    how_often(work, work.count, "pause"), spread.empty() ? "" : spread + "."),
-       "Do this work on the GPU, on another thread, or less often."},
+       lacks_gpu_memory(run) ? "Do this work on another thread, or less often."
+                             : "Do this work on the GPU, on another thread, or less often."},
       {IdleCause::host_work},
       run.profile.share(work.recurring_ns()),
       // The function that the finding names gets four times as fast.

@@ -2,6 +2,7 @@
 
 #include "analysis/findings/advice.hpp"
 #include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/limits.hpp"
 #include "analysis/findings/transfers.hpp"
 #include "support/units.hpp"
 
@@ -70,7 +71,9 @@ std::optional<Diagnosis> find_input_stall(const Summary& run) {
   const double most_workers = !cores_limit    ? HUGE_VAL
                               : knows_workers ? std::max(in_use, cores)
                                               : std::max(4.0, cores);
-  if (is_cpu_full) {
+  if (lacks_host_memory(run)) {
+    finding.fix = "More workers need more memory, so decode and augment ahead of time.";
+  } else if (is_cpu_full) {
     finding.fix =
         "The CPU is full: decode and augment ahead of time or on the GPU, or ask for more cores.";
   } else {

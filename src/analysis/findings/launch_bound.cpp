@@ -2,6 +2,7 @@
 
 #include "analysis/findings/advice.hpp"
 #include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/limits.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -35,8 +36,12 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
   Finding finding{"launch-bound", "The CPU cannot launch work fast enough", run.place_of(launches),
                   "",
                   "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work."};
+  const bool lacks_memory = lacks_gpu_memory(run);
+  if (lacks_memory) finding.fix = "Capture the loop's body in a CUDA graph, or fuse kernels.";
   if (profile.graph_ops * 2 > profile.ops) {
-    finding.fix = "Put more work into each CUDA graph, or give each kernel more work.";
+    finding.fix = lacks_memory
+                      ? "Put more work into each CUDA graph."
+                      : "Put more work into each CUDA graph, or give each kernel more work.";
   } else {
     advise(run, launches, finding);
   }

@@ -10,7 +10,8 @@ namespace gpuwhy {
 std::optional<Diagnosis> find_pageable_copies(const Summary& run) {
   const Cost& copies = run.profile[CostKind::pageable_transfer];
   const Cost& staging = run.profile.idle[IdleCause::pageable_copy];
-  if (is_stragglers(run, IdleCause::pageable_copy) || copies.count == 0 || copies_are_of_saves(run))
+  if (is_stragglers(run, IdleCause::pageable_copy) || copies.count == 0 ||
+      copies_are_of(run, Activity::checkpoint) || copies_are_of(run, Activity::logging))
     return std::nullopt;
   const double lost_ns = copies.ns + staging.recurring_ns();
   const Place place = run.place_of(copies);

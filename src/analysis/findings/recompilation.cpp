@@ -5,10 +5,8 @@ namespace gpuwhy {
 std::optional<Diagnosis> find_recompilation(const Summary& run) {
   // The same cause holds imports, and the start-up of each later process.
   const Cost& all = run.profile.idle[IdleCause::startup];
-  const Catalog& code = run.code.catalog();
-  const std::vector<Activity> activities = stack_activities(code);
   const double compiling =
-      all.blame.share([&](StackId stack) { return activities[stack] == Activity::compiling; });
+      all.blame.share([&](StackId stack) { return run.activities[stack] == Activity::compiling; });
   const double count = run.stall_counts[IdleCause::startup];
   if (compiling < 0.5 || count < 2) return std::nullopt;
   // One more compilation stays, for shapes of any size.

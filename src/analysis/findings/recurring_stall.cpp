@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/findings/advice.hpp"
+#include "analysis/findings/transfers.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -37,6 +38,29 @@ std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, co
                    share,
                    [=](Graph& job) { job.scale(left, cause); },
                    [=](Graph& job) { job.scale(0, cause); }};
+}
+
+std::optional<Diagnosis> diagnose_with_copies(const Summary& run, IdleCause cause,
+                                              Activity activity, const Finding& finding,
+                                              std::string_view what) {
+  Cost cost = run.profile.idle[cause];
+  const bool has_copies = copies_are_of(run, activity);
+  if (has_copies) {
+    cost.ns +=
+        run.profile[CostKind::pageable_transfer].ns + run.profile.idle[IdleCause::pageable_copy].ns;
+  }
+  constexpr double left = 0.1;
+  std::optional<Diagnosis> found = diagnose_stalls(run, cause, cost, finding, what, left);
+  if (!found || !found->least || !has_copies) return found;
+  const auto with_copies = [](Edit rest, double factor) {
+    return [=, rest = std::move(rest)](Graph& job) {
+      rest(job);
+      job.scale(factor, [](const Node& node) { return node.kind == CostKind::pageable_transfer; });
+    };
+  };
+  found->least = with_copies(found->least, left);
+  found->most = with_copies(found->most, 0);
+  return found;
 }
 
 }  // namespace gpuwhy

@@ -9,4 +9,10 @@ namespace gpuwhy {
 std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, const Cost& cost,
                                          Finding finding, std::string_view what, double left);
 
+/// The same for a stall that also takes data off the GPU, within `activity`, and that its fix makes
+/// ten times as rare.
+std::optional<Diagnosis> diagnose_with_copies(const Summary& run, IdleCause cause,
+                                              Activity activity, const Finding& finding,
+                                              std::string_view what);
+
 }  // namespace gpuwhy

@@ -23,8 +23,8 @@ void overlap_transfers(Graph& job, const IsChosen& is_chosen) {
   job.run_in_background(std::max(by_direction[0], by_direction[1]));
 }
 
-/// Whether the pageable copies are mostly those that take a checkpoint off the GPU.
-bool copies_are_of_saves(const Summary& run);
+/// Whether the pageable copies are mostly made within this activity, such as a save.
+bool copies_are_of(const Summary& run, Activity activity);
 
 /// If most of the copied bytes were on the GPU already, the fix is to leave them there. That
 /// becomes the hopeful assumption, since the tracer compares only a sample of the bytes.

@@ -75,6 +75,22 @@ constexpr FrameRule waiting_rules[] = {
 /// What those block in. Others block there too.
 constexpr FrameRule blocking_rules[] = {
     {"/selectors.py"}, {"/threading.py", "wait"}, {"/grpc/_common.py"}};
+/// Loggers that belong to no framework.
+constexpr FrameRule logging_rules[] = {
+    {"/logging/__init__.py"},           {"/torch/utils/tensorboard/writer.py"},
+    {"/tensorboardX/writer.py"},        {"/flax/metrics/tensorboard.py"},
+    {"/wandb/sdk/wandb_run.py", "log"}, {"/wandb/sdk/data_types/"},
+    {"/mlflow/tracking/fluent.py"},     {"/tqdm/std.py", "refresh"},
+};
+/// Where a logger that was given a tensor waits for its value.
+constexpr FrameRule read_back_rules[] = {
+    {"/torch/utils/tensorboard/_convert_np.py"},
+    {"/tensorboardX/x2num.py"},
+    {"/utilities/apply_func.py"},
+    {"/wandb/util.py", "json_friendly"},
+    {"/torch/_tensor"},
+    {"/jax/_src/array.py"},
+};
 constexpr FrameRule pool_thread{"/concurrent/futures/thread.py", "_worker"};
 
 bool matches_any(std::span<const FrameRule> rules, const StackFrame& frame,
@@ -124,12 +140,36 @@ bool speaks_of_input(std::string_view name) {
          (names_input && (words.size() == 1 || has({"get", "next", "make", "sample", "prepare"})));
 }
 
+/// "run_validation" does, but not "train_and_evaluate", "evaluate_actions" or "validate_input".
+bool speaks_of_evaluation(std::string_view name) {
+  constexpr std::string_view nouns[] = {"eval",     "evaluate",   "evaluation", "val",
+                                        "validate", "validation", "test"};
+  constexpr std::string_view others[] = {"run", "do", "model", "net", "one", "epoch", "loop", "fn"};
+  const std::vector<std::string> words = words_of(name);
+  const auto count_in = [&](std::span<const std::string_view> list) {
+    return std::ranges::count_if(words, [&](auto& word) { return std::ranges::count(list, word); });
+  };
+  return name == "estimate_loss" ||
+         (count_in(nouns) > 0 && count_in(nouns) + count_in(others) == std::ssize(words));
+}
+
 }  // namespace
 
-bool trains(const Catalog& catalog) {
-  return std::ranges::any_of(catalog.names, [](std::string_view name) {
-    return name.ends_with(".py") && (contains(name, "torch/optim/") || contains(name, "optax/") ||
-                                     contains(name, "torch/autograd/graph"));
+bool is_training_code(std::string_view file) {
+  return file.ends_with(".py") && (contains(file, "torch/optim/") || contains(file, "optax/") ||
+                                   contains(file, "torch/autograd/graph"));
+}
+
+bool trains(const Catalog& catalog) { return std::ranges::any_of(catalog.names, is_training_code); }
+
+bool reads_back(const StackFrame& frame, const Catalog& catalog) {
+  return matches_any(read_back_rules, frame, catalog);
+}
+
+bool evaluates(const StackFrame& frame, const Catalog& catalog) {
+  if (frame.users_own) return speaks_of_evaluation(catalog.names[frame.function]);
+  return std::ranges::any_of(all_frameworks(), [&](const Framework* framework) {
+    return matches_any(framework->evaluates, frame, catalog);
   });
 }
 
@@ -144,7 +184,9 @@ Activity frame_activity(const StackFrame& frame, const Catalog& catalog) {
   if (pool_thread.matches(catalog.names[frame.file], function)) return Activity::idle_in_pool;
   for (const Framework* framework : all_frameworks()) {
     if (matches_any(framework->saves, frame, catalog)) return Activity::checkpoint;
+    if (matches_any(framework->logs, frame, catalog)) return Activity::logging;
   }
+  if (matches_any(logging_rules, frame, catalog)) return Activity::logging;
   // Imported traces give paths from the package's name on.
   const std::string path = "/" + std::string{installed_path(catalog.names[frame.file])};
   for (const auto& [part, activity] : library_rules) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +19,7 @@ enum class Activity : std::uint8_t {
   waiting,       ///< For a request, for the user, or until the next item is due.
   fetching,      ///< Looks like reading input, which an upload must confirm.
   dequeuing,     ///< The same, from a queue.
+  logging,
   importing,
   collective,
   checkpoint,
@@ -37,8 +39,17 @@ constexpr Activity nested(Activity outer, Activity inner) {
   return outer >= Activity::fetching && outer > inner ? outer : inner;
 }
 
+/// Whether a file is part of an optimizer or of the backward pass.
+bool is_training_code(std::string_view file);
+
 /// By its stacks. A training job's pace is never set from outside.
 bool trains(const Catalog& catalog);
+
+/// Whether a logger's frame may be waiting for the GPU, which is then not idle.
+bool reads_back(const StackFrame& frame, const Catalog& catalog);
+
+/// Whether it is a framework's evaluation loop, or a function that its user named for one.
+bool evaluates(const StackFrame& frame, const Catalog& catalog);
 
 Activity frame_activity(const StackFrame& frame, const Catalog& catalog);
 
@@ -46,7 +57,7 @@ Activity frame_activity(const StackFrame& frame, const Catalog& catalog);
 std::vector<Activity> stack_activities(const Catalog& catalog);
 
 /// A thread that waits for a task from the main thread waits for whatever that one does.
-inline StackId stack_to_blame(StackId own, StackId main, const std::vector<Activity>& activities) {
+inline StackId stack_to_blame(StackId own, StackId main, std::span<const Activity> activities) {
   const bool waits_for_main =
       activities[own] == Activity::idle_in_pool ||
       (activities[own] == Activity::dequeuing && activities[main] == Activity::waiting);

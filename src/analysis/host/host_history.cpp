@@ -22,13 +22,14 @@ void paint_range(Track<RangeMark>& track, const Range& range, Activity activity)
 
 }  // namespace
 
-HostHistory::HostHistory(const EventSource& source, std::vector<bool> step_names, Interval time)
+HostHistory::HostHistory(const EventSource& source, std::span<const Activity> activities,
+                         Interval time, std::vector<bool> step_names)
     : catalog_{source.catalog()},
       calls_{source.rows<HostCall>(time)},
       ranges_{source.rows<Range>(time)},
       samples_{source.rows<StackSample>(time)},
       step_names_{std::move(step_names)},
-      stack_activities_{std::make_shared<std::vector<Activity>>(stack_activities(catalog_))},
+      stack_activities_{activities},
       name_activities_(catalog_.names.size()),
       processes_(catalog_.processes.size()) {}
 
@@ -156,7 +157,8 @@ void HostHistory::add(StackSample sample) {
   if (sample.correlation == 0) {
     process.timed_samples = true;
     if (sample.main_thread) process.main_stack = sample.stack;
-    sample.stack = stack_to_blame(sample.stack, process.main_stack, *stack_activities_);
+    if (!stack_activities_.empty())
+      sample.stack = stack_to_blame(sample.stack, process.main_stack, stack_activities_);
   } else {
     thread.last_call_sample = sample;
     thread.calls.paint({sample.start, sample.end}, {CallKind::tracer});

@@ -44,9 +44,10 @@ struct ThreadHistory {
 /// What the job's threads did lately, read in step with the GPU's operations.
 class HostHistory {
  public:
-  /// `step_names` marks the names of the ranges that begin a step, and may be empty.
-  explicit HostHistory(const EventSource& source, std::vector<bool> step_names = {},
-                       Interval time = all_time);
+  /// `activities` must outlive this. Without them it serves only to find launches. `step_names`
+  /// marks the names of the ranges that begin a step, and may be empty.
+  HostHistory(const EventSource& source, std::span<const Activity> activities,
+              Interval time = all_time, std::vector<bool> step_names = {});
   /// A history of the same file that knows only `time`.
   HostHistory(const EventSource& source, const HostHistory& whole, Interval time);
 
@@ -87,7 +88,7 @@ class HostHistory {
 
   Interval steps(ProcessId process) const { return processes_[process].step; }
 
-  Activity activity_of(StackId stack) const { return (*stack_activities_)[stack]; }
+  Activity activity_of(StackId stack) const { return stack_activities_[stack]; }
   const Catalog& catalog() const { return catalog_; }
 
  private:
@@ -125,7 +126,7 @@ class HostHistory {
   Cursor<Range> ranges_;
   Cursor<StackSample> samples_;
   std::vector<bool> step_names_;
-  std::shared_ptr<const std::vector<Activity>> stack_activities_;
+  std::span<const Activity> stack_activities_;
   std::vector<std::optional<Activity>> name_activities_;
   std::vector<Process> processes_;
 };

@@ -14,14 +14,13 @@ bool waits_for_a_task(StackId stack, const Catalog& catalog) {
   return is_in_queue;
 }
 
-void LoaderWorkers::add(const EventSource& source, Interval time, StackTable& code) {
+void LoaderWorkers::add(const EventSource& source, std::span<const Activity> activities,
+                        Interval time, StackTable& code) {
   std::map<std::pair<StackId, bool>, double> counts;
   for (Cursor rows{source.rows<WorkerSample>(time)}; const WorkerSample* row = rows.next();) {
     ++counts[{row->stack, row->state == WorkerState::running}];
   }
-  if (counts.empty()) return;
   const Catalog& catalog = source.catalog();
-  const std::vector<Activity> activities = stack_activities(catalog);
   for (const auto& [key, count] : counts) {
     const auto [stack, is_running] = key;
     if (activities[stack] != Activity::loader) continue;

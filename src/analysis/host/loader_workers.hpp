@@ -17,7 +17,8 @@ struct LoaderWorkers {
   double all() const { return computing + blocked + idle; }
 
   /// The blame gets the ids of `code`.
-  void add(const EventSource& source, Interval time, StackTable& code);
+  void add(const EventSource& source, std::span<const Activity> activities, Interval time,
+           StackTable& code);
 };
 
 }  // namespace gpuwhy

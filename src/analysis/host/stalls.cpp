@@ -15,6 +15,7 @@ std::optional<IdleCause> stall_cause(Activity activity) {
   if (activity == Activity::checkpoint) return IdleCause::checkpoint;
   if (activity == Activity::compiling) return IdleCause::startup;
   if (activity == Activity::collecting) return IdleCause::gc;
+  if (activity == Activity::logging) return IdleCause::logging;
   return activity == Activity::waiting ? std::optional{IdleCause::no_work} : std::nullopt;
 }
 
@@ -23,11 +24,15 @@ class StallFinder {
   StackId main_stack = 0;
   Stalls stalls;
 
-  void add(const StackSample& sample, StackId stack, Activity activity) {
-    const bool is_traced = sample.weight_us == 0;
+  /// The time that the next sample stands for.
+  Nanos weigh(const StackSample& sample) {
     const Nanos since = sample.end - std::exchange(last_sample_, sample.end);
-    const Nanos weight = is_traced ? std::clamp<Nanos>(since, 0, longest_sample_interval)
-                                   : sample.weight_us * microsecond;
+    return sample.weight_us == 0 ? std::clamp<Nanos>(since, 0, longest_sample_interval)
+                                 : sample.weight_us * microsecond;
+  }
+
+  void add(const StackSample& sample, Nanos weight, StackId stack, Activity activity) {
+    const bool is_traced = sample.weight_us == 0;
     std::optional<IdleCause> cause = stall_cause(activity);
     if (last_cause_ == IdleCause::startup && activity == Activity::framework &&
         sample.end - stalls.list.back().time.end < longest_break_in_compiling) {
@@ -100,6 +105,12 @@ ByCause<double> Stalls::time_in(Interval time) const {
   return ns;
 }
 
+ByCause<double> Stalls::time_apart_in(Interval time) const {
+  ByCause<double> ns = time_in(time);
+  for (const IdleCause cause : stall_causes) ns[cause] *= !is_left_to_windows[cause];
+  return ns;
+}
+
 std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source) {
   struct Seen {
     std::uint64_t calls = 0;
@@ -132,12 +143,12 @@ std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source
   return threads;
 }
 
-std::vector<Stalls> read_stalls(const EventSource& source) {
+std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activity> activities) {
   const Catalog& catalog = source.catalog();
   std::vector<Stalls> all(catalog.processes.size());
-  const std::vector<Activity> activities = stack_activities(catalog);
-  if (std::ranges::none_of(activities, [](Activity each) { return stall_cause(each).has_value(); }))
-    return all;
+  const std::vector<StackId> evaluating = evaluating_frames(catalog);
+  const auto stalls = [](Activity each) { return stall_cause(each).has_value(); };
+  if (evaluating.empty() && std::ranges::none_of(activities, stalls)) return all;
   const std::vector<std::optional<ThreadId>> launching = launching_threads(source);
   std::vector<StallFinder> finders(all.size());
   for (Cursor samples{source.rows<StackSample>()}; const StackSample* sample = samples.next();) {
@@ -146,7 +157,14 @@ std::vector<Stalls> read_stalls(const EventSource& source) {
     if (sample->main_thread) finder.main_stack = sample->stack;
     if (sample->thread != launching[sample->process]) continue;
     const StackId stack = stack_to_blame(sample->stack, finder.main_stack, activities);
-    finder.add(*sample, stack, activities[stack]);
+    const Nanos weight = finder.weigh(*sample);
+    const Activity activity = activities[stack];
+    const bool may_wait =
+        activity == Activity::logging && reads_back(catalog.stacks[stack], catalog);
+    finder.add(*sample, weight, stack, may_wait ? Activity::other : activity);
+    if (evaluating.empty()) continue;
+    // A stall within an evaluation has a finding of its own.
+    finder.stalls.evaluations.add(*sample, stalls(activity) ? 0 : weight, evaluating[stack]);
   }
   std::ranges::transform(finders, all.begin(), [](auto& each) { return std::move(each.stalls); });
   return all;

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "analysis/host/blame.hpp"
+#include "analysis/host/evaluations.hpp"
 
 namespace gpuwhy {
 
 /// The causes that come now and then, so that trace windows may miss them or show too many.
 inline constexpr std::array stall_causes{IdleCause::checkpoint, IdleCause::startup, IdleCause::gc,
-                                         IdleCause::no_work};
+                                         IdleCause::no_work, IdleCause::logging};
 
-/// A time in which the launching thread saved, compiled, collected garbage or waited for work.
+/// A time in which the launching thread saved, compiled, collected, logged or waited for work.
 struct Stall {
   Interval time;
   IdleCause cause = IdleCause::unknown;
@@ -29,10 +30,14 @@ struct Stalls {
   std::vector<Stall> list;  ///< In order.
   std::vector<ThinnedStalls> thinned;
   ByCause<Blame> blame;
+  Evaluations evaluations;
   bool is_sampled_between_windows = false;
+  ByCause<bool> is_left_to_windows;  ///< It comes in most steps, so they show its share.
 
   /// The time that each cause took within `time`.
   ByCause<double> time_in(Interval time) const;
+  /// The same without the causes that are left to the trace windows.
+  ByCause<double> time_apart_in(Interval time) const;
   /// Those that reach into `time`.
   std::span<const Stall> during(Interval time) const;
 };
@@ -42,6 +47,6 @@ struct Stalls {
 std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source);
 
 /// By process.
-std::vector<Stalls> read_stalls(const EventSource& source);
+std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activity> activities);
 
 }  // namespace gpuwhy

@@ -1,6 +1,7 @@
 #include "analysis/segment/loops.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 namespace gpuwhy {
@@ -20,12 +21,13 @@ std::size_t total_ops(const std::vector<OpRange>& ranges) {
                                std::mem_fn(&OpRange::size));
 }
 
-/// How many of the operations the loop's typical step has too.
-double shared_ops(std::span<const OpDigest> ops, OpRange range, const Loop& loop) {
+/// How many of the operations the loop's typical step has too, if it runs `steps` times.
+double shared_ops(std::span<const OpDigest> ops, OpRange range, const Loop& loop,
+                  std::uint32_t steps = 1) {
   static thread_local std::array<std::uint32_t, 128> used{};
   const auto part = ops.subspan(range.first, range.size());
   std::size_t shared = 0;
-  for (const OpDigest& op : part) shared += ++used[bin_of(op)] <= loop.symbols[bin_of(op)];
+  for (const OpDigest& op : part) shared += ++used[bin_of(op)] <= steps * loop.symbols[bin_of(op)];
   for (const OpDigest& op : part) used[bin_of(op)] = 0;
   return double(shared);
 }
@@ -85,6 +87,7 @@ std::optional<Loop> find_loop(std::span<const OpDigest> ops, std::span<const OpR
 
 Loop::Loop(std::span<const OpDigest> ops, OpRange step, Anchor found_by)
     : anchor{found_by}, typical{step} {
+  std::map<std::uint32_t, int> backward;
   for (const OpDigest& op : ops.subspan(step.first, step.size())) {
     ++symbols[bin_of(op)];
     if (&op != &ops[step.first]) longest_gap = std::max(longest_gap, op.start - (&op)[-1].end);
@@ -93,7 +96,9 @@ Loop::Loop(std::span<const OpDigest> ops, OpRange step, Anchor found_by)
     attention_kernels += (op.traits & trait::attention) != 0;
     optimizer_kernels += (op.traits & trait::optimizer) != 0;
     if (op.is_kernel) kernel_ns += double(op.end - op.start);
+    if ((op.traits & trait::backward) != 0) ++backward[op.symbol];
   }
+  has_one_backward_pass = std::ranges::any_of(backward, [](auto each) { return each.second == 1; });
 }
 
 bool Loop::is_step_like() const {
@@ -185,7 +190,10 @@ void LoopFinder::add_rest(const OpRange& range) {
   double most = least_overlap * double(range.size());
   for (const Known& known : marked_ ? std::vector{*marked_} : known_) {
     const Loop& loop = loops_[known.id];
-    const double shared = shared_ops(ops_, range, loop);
+    // A window without a whole step may hold the end of one and the start of the next.
+    const bool may_cut_two = range.closes_window && range.size() > loop.typical.size() &&
+                             range.size() < 2 * loop.typical.size();
+    const double shared = shared_ops(ops_, range, loop, may_cut_two ? 2 : 1);
     if (shared < most || loop.is_layer()) continue;
     most = shared + 1;
     piece = {range, known.id, Piece::cut_step};

@@ -21,6 +21,7 @@ struct Loop {
   double kernel_ns = 0;
   Nanos longest_gap = 0;
   std::uint8_t traits = 0;
+  bool has_one_backward_pass = false;  ///< Some kernel of that pass runs only once.
 
   Loop(std::span<const OpDigest> ops, OpRange step, Anchor found_by = {});
 

@@ -97,7 +97,7 @@ std::map<Lane, MarkedSteps> find_marked_steps(const EventSource& source,
   for (Cursor rows{source.rows<Hole>()}; const Hole* hole = rows.next();) {
     extend_list(holes[{hole->process, hole->is_pause()}], {hole->start, hole->end});
   }
-  HostHistory host{source, std::move(step_names)};
+  HostHistory host{source, {}, all_time, std::move(step_names)};
   MarkReader marks{source};
   StickyMap<Lane, std::optional<MarkedLane>> lanes;
   for (Cursor ops{source.rows<GpuOp>()}; const GpuOp* op = ops.next();) {

@@ -1,5 +1,6 @@
 #include "analysis/segment/plan.hpp"
 
+#include "analysis/segment/accumulation.hpp"
 #include "analysis/segment/step_times.hpp"
 #include "analysis/windows/sampling_weights.hpp"
 #include "analysis/windows/untraced_stalls.hpp"
@@ -119,7 +120,11 @@ void mark_startup(std::vector<Segment>& segments, double all_ns) {
     const bool is_much_work = each.loop == no_loop &&
                               each.work.kernel_ns >= least_early_share * all_ns &&
                               2 * each.work.kernel_ns >= double(each.work_end - each.time.start);
-    if (has_loop ? each.is_timed || is_much_work : kernels_left_ns <= 0 || each.steps > 0) return;
+    // Steps may be so long that few trace windows hold a whole one.
+    const bool fills_window = each.kind == Piece::cut_step && each.steps > 1 && each.window > 0;
+    if (has_loop ? each.is_timed || is_much_work || fills_window
+                 : kernels_left_ns <= 0 || each.steps > 0)
+      return;
     each.is_startup = true;
   }
 }
@@ -225,6 +230,8 @@ void close_plan(Plan& plan, const EventSource& source, const Survey& survey) {
   }
   const auto most = std::ranges::max_element(times, {}, [](auto& each) { return each.second; });
   plan.main_loop = most != times.end() && 2 * most->second >= other_work_ns ? most->first : no_loop;
+  count_optimizer_steps(plan, source, survey);
+  plan.untraced_stalls = untraced_stalls(plan, survey);
 }
 
 /// Processes that follow each other each give the GPU their segments. Of those that run side by

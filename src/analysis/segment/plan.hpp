@@ -2,10 +2,19 @@
 
 #include <ranges>
 
+#include "analysis/profile/profile.hpp"
 #include "analysis/segment/survey.hpp"
 #include "model/report.hpp"
 
 namespace gpuwhy {
+
+/// How the main loop relates to the optimizer's steps.
+struct Accumulation {
+  std::string_view step_kind;  ///< As in the report.
+  std::optional<std::uint64_t> micro_batches;
+  /// The loop's segments in a step. Above 1, each counts as that fraction of a step.
+  std::uint64_t parts = 1;
+};
 
 /// How the time of a GPU, or of one process on it, counts in the report.
 struct Plan {
@@ -16,8 +25,10 @@ struct Plan {
   Interval counted;  ///< The run after start-up.
   std::optional<Extrapolation> extrapolation;
   std::optional<double> pace_margin;  ///< Of the time for a step between trace windows, as a share.
-  double unexplained_ns =
-      0;  ///< Between trace windows, beyond what the launches there account for.
+  /// Between trace windows, beyond what the launches there account for.
+  double unexplained_ns = 0;
+  Profile untraced_stalls;  ///< The time of the stalls between trace windows, and no other.
+  Accumulation accumulation;
 
   bool is_timed_step(const Segment& each) const { return each.is_timed && each.loop == main_loop; }
   /// Without a loop, the whole run is the step.

@@ -14,6 +14,7 @@ struct Work {
   double conditional_nodes = 0;
   double op_ns = 0;
   double kernel_ns = 0;
+  double updates = 0;  ///< How often an optimizer's kernels began after a backward pass.
 
   void add(const Work& other) {
     ops += other.ops;
@@ -23,6 +24,7 @@ struct Work {
     conditional_nodes += other.conditional_nodes;
     op_ns += other.op_ns;
     kernel_ns += other.kernel_ns;
+    updates += other.updates;
   }
 };
 

@@ -12,6 +12,13 @@ namespace {
 
 constexpr std::size_t slowest_kept = 3;
 
+struct StepTime {
+  double ns = 0;
+  double steps = 0;
+
+  double seconds() const { return ns / steps / second; }
+};
+
 double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
@@ -107,20 +114,29 @@ std::vector<std::size_t> slowest_steps(const Plan& plan) {
 }
 
 Steps time_steps(const Plan& plan, LoopId loop) {
+  const std::uint64_t parts = loop == plan.main_loop ? plan.accumulation.parts : 1;
   Steps steps;
   std::vector<double> seconds;
   RatioEstimate mean;
+  double timed = 0;
+  StepTime open;
   for (const Segment& each : plan.segments) {
     if (each.loop != loop) continue;
     steps.count += each.starts;
     if (!each.is_timed) continue;
     const double pace = each.pace.value_or(1);
-    steps.timed_count += std::llround(each.steps);
-    seconds.push_back(pace * each.step_ns() / second);
+    timed += each.steps;
+    // Any so many micro-batches in a row hold one update.
+    open = {open.ns + pace * each.ns(), open.steps + each.steps};
+    if (open.steps > 1 - 1e-6) seconds.push_back(std::exchange(open, {}).seconds());
     const double paced = (each.weight - each.untraced) * pace + each.untraced * each.untraced_pace;
     mean.add({paced * each.ns() / second, each.weight * each.steps});
   }
+  steps.count = (steps.count + parts - 1) / parts;
+  steps.timed_count = std::llround(timed);
+  if (parts > 1) steps.timed_in_parts = timed;
   if (mean.base() == 0) return steps;
+  if (seconds.empty()) seconds.push_back(open.seconds());
   steps.mean_s = mean.ratio();
   steps.median_s = quantile(seconds, 0.5);
   steps.p95_s = quantile(seconds, 0.95);

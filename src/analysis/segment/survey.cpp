@@ -145,6 +145,12 @@ class LaneReader {
     if (!window_numbers_.empty()) window_numbers_ = {window_numbers_.back()};
   }
 
+  bool begins_update(const OpDigest& op) {
+    if ((op.traits & trait::optimizer) != 0) return std::exchange(has_gradients_, false);
+    has_gradients_ |= (op.traits & trait::backward) != 0;
+    return false;
+  }
+
   void add_segments(const Piece& piece, std::size_t window) {
     const std::size_t most = std::max(least_segments, most_segments / survey_.lanes.size());
     for (std::size_t at = piece.ops.first; at < piece.ops.last;) {
@@ -166,6 +172,7 @@ class LaneReader {
         work.op_ns += double(op.end - op.start);
         work.kernels += op.is_kernel && !op.is_trial;
         work.kernel_ns += op.is_kernel && !op.is_trial ? double(op.end - op.start) : 0;
+        work.updates += begins_update(op);
       }
       segment.time.end = segment.work_end;
       segment.work = work;
@@ -192,20 +199,22 @@ class LaneReader {
   std::vector<std::size_t> window_numbers_;
   std::size_t next_mark_ = 0;
   bool has_ops_ = false;
+  bool has_gradients_ = false;
 };
 
 }  // namespace
 
 Survey survey_file(const EventSource& source, const StepOptions& options) {
   const Catalog& catalog = source.catalog();
-  Survey survey{.holes = read_holes(source),
-                .stalls = read_stalls(source),
+  Survey survey{.activities = stack_activities(catalog),
+                .holes = read_holes(source),
                 .ending = read_ending(source),
                 .range = catalog.range};
+  survey.stalls = read_stalls(source, survey.activities);
   for (const ProcessInfo& process : catalog.processes)
     survey.has_ended.push_back(process.ended.has_value());
   std::map<Lane, MarkedSteps> marked = find_marked_steps(source, options);
-  const TrialRuns trials{source};
+  const TrialRuns trials{source, survey.activities};
   std::vector<std::optional<std::uint8_t>> traits(catalog.names.size());
   StickyMap<Lane, std::optional<LaneReader>> readers;
   for (Cursor ops{source.rows<GpuOp>()}; const GpuOp* op = ops.next();) {

@@ -19,6 +19,7 @@ struct LaneSurvey {
 struct Survey {
   std::map<Lane, LaneSurvey> lanes;
   std::vector<Loop> loops;
+  std::vector<Activity> activities;  ///< By stack.
   TraceHoles holes;
   std::vector<Stalls> stalls;  ///< By process.
   Ending ending;

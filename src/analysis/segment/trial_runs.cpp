@@ -2,15 +2,12 @@
 
 #include <map>
 
-#include "analysis/host/activity.hpp"
-
 namespace gpuwhy {
 
-TrialRuns::TrialRuns(const EventSource& source) {
+TrialRuns::TrialRuns(const EventSource& source, std::span<const Activity> activities) {
   const Catalog& catalog = source.catalog();
   std::vector<std::vector<Interval>> times(catalog.processes.size());
 
-  const std::vector<Activity> activities = stack_activities(catalog);
   std::map<std::pair<ProcessId, ThreadId>, Nanos> compiling_since;
   for (Cursor samples{source.rows<StackSample>()}; const StackSample* sample = samples.next();) {
     const std::pair thread{sample->process, sample->thread};

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/host/activity.hpp"
 #include "analysis/intervals.hpp"
 #include "model/event_source.hpp"
 
@@ -10,7 +11,7 @@ namespace gpuwhy {
 /// Knows the operations that a compiler ran to tune its kernels. They repeat, but are no steps.
 class TrialRuns {
  public:
-  explicit TrialRuns(const EventSource& source);
+  TrialRuns(const EventSource& source, std::span<const Activity> activities);
 
   bool includes(const GpuOp& op) const {
     const std::vector<Interval>& times = compiling_[op.process].parts();

@@ -27,8 +27,9 @@ struct Pace {
 };
 
 std::optional<Pace> pace_of(std::vector<PaceSample> samples) {
-  std::erase_if(samples,
-                [](auto& s) { return !s.is_in_one_loop || s.traced_ns <= 0 || s.ratio() <= 0; });
+  std::erase_if(samples, [](const PaceSample& each) {
+    return !each.is_in_one_loop || each.own_launches * each.traced_ns <= 0 || each.ratio() <= 0;
+  });
   if (samples.empty()) return std::nullopt;
   const double usual = weighted_median_ratio(samples);
   // Like a slow first step, a slow first stretch is warm-up.
@@ -37,7 +38,7 @@ std::optional<Pace> pace_of(std::vector<PaceSample> samples) {
   double steps = 0;
   for (const PaceSample& sample : samples) {
     time.add({sample.ratio() * sample.traced_ns, sample.traced_ns});
-    steps += sample.steps;
+    steps += sample.own_launches * sample.steps;
   }
   // A stretch ends anywhere in a step, and a step's launches may come in one burst.
   const double quantisation_error = 1 / steps;
@@ -61,7 +62,7 @@ void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_
   stretch.is_in_one_loop &=
       pauses.size() == 1 && time > 0 && (gpu_start - pause.time.start) * 50 <= time;
   // Only the time on the GPU has the stalls taken out.
-  if (!stretch.is_in_one_loop || stretch.stalled_ns > 0) return;
+  if (!stretch.is_in_one_loop || stretch.stalled_ns > 0 || stretch.evaluation_ns > 0) return;
   stretch.host_ratio =
       double(time) / stretch.traced_ns * double(pause.launches) / double(last->launches);
 }

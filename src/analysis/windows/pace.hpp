@@ -14,7 +14,13 @@ struct PaceSample {
 
   double stalled_ns = 0;  ///< Measured by itself, and not part of `ns`.
 
-  double ratio() const { return host_ratio.value_or(ns / traced_ns); }
+  /// Of `ns`, what evaluations took, and the share of the launches that was not theirs.
+  double evaluation_ns = 0;
+  double own_launches = 1;
+
+  double ratio() const {
+    return host_ratio.value_or((ns - evaluation_ns) / (own_launches * traced_ns));
+  }
 };
 
 /// No window follows the last pause to show when its work ended, so the host's clock must do.

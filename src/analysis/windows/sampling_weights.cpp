@@ -143,7 +143,7 @@ Segment weigh_leading_pause(Nanos from, std::span<const Pause> pauses,
 /// While the GPU still has work queued, a stall of the host costs nothing.
 void take_out_stalls(const Stalls& stalls, const WindowSample& like, double launches,
                      Segment& between, PaceSample& stretch) {
-  const ByCause<double> causes = stalls.time_in(between.time);
+  const ByCause<double> causes = stalls.time_apart_in(between.time);
   const double stalled_ns = std::reduce(causes.values.begin(), causes.values.end());
   if (!stalls.is_sampled_between_windows || stalled_ns == 0 || like.work.launches == 0) return;
   const double busy_ns = std::min(like.ns, like.work.op_ns) * launches / like.work.launches;
@@ -152,8 +152,36 @@ void take_out_stalls(const Stalls& stalls, const WindowSample& like, double laun
   between.exposed_stalls = float(stretch.stalled_ns / stalled_ns);
 }
 
-void weigh_lane(Plan& plan, std::vector<WindowSample>& windows, const Survey& survey,
-                bool is_only_lane) {
+bool shows_evaluation(const WindowSample& sample, const Evaluations& evaluations) {
+  double ns = 0;
+  for (const Segment* each : sample.chosen) ns += evaluations.time_in(each->time);
+  return 2 * ns > sample.ns;
+}
+
+/// An evaluation between two windows of training makes no steps, and says nothing of their pace.
+void take_out_evaluations(const EventSource& source, const Evaluations& evaluations,
+                          Segment& between, PaceSample& stretch) {
+  if (evaluations.time_in(between.time) == 0) return;
+  double all = 0;
+  double theirs = 0;
+  for (Cursor rows{source.rows<Hole>(between.time)}; const Hole* hole = rows.next();) {
+    const Interval time{hole->start, hole->end};
+    if (hole->process != between.process || time.length() == 0) continue;
+    const double rate = double(hole->launches) / double(time.length());
+    all += rate * double(time.within(between.time).length());
+    for (const Evaluation& each : evaluations.during(time.within(between.time))) {
+      if (each.is_thinned) return;
+      theirs += rate * double(each.time.within(time).within(between.time).length());
+    }
+  }
+  if (all == 0) return;
+  stretch.evaluation_ns = evaluations.time_in(between.time);
+  stretch.own_launches = 1 - theirs / all;
+  between.steps *= stretch.own_launches;
+}
+
+void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>& windows,
+                const Survey& survey, bool is_only_lane) {
   const TraceHoles& holes = survey.holes;
   const TimeRange& range = survey.range;
   const std::span pauses{holes.pauses[plan.lead.first]};
@@ -206,6 +234,13 @@ void weigh_lane(Plan& plan, std::vector<WindowSample>& windows, const Survey& su
         !between.is_startup && std::ranges::none_of(own, &Pause::was_profiled) &&
         (has_later ? windows[before].loop == windows[i + 1].loop
                    : is_last || own[0].quiet.length() * 10 <= between.time.length());
+    const Evaluations& evaluations = survey.stalls[plan.lead.first].evaluations;
+    if (!shows_evaluation(windows[before], evaluations) &&
+        !(has_later && shows_evaluation(windows[i + 1], evaluations))) {
+      take_out_evaluations(source, evaluations, between, stretch);
+    } else if (2 * evaluations.time_in(between.time) < between.ns()) {
+      stretch.is_in_one_loop = false;
+    }
     if (is_last && stretch.steps > 0) time_on_host(stretch, own, edge.time.end);
     if (between.is_startup) stretches.pop_back();
   }
@@ -251,7 +286,7 @@ void weigh_trace_windows(const EventSource& source, const Survey& survey,
     if (own.size() > 1) share_launches(own);
   }
   for (auto& [lane, windows] : samples) {
-    weigh_lane(lanes.at(lane), windows, survey, by_process[lane.first].size() == 1);
+    weigh_lane(source, lanes.at(lane), windows, survey, by_process[lane.first].size() == 1);
   }
 }
 

@@ -22,15 +22,14 @@ void set_stalls_apart(std::vector<Segment>& segments, Stalls& stalls) {
     if (steps > 0 && 2 * stalled_steps <= steps) {
       for (Segment* each : stalled) each->is_rare_stall = true;
     } else if (!stalled.empty()) {
-      for (Stall& stall : stalls.list) stall.ns *= stall.cause != cause;
-      for (ThinnedStalls& part : stalls.thinned) part.ns[cause] = 0;
+      stalls.is_left_to_windows[cause] = true;
     }
   }
 }
 
 ByCause<double> exposed_stalls(const Segment& segment, const Survey& survey) {
   if (segment.exposed_stalls == 0 || segment.is_startup) return {};
-  ByCause<double> ns = survey.stalls[segment.process].time_in(segment.time);
+  ByCause<double> ns = survey.stalls[segment.process].time_apart_in(segment.time);
   for (double& each : ns.values) each *= segment.exposed_stalls;
   return ns;
 }

@@ -8,7 +8,7 @@
 namespace gpuwhy {
 
 /// Keeps the segments that hold such a stall from standing for others. A cause that most segments
-/// have is left to the windows, and its time between them is taken out of `stalls`.
+/// have is left to the windows.
 void set_stalls_apart(std::vector<Segment>& segments, Stalls& stalls);
 
 /// The time for which stalls kept the GPU idle in a segment between trace windows.

@@ -52,7 +52,7 @@ struct AdviceRule {
   Condition about = {};
   Condition only_if = {};
   FrameRule at = {};          ///< If set, the innermost frame of most of the time.
-  bool needs_memory = false;  ///< Left out where the GPU's is nearly full.
+  bool needs_memory = false;  ///< Left out where the GPU's is short.
 };
 
 struct Framework {
@@ -65,6 +65,9 @@ struct Framework {
   std::span<const FrameRule> saves = {};  ///< Those that write a checkpoint.
   std::span<const SettingRule> settings = {};
   std::span<const AdviceRule> advice = {};
+  std::span<const FrameRule> logs = {};
+  std::span<const FrameRule> evaluates = {};
+  std::string_view accumulation = {};  ///< The setting that gives the micro-batches in a step.
 };
 
 /// Those that build on another come before it.

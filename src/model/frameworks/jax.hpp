@@ -21,7 +21,9 @@ inline constexpr AdviceRule advice[]{
     {"input-stall",
      "Prepare batches ahead in {workers} processes, as Grain or tf.data do, and jax.device_put the "
      "next one early."},
-    {"pageable-copy", "Leave data on the GPU, or jax.device_put the next batch during this step."},
+    {.finding = "pageable-copy",
+     .text = "Leave data on the GPU, or jax.device_put the next batch during this step.",
+     .needs_memory = true},
     {"host-sync",
      "Keep values on the GPU and read them once, later: no float(), print(), np.asarray() or "
      "block_until_ready() inside the loop."},

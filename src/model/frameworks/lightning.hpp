@@ -25,10 +25,15 @@ inline constexpr FrameRule saves[]{
     {"/trainer/trainer.py", "save_checkpoint"},
 };
 
+inline constexpr FrameRule logs[]{{"/logger_connector/logger_connector.py", "log_metrics"}};
+inline constexpr FrameRule evaluates[]{{"/loops/evaluation_loop.py", "run"}};
+
 inline constexpr SettingRule settings[]{
     {"precision", fit, "self._accelerator_connector._precision_flag"},
     {"log_every_n_steps", fit, "self.log_every_n_steps"},
     {"accumulate_grad_batches", fit, "self.accumulate_grad_batches"},
+    {"val_check_interval", fit, "self.val_check_interval"},
+    {"check_val_every_n_epoch", fit, "self.check_val_every_n_epoch"},
     {"every_n_train_steps", saves[0], "self._every_n_train_steps"},
     {"every_n_epochs", saves[0], "self._every_n_epochs"},
 };
@@ -52,8 +57,23 @@ inline constexpr AdviceRule advice[]{
      "ModelCheckpoint's every_n_epochs is {value}. Raise it.",
      {"every_n_epochs", "!|0|"}},
     {"checkpoint-stall", "Trainer(plugins=[AsyncCheckpointIO()]) saves in the background."},
+    {"logging-stall", "log_every_n_steps is {value}. Log less often.", {"log_every_n_steps"}},
+    {"evaluation-stall",
+     "val_check_interval is {value}. Raise it, or set limit_val_batches.",
+     {"val_check_interval", "!|1|None|"}},
+    {"evaluation-stall",
+     "check_val_every_n_epoch is {value}. Raise it, or set limit_val_batches.",
+     {"check_val_every_n_epoch"},
+     {"val_check_interval", "|1|"}},
 };
 
-inline constexpr Framework framework{fit, {}, dispatchers, saves, settings, advice};
+inline constexpr Framework framework{.frame = fit,
+                                     .dispatchers = dispatchers,
+                                     .saves = saves,
+                                     .settings = settings,
+                                     .advice = advice,
+                                     .logs = logs,
+                                     .evaluates = evaluates,
+                                     .accumulation = "accumulate_grad_batches"};
 
 }  // namespace gpuwhy::lightning

@@ -23,6 +23,9 @@ inline constexpr FrameRule trainer_saves[]{
     {"/transformers/modeling_utils.py", "save_pretrained"},
 };
 
+inline constexpr FrameRule trainer_logs[]{{trainer_file, "log"}};
+inline constexpr FrameRule trainer_evaluates[]{{trainer_file, "_evaluate"}};
+
 inline constexpr SettingRule trainer_settings[]{
     {"dataloader_num_workers", train, "self.args.dataloader_num_workers"},
     {"dataloader_pin_memory", train, "self.args.dataloader_pin_memory"},
@@ -38,6 +41,8 @@ inline constexpr SettingRule trainer_settings[]{
     {"save_steps", train, "self.args.save_steps"},
     {"save_only_model", train, "self.args.save_only_model"},
     {"logging_steps", train, "self.args.logging_steps"},
+    {"eval_strategy", train, "self.args.eval_strategy._value_"},
+    {"eval_steps", train, "self.args.eval_steps"},
 };
 
 inline constexpr std::string_view filter_advice =
@@ -96,10 +101,24 @@ inline constexpr AdviceRule trainer_advice[]{
     {"checkpoint-stall",
      "If you need not resume, save_only_model=True writes less.",
      {"save_only_model", "|False|"}},
+    {"logging-stall", "logging_steps is {value}. Log less often.", {"logging_steps"}},
+    {"evaluation-stall",
+     "eval_strategy is \"{value}\". Evaluate by steps, and less often, or on fewer examples.",
+     {"eval_strategy", "|epoch|"}},
+    {"evaluation-stall",
+     "eval_steps is {value}. Evaluate less often, or on fewer examples.",
+     {"eval_steps"},
+     {"eval_strategy", "|steps|"}},
 };
 
-inline constexpr Framework trainer{
-    train, {}, trainer_dispatchers, trainer_saves, trainer_settings, trainer_advice};
+inline constexpr Framework trainer{.frame = train,
+                                   .dispatchers = trainer_dispatchers,
+                                   .saves = trainer_saves,
+                                   .settings = trainer_settings,
+                                   .advice = trainer_advice,
+                                   .logs = trainer_logs,
+                                   .evaluates = trainer_evaluates,
+                                   .accumulation = "gradient_accumulation_steps"};
 
 inline constexpr FrameRule generating{"/transformers/generation/utils.py", "generate"};
 inline constexpr FrameRule generate_dispatchers[]{

@@ -37,6 +37,12 @@ struct Steps {
   std::optional<double> margin_s;
   std::string source;
   std::vector<SlowStep> slowest;
+  std::string kind;
+  std::optional<std::uint64_t> micro_batches;
+  /// Set where micro-batches were timed in place of steps: how many steps they add up to.
+  std::optional<double> timed_in_parts;
+
+  double timed() const { return timed_in_parts.value_or(double(timed_count)); }
 
   static constexpr std::string_view class_name = "Steps";
   static void fields(auto& self, auto& field) {
@@ -48,6 +54,14 @@ struct Steps {
     field.stored("margin_s", self.margin_s);
     field("source", self.source, {"kernel-sequence, profiler-step, mark or range"});
     field.table("slowest", "slow-step", self.slowest);
+    field("kind", self.kind,
+          {.description = "optimizer or micro-batch. Null where the kernels do not tell",
+           .or_null = true,
+           .is_added = true});
+    field("micro_batches", self.micro_batches,
+          {.description = "In a step. Null unless gradients are known to be accumulated",
+           .is_added = true});
+    field.stored("timed_in_parts", self.timed_in_parts, {.is_added = true});
   }
 };
 

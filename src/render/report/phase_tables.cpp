@@ -106,6 +106,14 @@ TableRows phase_rows(const Report& report) {
   return rows;
 }
 
+std::string counted_steps(const Steps& steps) {
+  if (steps.kind == "micro-batch")
+    return format_whole(steps.count) + (steps.count == 1 ? " micro-batch" : " micro-batches");
+  if (!steps.micro_batches) return format_count(steps.count, "step");
+  return fmt::format("{} of {} micro-batches", format_count(steps.count, "optimizer step"),
+                     *steps.micro_batches);
+}
+
 std::string step_count_text(const StepKind& kind, const TraceQuality& trace) {
   return (trace.extrapolation ? "~" : "") + format_whole(std::llround(kind.count));
 }

@@ -38,6 +38,9 @@ std::string phase_label(std::string_view kind);
 /// The largest groups, and the rest as one. No rows for a run that only starts, works and ends.
 TableRows phase_rows(const Report& report);
 
+/// "12 steps", "12 optimizer steps of 4 micro-batches".
+std::string counted_steps(const Steps& steps);
+
 /// With a ~ where it is an estimate.
 std::string step_count_text(const StepKind& kind, const TraceQuality& trace);
 

@@ -6,6 +6,6 @@
 namespace gpuwhy {
 
 /// At most `most` rows under the heading.
-inline TableRows serving_rows(const Report& /*report*/, std::size_t /*most*/) { return {}; }
+TableRows serving_rows(const Report& report, std::size_t most);
 
 }  // namespace gpuwhy

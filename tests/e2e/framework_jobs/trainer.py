@@ -28,8 +28,11 @@ arguments = TrainingArguments(
     per_device_train_batch_size=32,
     save_steps=10 if fault == "saves" else 1000,
     save_total_limit=1,
+    eval_strategy="steps" if fault == "evaluations" else "no",
+    eval_steps=15,
     dataloader_num_workers=0,
     disable_tqdm=True,
 )
 model = Model(frozen=30_000_000 if fault == "saves" else 1)
-Trainer(model, arguments, default_data_collator, Examples()).train()
+held_out = torch.utils.data.Subset(Examples(), range(120))
+Trainer(model, arguments, default_data_collator, Examples(), held_out).train()
