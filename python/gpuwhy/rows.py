@@ -73,6 +73,8 @@ class Steps:
     p95_s: float
     source: str
     slowest: Table[SlowStep]
+    kind: Optional[str] = None
+    micro_batches: Optional[int] = None
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,7 @@ class IdleByCause:
     checkpoint: int = 0
     gc: int = 0
     no_work: int = 0
+    logging: int = 0
 
 
 @dataclass(frozen=True)
@@ -424,8 +427,20 @@ class MemoryPart:
 
 
 @dataclass(frozen=True)
+class Latency:
+    count: int
+    median_s: float
+    p95_s: float
+
+
+@dataclass(frozen=True)
 class Serving:
-    name: str
+    load: float
+    gpu_utilization: float
+    request: Optional[Latency]
+    prefill: Optional[Latency]
+    decode: Optional[Latency]
+    decode_gap: Optional[Latency]
 
 
 @dataclass(frozen=True)

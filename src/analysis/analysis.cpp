@@ -194,6 +194,7 @@ Report Analysis::report() {
   std::ranges::move(std::exchange(early_files_, {}), std::back_inserter(run.files));
   forget_used_gpus(run);
   settle_ranks(run);
+  run.activities = stack_activities(run.code.catalog());
 
   Report report{.complete = run.complete,
                 .command = run.run.command,
@@ -204,8 +205,6 @@ Report Analysis::report() {
                 .steady = run.split,
                 .settings = run.settings.uses,
                 .notes = run.notes};
-  const std::vector<Diagnosis> diagnoses = find_all(run);
-  for (const Diagnosis& each : diagnoses) report.findings.push_back(each.finding);
   if (const std::optional<double> error = run.replay.error()) report.replay = {*error};
   if (run.end) {
     report.exit_code = run.end->exit_code;
@@ -224,6 +223,9 @@ Report Analysis::report() {
          fmt::format("{} ended before this range.", format_count(early_ends_.size(), "file")),
          true});
   }
+  if (report.failure) run.failure_kind = report.failure->kind;
+  const std::vector<Diagnosis> diagnoses = find_all(run);
+  for (const Diagnosis& each : diagnoses) report.findings.push_back(each.finding);
   if (const GpuSummary* lead = run.lead()) {
     report.steps = lead->steps;
     if (lead->startup) report.startup_s = to_seconds(*lead->startup);

@@ -19,8 +19,7 @@ namespace {
 
 KernelUse use_of(const KernelTotal& kernel, const Report& report, bool per_step) {
   if (!per_step) return {kernel.estimated_ns() / second, kernel.estimated_count()};
-  const auto steps =
-      static_cast<double>(report.steps->timed_count * std::max(1U, kernel.steady_gpus));
+  const double steps = report.steps->timed() * std::max(1U, kernel.steady_gpus);
   return {to_seconds(kernel.steady_ns) / steps, static_cast<double>(kernel.steady_count) / steps};
 }
 

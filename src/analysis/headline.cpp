@@ -20,7 +20,8 @@ void add_throughput(const Summary& run, Headline& headline) {
     headline.throughput = by_marks ? run.marked_items_per_s
                                    : options.items_per_step.value_or(1) / lead->steps->mean_s;
     const std::string item = options.item_name.empty() ? "items" : options.item_name;
-    headline.throughput_unit = (options.items_per_step || by_marks ? item : "steps") + "/s";
+    const char* step = lead->steps->kind == "micro-batch" ? "micro-batches" : "steps";
+    headline.throughput_unit = (options.items_per_step || by_marks ? item : step) + "/s";
     return;
   }
   headline.throughput_unit = "kernels/s";
@@ -39,14 +40,11 @@ std::optional<double> memory_share(const GpuReport& gpu) {
          static_cast<double>(*gpu.gpu.memory_total_bytes);
 }
 
-std::string load_of(const Summary& run) {
-  const Profile& profile = run.profile;
-  const double working_ns = profile.ns - profile.idle[IdleCause::no_work].ns;
+std::string load_of(const Serving& serving) {
   return fmt::format(
       "The job waits for requests or for its user, and has work {} of the time. Of that, the GPU "
       "is busy {}.",
-      format_percent(profile.share(working_ns)),
-      format_percent(std::min(1.0, profile.busy_ns() / std::max(1.0, working_ns))));
+      format_percent(serving.load), format_percent(serving.gpu_utilization));
 }
 
 }  // namespace
@@ -87,13 +85,13 @@ std::string bound_of(const Summary& run, const Headline& headline) {
   const GpuActivity& activity = headline.activity;
   const TimeSplit& time = run.split;
   if (time.traced() <= 0) return {};
+  if (run.serving) return load_of(*run.serving);
   if (!is_well_traced(run)) return "Too little of the run was traced to say what bounds it.";
   if (const Nanos stopped = time.idle[IdleCause::suspended]; time.share(stopped) >= 0.2) {
     return fmt::format("The job was suspended for {} of the time.",
                        format_percent(time.share(stopped)));
   }
   const auto percent = [&](Nanos part) { return format_percent(time.share(part)); };
-  if (waits_for_work(run)) return load_of(run);
   const IdleCauseName& worst = *std::max_element(
       idle_causes.begin(), idle_causes.end(),
       [&](const auto& a, const auto& b) { return time.idle[a.cause] < time.idle[b.cause]; });

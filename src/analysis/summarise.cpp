@@ -258,7 +258,8 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   }
   if (is_first && !sweep_.gpus.empty()) {
     summary.busy_cores = busy_cores(source_, plans_.gpus.begin()->second.counted);
-    summary.loader_workers.add(source_, plans_.gpus.begin()->second.counted, summary.code);
+    summary.loader_workers.add(source_, survey_.activities, plans_.gpus.begin()->second.counted,
+                               summary.code);
   }
 }
 

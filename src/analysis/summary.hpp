@@ -8,6 +8,7 @@
 #include "analysis/code/code_times.hpp"
 #include "analysis/collectives/collectives.hpp"
 #include "analysis/counters.hpp"
+#include "analysis/evaluation_time.hpp"
 #include "analysis/failures/ending.hpp"
 #include "analysis/host/inside.hpp"
 #include "analysis/host/loader_workers.hpp"
@@ -89,8 +90,9 @@ struct Summary {
   Profile profile;  ///< These three: summed over `gpus`, by weight.
   TimeSplit split;
   Replay replay;
-  StackTable code;            ///< What the ids in all profiles refer to.
-  std::vector<Phase> phases;  ///< These three: of the GPU with the most work.
+  StackTable code;                   ///< What the ids in all profiles refer to.
+  std::vector<Activity> activities;  ///< Of its stacks, once all files are added.
+  std::vector<Phase> phases;         ///< These three: of the GPU with the most work.
   std::vector<StepKind> step_kinds;
   std::optional<PaceChange> pace_change;
   std::optional<Slowdown> slowdown;  ///< `pace_change`, once it is explained.
@@ -103,12 +105,14 @@ struct Summary {
   std::optional<Straggler> straggler;
   std::optional<double> busy_cores;  ///< After start-up.
   std::vector<Ending> endings;       ///< Of each file.
+  std::string failure_kind;          ///< As in the report, once all files are added.
   bool runs_python = false;
   bool knows_frameworks = false;
   std::set<const Framework*> frameworks;  ///< Those whose sign the job shows.
   std::vector<JobSetting> job_settings;   ///< These two: of the first file, with the ids of `code`.
   LoaderWorkers loader_workers;
   ByCause<double> stall_counts;  ///< After start-up, summed over `gpus`.
+  EvaluationTime evaluations;    ///< Of the GPU with the most work.
   std::uint64_t lost_records = 0;
   std::uint64_t skimmed_ranks = 0;
   std::optional<Extrapolation> extrapolation;
@@ -129,11 +133,6 @@ struct Summary {
   /// The GPU with the most work, or null if none was traced.
   const GpuSummary* lead() const { return lead_position ? &gpus[*lead_position] : nullptr; }
 };
-
-/// Whether requests or a user set the job's pace.
-inline bool waits_for_work(const Summary& run) {
-  return run.profile.share(run.profile.idle[IdleCause::no_work].ns) >= 0.1;
-}
 
 /// With under a tenth of the run seen or estimated, what was seen says little of it.
 inline bool is_well_traced(const Summary& run) {

@@ -13,7 +13,7 @@ namespace gpuwhy {
 namespace {
 
 /// In a GPU's own figures, the slowdown by tracing is idle time of the tracer.
-GpuTrace trace_of(const Plan& plan, const SweptGpu& swept, Profile profile, double stalled_ns) {
+GpuTrace trace_of(const Plan& plan, const SweptGpu& swept, Profile profile) {
   GpuTrace trace = swept.trace;
   for (const IdleCauseName& name : idle_causes) {
     const double traced = swept.profile.idle[name.cause].ns;
@@ -22,7 +22,7 @@ GpuTrace trace_of(const Plan& plan, const SweptGpu& swept, Profile profile, doub
     trace.span.idle[name.cause] -= moved;
     trace.span.idle[IdleCause::tracer] += moved;
   }
-  const double excess_ns = std::max(0.0, swept.profile.ns + stalled_ns - profile.ns);
+  const double excess_ns = std::max(0.0, swept.profile.ns + plan.untraced_stalls.ns - profile.ns);
   profile.ns += excess_ns;
   profile.idle[IdleCause::tracer].ns += excess_ns;
   trace.steady = counted_split(profile, plan);
@@ -66,7 +66,7 @@ Profile job_profile(const PlannedFile& file, const Plan& plan, const SweptGpu& s
       suspended_ns += double(file.survey.holes.suspensions.overlap(each.time));
   }
   Profile profile = without_tracing(swept.profile, excess_ns, kernel_excess_ns);
-  profile.merge(untraced_stalls(plan, file.survey));
+  profile.merge(plan.untraced_stalls);
   profile.ns += suspended_ns;
   profile.idle[IdleCause::suspended].ns += suspended_ns;
   for (Cost& cost : profile.idle.values)
@@ -85,6 +85,8 @@ std::optional<Steps> steps_of(const Plan& plan, const Survey& survey, const Swep
   const bool is_marked = survey.loops[plan.main_loop].is_marked() && marked.count > 0;
   Steps steps = time_steps(plan, plan.main_loop);
   steps.source = is_marked ? marked.source : "kernel-sequence";
+  steps.kind = plan.accumulation.step_kind;
+  steps.micro_batches = plan.accumulation.micro_batches;
   const bool lacks_first = marked.source == "mark" && !survey.range.continues(plan.lead.first);
   if (is_marked) steps.count = std::max(steps.count, marked.count) + lacks_first;
   // The only step has no next one to end it, and may begin well before its first operation.
@@ -117,7 +119,7 @@ GpuSummary traced_gpu(const PlannedFile& file, GpuId id, const LaunchSites& site
   for (std::size_t i = 0; i < weight; ++i)
     add_code_times(file, plan, swept, is_paced ? replay.kernel_excess_ns : 0, summary.code_times);
   gpu.span = swept.span;
-  gpu.report.trace = trace_of(plan, swept, gpu.profile, untraced_stalls(plan, file.survey).ns);
+  gpu.report.trace = trace_of(plan, swept, gpu.profile);
   const bool holes_hide_all = gpu.profile.kernels == 0 && swept.trace.kernel_count > 0;
   if (gpu.profile.ns > 0 && !holes_hide_all)
     gpu.kernels_per_s = gpu.profile.kernels * second / (gpu.profile.ns + plan.unexplained_ns);
@@ -148,7 +150,8 @@ GpuSummary traced_gpu(const PlannedFile& file, GpuId id, const LaunchSites& site
     summary.slowdown.reset();
     summary.pace_change = find_pace_change(plan, file.survey.holes.suspensions);
     summary.step_kinds = find_step_kinds(file, id, sites, swept);
-    summary.serving = find_serving(file, id, swept);
+    summary.serving = find_serving(file, id, gpu.profile);
+    summary.evaluations = time_evaluations(file, id, swept, summary.code);
     summary.lead_position = summary.gpus.size();
   }
   const ByCause<double> counts = count_stalls(plan, file.survey);

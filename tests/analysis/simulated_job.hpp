@@ -71,6 +71,12 @@ class SimulatedJob {
     return *this;
   }
 
+  /// The same for a function of train.py.
+  SimulatedJob& into_own(const std::string& function, std::uint32_t line) {
+    stack_ = frame({stack_, name("train.py"), name(function), 0, line, true});
+    return *this;
+  }
+
   /// Records a setting as read from the innermost frame.
   SimulatedJob& with_setting(const std::string& setting, const std::string& value,
                              const std::string& where = "") {

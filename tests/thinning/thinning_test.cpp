@@ -260,6 +260,8 @@ TEST(RunningJob, AStallIsTimedFromTheLastWorkAndUntracedTimeIsNone) {
   SimulatedJob job;
   const Nanos stopped = job.repeat(100, training_step).now();
   const Report report = job.report();
+  EXPECT_EQ(stalled_for(*job.source(), stopped + second / 2, report), 0);
+  job.tables.rows<Silence>().push_back({.start = stopped + second, .length = second});
   EXPECT_NEAR(to_seconds(stalled_for(*job.source(), stopped + 600 * second, report)), 600, 0.01);
   EXPECT_FALSE(analyse_recent(*job.source(), stopped + 600 * second, 30 * second).worked);
   EXPECT_THAT(notes_on_lately(*job.source(), stopped + 5 * second, report),

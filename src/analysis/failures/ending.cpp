@@ -162,6 +162,10 @@ void add_crashes(const EventSource& source, const std::vector<Looks>& silences,
 
 }  // namespace
 
+Nanos last_launch(const EventSource& source) {
+  return last_launch(source.catalog(), final_silences(source));
+}
+
 bool Ending::is_hang() const {
   if (has_succeeded || is_at_work || silence.length() == 0) return false;
   // Ranks may wait long for a machine that is still to come.

@@ -55,6 +55,9 @@ struct Ending {
   bool is_hang() const;
 };
 
+/// When any process last launched, or `max_time` while one has not been silent for a second.
+Nanos last_launch(const EventSource& source);
+
 /// Reads little but the end of the file, unless the job has failed.
 Ending read_ending(const EventSource& source);
 

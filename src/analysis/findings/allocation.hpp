@@ -9,5 +9,6 @@ namespace gpuwhy {
 
 const GpuReport* nearly_full_gpu(const Summary& run);
 Diagnosis diagnose_allocations(const Summary& run);
+std::optional<Diagnosis> find_memory_growth(const Summary& run);
 
 }  // namespace gpuwhy

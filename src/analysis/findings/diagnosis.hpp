@@ -23,6 +23,9 @@ std::vector<Diagnosis> find_all(const Summary& run);
 /// cools its caches. Measured with PyTorch, after 40 ms of sleep or of other work alike.
 constexpr double warm_launch_share = 0.82;
 
+/// A loss this small is no cause, even if its fix would remove other losses too.
+constexpr double least_loss = 0.05;
+
 /// What happens only once is told from a second and this share of the run on.
 constexpr double least_share_of_single_stall = 0.2;
 

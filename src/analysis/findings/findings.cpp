@@ -1,4 +1,5 @@
 #include "analysis/findings/diagnosis.hpp"
+#include "support/units.hpp"
 
 namespace gpuwhy {
 
@@ -21,8 +22,6 @@ namespace {
 
 /// A smaller gain is not worth a change to the job.
 constexpr double least_gain = 1.05;
-/// A loss this small is no cause, even if its fix would remove other losses too.
-constexpr double least_loss = 0.05;
 /// A loss this large is worth telling even if only the hopeful assumption gains much.
 constexpr double large_loss = 0.1;
 
@@ -43,6 +42,29 @@ Speedup gain_of(const Diagnosis& found) {
   return found.finding.speedup.value_or(Speedup{plain_gain(found), plain_gain(found)});
 }
 
+/// A fix may also hide what another cause loses, which must not put it before that cause. But it
+/// comes before any whose whole range is lower.
+double rank_of_gain(const Diagnosis& found) {
+  const Speedup gain = gain_of(found);
+  return std::max(gain.low, std::min(std::sqrt(gain.low * gain.high), plain_gain(found)));
+}
+
+/// A job that waits for work would not end sooner, but wait longer. So it is promised no gain, and
+/// a loss is judged by the time in which it works.
+void judge_by_working_time(const Serving& serving, Diagnosis& found) {
+  // Nearly every eager model loses some time. Where the job keeps up, less is not worth a change.
+  constexpr double least_share_of_work = 0.2;
+  found.finding.speedup.reset();
+  if (!found.lost || serving.load <= 0) return;
+  const double share = std::min(1.0, *found.lost / serving.load);
+  found.least = found.most = {};
+  found.lost = share >= least_share_of_work ? share : 0;
+  if (found.lost > 0) {
+    found.finding.evidence +=
+        " That is " + format_percent(share) + " of the time in which the job has work.";
+  }
+}
+
 }  // namespace
 
 std::vector<Diagnosis> find_all(const Summary& run) {
@@ -50,6 +72,7 @@ std::vector<Diagnosis> find_all(const Summary& run) {
   for (Rule* rule : {GPUWHY_RULES}) {
     std::optional<Diagnosis> found = rule(run);
     if (!found) continue;
+    if (run.serving) judge_by_working_time(*run.serving, *found);
     const bool matters = found->lost >= least_loss && has_enough_behind_it(run);
     if (matters && found->least) {
       const Profile& profile = found->gpu ? run.gpus[*found->gpu].profile : run.profile;
@@ -65,14 +88,9 @@ std::vector<Diagnosis> find_all(const Summary& run) {
       found->lost.reset();
       found->finding.speedup.reset();
     }
-    // A job that waits for work would not end sooner, but wait longer.
-    if (waits_for_work(run)) found->finding.speedup.reset();
     all.push_back(std::move(*found));
   }
-  std::ranges::stable_sort(all, std::greater{}, [](const Diagnosis& found) {
-    // A fix may also hide what another cause loses, which must not put it before that cause.
-    return std::min(std::sqrt(gain_of(found).low * gain_of(found).high), plain_gain(found));
-  });
+  std::ranges::stable_sort(all, std::greater{}, rank_of_gain);
   return all;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/findings/diagnosis.hpp"
+#include "analysis/findings/limits.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -41,8 +42,9 @@ std::optional<Diagnosis> find_small_grids(const Summary& run) {
   return Diagnosis{
       {"small-grid", "Kernels use only a few of the GPU's SMs",
        place.where.empty() ? Place{kernel_title(kernels.largest_name)} : place, evidence + ".",
-       "Launch at least as many blocks as there are SMs, batch the work, or run "
-       "independent kernels on several streams."},
+       fmt::format("Launch at least as many blocks as there are SMs,{} or run independent kernels "
+                   "on several streams.",
+                   lacks_gpu_memory(run) ? "" : " batch the work,")},
       {CostKind::small_grid},
       run.profile.share(kernels.ns),
       // The work spreads over half of the SMs, or over every thread that the GPU can hold.

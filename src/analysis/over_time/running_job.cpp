@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/analysis.hpp"
+#include "analysis/failures/ending.hpp"
 #include "model/call_kind.hpp"
 #include "support/units.hpp"
 
@@ -27,23 +28,23 @@ Nanos records_whole_until(const Catalog& catalog, Nanos now) {
 struct SignsOfWork {
   bool was_traced = false;
   bool worked = false;
-  Nanos silence = 0;
 };
 
-SignsOfWork signs_of_work(const EventSource& source, Interval time, Nanos whole_until) {
-  SignsOfWork signs;
-  Nanos since = time.start;
-  for (Cursor ops{source.rows<GpuOp>(time)}; const GpuOp* op = ops.next();) {
-    signs.was_traced = signs.worked = true;
-    since = std::max(since, op->end);
-  }
+SignsOfWork signs_of_work(const EventSource& source, Interval time) {
+  if (Cursor{source.rows<GpuOp>(time)}.next() != nullptr) return {true, true};
   for (Cursor holes{source.rows<Hole>(time)}; const Hole* hole = holes.next();) {
-    signs.worked |= hole->launches > 0;
-    // Untraced time is not silence.
-    if (!hole->is_pause() || hole->launches > 0) since = std::max(since, hole->end);
+    if (hole->launches > 0) return {.worked = true};
   }
-  signs.silence = Interval{since, whole_until}.length();
-  return signs;
+  return {};
+}
+
+/// The end of `time` in which nothing was launched, and the GPU had worked its queue off.
+Nanos silence_in(const EventSource& source, Interval time) {
+  time.start = std::max(time.start, last_launch(source));
+  if (time.length() == 0) return 0;
+  for (Cursor ops{source.rows<GpuOp>(time)}; const GpuOp* op = ops.next();)
+    time.start = std::max(time.start, op->end);
+  return time.length();
 }
 
 std::string compared_with_whole(const Report& recent, const Report& whole) {
@@ -68,10 +69,10 @@ RecentJob analyse_recent(const EventSource& source, Nanos now, Nanos length) {
   const Nanos whole_until = records_whole_until(source.catalog(), now);
   const Interval time{std::max<Nanos>(0, now - length),
                       whole_until < now - longest_record_delay ? now : whole_until};
-  const SignsOfWork signs = signs_of_work(source, time, whole_until);
+  const SignsOfWork signs = signs_of_work(source, time);
   RecentJob job{.worked = signs.worked,
                 .window = Interval{time.start, whole_until}.length(),
-                .silence = signs.silence};
+                .silence = silence_in(source, {time.start, whole_until})};
   if (signs.was_traced && time.length() > 0) {
     Analysis analysis;
     analysis.narrow_to(time);
@@ -82,10 +83,9 @@ RecentJob analyse_recent(const EventSource& source, Nanos now, Nanos length) {
 }
 
 Nanos stalled_for(const EventSource& source, Nanos now, const Report& whole) {
-  const Nanos whole_until = records_whole_until(source.catalog(), now);
-  SignsOfWork signs = signs_of_work(source, {whole_until - lately, max_time}, whole_until);
-  if (!signs.worked) signs = signs_of_work(source, all_time, whole_until);
-  return signs.worked ? RecentJob{.report = whole, .silence = signs.silence}.stall() : 0;
+  if (!signs_of_work(source, all_time).worked) return 0;
+  const Nanos silence = silence_in(source, {0, records_whole_until(source.catalog(), now)});
+  return RecentJob{.report = whole, .silence = silence}.stall();
 }
 
 std::vector<Note> notes_on_lately(const EventSource& source, Nanos now, const Report& whole) {

@@ -84,7 +84,7 @@ Nanos before_queued_work(const EventSource& source, Nanos time) {
 std::vector<std::optional<Nanos>> launch_times_at_end(const EventSource& source, Interval time) {
   const std::size_t processes = source.catalog().processes.size();
   std::vector<std::optional<Interval>> last_queued(processes);
-  HostHistory host{source, {}, time};
+  HostHistory host{source, std::span<const Activity>{}, time};
   for (Cursor ops{source.rows<GpuOp>(time)}; const GpuOp* op = ops.next(time.end - 1);) {
     const Launch* launch = host.launch_of(*op);
     last_queued[op->process] = {launch != nullptr ? launch->time.start : op->start, op->start};

@@ -1,7 +1,5 @@
 #include "analysis/replay/replay.hpp"
 
-#include "analysis/windows/untraced_stalls.hpp"
-
 namespace gpuwhy {
 namespace {
 
@@ -244,7 +242,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
     }
     if (!stratum.samples.empty()) replay.strata.push_back(std::move(stratum));
   }
-  add_untraced_stalls(untraced_stalls(plan, file.survey), replay);
+  add_untraced_stalls(plan.untraced_stalls, replay);
   return replay;
 }
 

@@ -114,6 +114,8 @@ IdleCause StretchReader::cause_of(Activity activity, Interval stretch, const Gap
       return IdleCause::input;
     case Activity::checkpoint:
       return IdleCause::checkpoint;
+    case Activity::logging:
+      return IdleCause::logging;
     case Activity::collecting:
       return IdleCause::gc;
     case Activity::waiting:

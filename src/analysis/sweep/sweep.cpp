@@ -58,7 +58,7 @@ Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers)
     : Sweep{file, watchers, watchers.empty() ? later_half(file) : Part{}} {}
 
 Sweep::Sweep(const PlannedFile& file, const SweepWatchers& watchers, Part part)
-    : host{file.source, {}, {part.host_start, max_time}},
+    : host{file.source, file.survey.activities, {part.host_start, max_time}},
       kinds{file.source.catalog()},
       totals{file.source.catalog()},
       collectives{file.source, file.survey, part.host_start} {

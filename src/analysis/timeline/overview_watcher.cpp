@@ -96,7 +96,7 @@ void OverviewWatcher::finish(Interval span, Overview& overview) {
 }
 
 std::optional<StepHistory> OverviewWatcher::step_history() const {
-  if (plan_.main_loop == no_loop) return std::nullopt;
+  if (plan_.main_loop == no_loop || plan_.accumulation.parts > 1) return std::nullopt;
   StepHistory history{.is_numbered = !plan_.extrapolation};
   const std::vector<TimeSplit> sums = steps_.sums();
   std::vector<double> seconds;

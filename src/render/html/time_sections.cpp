@@ -69,7 +69,7 @@ std::string slowdown_text(const Report& report) {
 Markup needs_script() { return tag("noscript", tag("p.remark", "This part needs JavaScript.")); }
 
 Markup slow_step_table(const Report& report, const Steps& steps) {
-  if (steps.timed_count < 2) return {};
+  if (steps.timed_count < 2 || steps.slowest.empty()) return {};
   const bool is_estimate = report.trace.extrapolation.has_value();
   Table table{
       "step",

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "render/peak_memory.hpp"
+#include "render/report/phase_tables.hpp"
 #include "render/report/rank_groups.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -58,7 +59,8 @@ HeadlineFigure throughput_figure(const Report& report) {
   HeadlineFigure figure{"Throughput",
                         two_decimals(stats.throughput, 1, " " + stats.throughput_unit)};
   if (report.steps) {
-    figure.details.push_back(format_seconds(report.steps->mean_s) + " a step");
+    const char* step = report.steps->kind == "micro-batch" ? " a micro-batch" : " a step";
+    figure.details.push_back(format_seconds(report.steps->mean_s) + step);
   } else if (stats.throughput) {
     figure.details.emplace_back("no step repeats");
   }
@@ -127,11 +129,12 @@ std::string step_times_title(const Report& report) {
 }
 
 std::string step_times_text(const Steps& steps, const TraceQuality& trace) {
-  std::string count = format_count(steps.count, "step");
+  std::string count = counted_steps(steps);
   if (trace.extrapolation && trace.extrapolation->steps) {
     count += " traced, of ~" + format_whole(std::llround(*trace.extrapolation->steps));
   }
-  if (steps.count == 1) return fmt::format("{}: {}.", count, format_seconds(steps.mean_s));
+  if (steps.count == 1 || steps.timed_in_parts.value_or(2) < 2)
+    return fmt::format("{}: {}.", count, format_seconds(steps.mean_s));
   if (steps.timed_count == 1) {
     return fmt::format("{}: the one that was timed took {}.", count, format_seconds(steps.mean_s));
   }
