@@ -163,7 +163,7 @@ void add_crashes(const EventSource& source, const std::vector<Looks>& silences,
 }  // namespace
 
 Nanos last_launch(const EventSource& source) {
-  return last_launch(source.catalog(), final_silences(source));
+  return last_launches(source.catalog(), final_silences(source)).last();
 }
 
 bool Ending::is_hang() const {
