@@ -17,7 +17,8 @@ constexpr Nanos least_listed_wait = 3 * second / 2;
 constexpr Nanos time_per_shortage_hold = 60 * second;
 constexpr Nanos shortage_holds_in_a_row = 8;
 
-thread_local std::optional<MemoryRequest> last_request;
+/// Of the thread's last driver call that failed.
+thread_local std::pair<Correlation, std::optional<MemoryRequest>> last_request;
 
 /// Pinning and managed memory fail with the same code when the host is short.
 bool uses_host_memory(std::string_view function) {
@@ -30,32 +31,26 @@ FailureLog::FailureLog(StackSampler& stacks, RowQueue& rows) : stacks_{stacks}, 
   shielded([this] { driver_.emplace(); });
 }
 
-bool FailureLog::on_call(CUpti_CallbackDomain domain, const TracedCalls::Call& function,
-                         bool is_outermost, const CUpti_CallbackData& call) {
-  const bool is_drivers = domain == CUPTI_CB_DOMAIN_DRIVER_API;
-  if (is_drivers) {
-    launches_.on_driver_call(function.id, function.kind, call);
-  } else {
-    launches_.on_runtime_call(function.kind, call);
-  }
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    if (is_outermost) last_request.reset();
-    return false;
-  }
+bool FailureLog::on_return(bool is_drivers, const TracedCalls::Call& function, bool is_outermost,
+                           const CUpti_CallbackData& call) {
   if (call.functionReturnValue == nullptr) return false;
   const auto error = *static_cast<const std::uint32_t*>(call.functionReturnValue);
-  if (error == 0) {
-    const bool computes =
-        function.kind == CallKind::launch || function.kind == CallKind::graph_launch;
-    if (computes && is_short_of_memory_ && is_short_of_memory_.exchange(false)) {
-      keep({.start = wire::now(), .correlation = call.correlationId}, "");
-    }
-    return false;
+  if (error != 0) return on_error(error, is_drivers, function, is_outermost, call);
+  launches_.on_success(is_drivers, function, call);
+  if (is_short_of_memory_ && LaunchLog::computes(function.kind) &&
+      is_short_of_memory_.exchange(false)) {
+    keep({.start = wire::now(), .correlation = call.correlationId}, "");
   }
+  return false;
+}
+
+bool FailureLog::on_error(std::uint32_t error, bool is_drivers, const TracedCalls::Call& function,
+                          bool is_outermost, const CUpti_CallbackData& call) {
   const FailedCall row{.start = wire::now(), .error = error, .correlation = call.correlationId};
   if (find_sticky_error(error) != nullptr) return on_fault(row, function.name);
   if (error != out_of_memory_error) return false;
-  if (is_drivers) last_request = memory_request(function.id, call.functionParams);
+  if (is_drivers)
+    last_request = {row.correlation, memory_request(function.id, call.functionParams)};
   // The runtime may yet make room, and try again.
   return is_outermost && on_shortage(row, function);
 }
@@ -69,7 +64,9 @@ bool FailureLog::on_fault(const FailedCall& row, std::string_view function) {
 }
 
 bool FailureLog::on_shortage(FailedCall row, const TracedCalls::Call& function) {
-  const MemoryRequest request = last_request.value_or(MemoryRequest{});
+  const MemoryRequest request = last_request.first == row.correlation
+                                    ? last_request.second.value_or(MemoryRequest{})
+                                    : MemoryRequest{};
   if (request.is_for_host || uses_host_memory(function.name)) return false;
   CUdevice device = request.device.value_or(0);
   row.is_gpu_known = request.device || (driver_ && driver_->device(&device) == CUDA_SUCCESS);

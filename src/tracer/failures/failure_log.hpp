@@ -15,13 +15,24 @@ class FailureLog {
   /// The calling thread enters or leaves a call. True if the process may be about to die of its
   /// result, so that the thread should wait for the records to be sent.
   bool on_call(CUpti_CallbackDomain domain, const TracedCalls::Call& function, bool is_outermost,
-               const CUpti_CallbackData& call);
+               const CUpti_CallbackData& call) {
+    const bool is_drivers = domain == CUPTI_CB_DOMAIN_DRIVER_API;
+    if (call.callbackSite == CUPTI_API_EXIT)
+      return on_return(is_drivers, function, is_outermost, call);
+    if (is_drivers) launches_.on_driver_entry(function, call);
+    return false;
+  }
 
   // These two are for the pump's thread.
   void watch_wait(const wire::Progress& progress);
   void move_to(Outbox& outbox, int device_count);
 
  private:
+  bool on_return(bool is_drivers, const TracedCalls::Call& function, bool is_outermost,
+                 const CUpti_CallbackData& call);
+  [[gnu::cold]] bool on_error(std::uint32_t error, bool is_drivers,
+                              const TracedCalls::Call& function, bool is_outermost,
+                              const CUpti_CallbackData& call);
   bool on_fault(const FailedCall& row, std::string_view function);
   bool on_shortage(FailedCall row, const TracedCalls::Call& function);
   void keep(const FailedCall& row, std::string_view function);

@@ -16,14 +16,10 @@ constexpr std::size_t max_kept_name_bytes = 4 << 20;
 constexpr std::size_t bytes_beside_a_name = 96;
 
 thread_local Correlation last_logged_launch = 0;
+thread_local LaunchRing::Position start_of_wait = 0;
 
 std::uintptr_t number_of_handle(const void* handle) {
   return reinterpret_cast<std::uintptr_t>(handle);
-}
-
-bool has_succeeded(const CUpti_CallbackData& call) {
-  const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
-  return call.callbackSite == CUPTI_API_EXIT && result != nullptr && *result == CUDA_SUCCESS;
 }
 
 /// Each context has its own default streams, under the same handles.
@@ -43,34 +39,40 @@ bool is_launch_blocking_set() {
 
 LaunchLog::LaunchLog(RowQueue& rows) : rows_{rows}, do_launches_block_{is_launch_blocking_set()} {}
 
-void LaunchLog::on_driver_call(CUpti_CallbackId id, CallKind kind, const CUpti_CallbackData& call) {
-  thread_local LaunchRing::Position began = 0;
-  if (kind == CallKind::launch || kind == CallKind::graph_launch) return on_launch(id, kind, call);
-  if (call.callbackSite == CUPTI_API_ENTER) began = ring_.position();
-  if (!has_succeeded(call)) return;
-  if (const auto read = dependency_reader(id)) {
-    const DependencyArguments given = read(call.functionParams);
-    ring_.add_dependency(given.kind, stream_in_context(given.stream, call.context),
-                         number_of_handle(given.event), began);
-  } else if (const std::optional<CUstream> stream = stream_of_download(id)) {
+void LaunchLog::note_start_of_wait() { start_of_wait = ring_.position(); }
+
+void LaunchLog::on_success(bool is_drivers, const TracedCalls::Call& function,
+                           const CUpti_CallbackData& call) {
+  if (!computes(function.kind)) {
+    if (is_drivers) add_wait(function.id, call);
+  } else if (!is_drivers) {
+    // Were one to pass the driver's calls by, another kernel would seem to be the only one.
+    if (last_logged_launch != call.correlationId) add_runtime_launch(function.kind, call);
+  } else if (!do_launches_block_) {
+    add_driver_launch(function, call);
+  } else if (const std::optional<CUstream> stream =
+                 stream_of_launch(function.id, call.functionParams);
+             stream && function.kind == CallKind::launch) {
     ring_.add_dependency(DependencyKind::stream_sync, stream_in_context(*stream, call.context), 0,
-                         began);
+                         ring_.position());
   }
 }
 
-void LaunchLog::on_launch(CUpti_CallbackId id, CallKind kind, const CUpti_CallbackData& call) {
-  // A launch that blocks returns its own kernel's error, or never returns. Any other that fails
-  // has launched nothing.
-  const bool is_due =
-      do_launches_block_ ? call.callbackSite == CUPTI_API_ENTER : has_succeeded(call);
-  if (!is_due && !has_succeeded(call)) return;
-  const std::optional<CUstream> handle = stream_of_launch(id, call.functionParams);
-  const LaunchRing::Stream stream = stream_in_context(handle.value_or(nullptr), call.context);
-  LaunchRing::Launch launch{0, call.correlationId, kind == CallKind::graph_launch};
-  if (!is_due) {
-    if (!handle || launch.is_graph) return;
-    return ring_.add_dependency(DependencyKind::stream_sync, stream, 0, ring_.position());
+void LaunchLog::add_wait(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (const auto read = dependency_reader(id)) {
+    const DependencyArguments given = read(call.functionParams);
+    ring_.add_dependency(given.kind, stream_in_context(given.stream, call.context),
+                         number_of_handle(given.event), start_of_wait);
+  } else if (const std::optional<CUstream> stream = stream_of_download(id)) {
+    ring_.add_dependency(DependencyKind::stream_sync, stream_in_context(*stream, call.context), 0,
+                         start_of_wait);
   }
+}
+
+void LaunchLog::add_driver_launch(const TracedCalls::Call& function,
+                                  const CUpti_CallbackData& call) {
+  const std::optional<CUstream> handle = stream_of_launch(function.id, call.functionParams);
+  LaunchRing::Launch launch{0, call.correlationId, function.kind == CallKind::graph_launch};
   if (handle && launch.is_graph) {
     launch.subject =
         number_of_handle(static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph);
@@ -78,13 +80,10 @@ void LaunchLog::on_launch(CUpti_CallbackId id, CallKind kind, const CUpti_Callba
     launch.subject = number_of_handle(call.symbolName);
     keep_name(call.symbolName);
   }
-  add_launch(launch, stream);
+  add_launch(launch, stream_in_context(handle.value_or(nullptr), call.context));
 }
 
-void LaunchLog::on_runtime_call(CallKind kind, const CUpti_CallbackData& call) {
-  if (kind != CallKind::launch && kind != CallKind::graph_launch) return;
-  // Were one to pass the driver's calls by, another kernel would seem to be the only one.
-  if (!has_succeeded(call) || last_logged_launch == call.correlationId) return;
+void LaunchLog::add_runtime_launch(CallKind kind, const CUpti_CallbackData& call) {
   const char* name = kind == CallKind::launch ? call.symbolName : nullptr;
   if (name != nullptr) keep_name(name);
   add_launch({number_of_handle(name), call.correlationId, kind == CallKind::graph_launch},
@@ -104,7 +103,10 @@ void LaunchLog::add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream 
 /// CUPTI vouches for the text only during the call.
 void LaunchLog::keep_name(const char* name) {
   auto& recent = recent_names_[scrambled(number_of_handle(name)) % recent_names_.size()];
-  if (recent.load(std::memory_order_relaxed) == name) return;
+  if (recent.load(std::memory_order_relaxed) != name) keep_new_name(name, recent);
+}
+
+void LaunchLog::keep_new_name(const char* name, std::atomic<const char*>& recent) {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock) return;
   recent.store(name, std::memory_order_relaxed);

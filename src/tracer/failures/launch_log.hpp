@@ -19,17 +19,30 @@ class LaunchLog {
  public:
   explicit LaunchLog(RowQueue& rows);
 
-  /// The calling thread enters or leaves a call. `kind` is `other` for one that is not traced.
-  void on_driver_call(CUpti_CallbackId id, CallKind kind, const CUpti_CallbackData& call);
-  void on_runtime_call(CallKind kind, const CUpti_CallbackData& call);
+  static bool computes(CallKind kind) {
+    return kind == CallKind::launch || kind == CallKind::graph_launch;
+  }
+
+  /// The calling thread enters a call, or leaves one that has succeeded.
+  void on_driver_entry(const TracedCalls::Call& function, const CUpti_CallbackData& call) {
+    if (!computes(function.kind)) return note_start_of_wait();
+    // A launch that blocks returns its own kernel's error, or never returns.
+    if (do_launches_block_) add_driver_launch(function, call);
+  }
+  void on_success(bool is_drivers, const TracedCalls::Call& function,
+                  const CUpti_CallbackData& call);
 
   /// One row for each kernel and graph.
   std::vector<Named<LoggedLaunch>> unfinished(Nanos now);
 
  private:
-  void on_launch(CUpti_CallbackId id, CallKind kind, const CUpti_CallbackData& call);
+  void note_start_of_wait();
+  void add_driver_launch(const TracedCalls::Call& function, const CUpti_CallbackData& call);
+  void add_runtime_launch(CallKind kind, const CUpti_CallbackData& call);
+  void add_wait(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream stream);
   void keep_name(const char* name);
+  [[gnu::cold]] void keep_new_name(const char* name, std::atomic<const char*>& recent);
 
   RowQueue& rows_;
   const bool do_launches_block_;

@@ -9,6 +9,10 @@
 namespace gpuwhy {
 namespace {
 
+// An entry's tag holds a dependency's kind, or these with a correlation.
+constexpr std::uint64_t launch_tag = std::uint64_t{1} << 32;
+constexpr std::uint64_t graph_tag = std::uint64_t{1} << 33;
+
 std::size_t bucket_of(std::uintptr_t handle) { return scrambled(handle) % 64; }
 std::uint64_t stream_bit(std::uintptr_t key) { return std::uint64_t{1} << bucket_of(key); }
 
@@ -35,8 +39,9 @@ class Finished {
 void LaunchRing::add(const Entry& entry) {
   const Position position = next_.fetch_add(1, std::memory_order_relaxed);
   Slot& slot = slots_[position % size];
-  const auto words = std::bit_cast<Words>(entry);
+  const Words words{entry.stream.context, entry.stream.key, entry.subject, entry.began, entry.tag};
   slot.end.store(0, std::memory_order_relaxed);
+#pragma GCC unroll 8
   for (std::size_t i = 0; i < words.size(); ++i) {
     slot.words[i].store(words[i], std::memory_order_release);
   }
@@ -54,18 +59,15 @@ bool LaunchRing::read(Position position, Entry& entry) const {
 }
 
 void LaunchRing::add_launch(const Launch& launch, Stream stream) {
-  add({.stream = stream,
-       .subject = launch.subject,
-       .correlation = launch.correlation,
-       .is_launch = true,
-       .is_graph = launch.is_graph});
+  add({stream, launch.subject, 0,
+       launch_tag | (launch.is_graph ? graph_tag : 0) | launch.correlation});
   std::atomic<std::uint64_t>& busy = busy_streams_[bucket_of(stream.context)];
   if (const std::uint64_t bit = stream_bit(stream.key); (busy & bit) == 0) busy |= bit;
 }
 
 void LaunchRing::add_dependency(DependencyKind kind, Stream stream, std::uintptr_t event,
                                 Position began) {
-  add({.stream = stream, .subject = event, .began = began, .kind = kind});
+  add({stream, event, began, static_cast<std::uint64_t>(kind)});
   std::atomic<std::uint64_t>& busy = busy_streams_[bucket_of(stream.context)];
   if (kind == DependencyKind::device_sync) busy = 0;
   if (kind == DependencyKind::stream_sync) busy &= ~stream_bit(stream.key);
@@ -87,11 +89,13 @@ LaunchRing::Unfinished LaunchRing::unfinished() const {
     }
     const auto [context, stream] = entry.stream;
     const bool is_done = contexts.covers(context, position) || streams.covers(stream, position);
-    if (entry.is_launch) {
-      if (!is_done) found.launches.push_back({entry.subject, entry.correlation, entry.is_graph});
+    if ((entry.tag & launch_tag) != 0) {
+      if (!is_done)
+        found.launches.push_back(
+            {entry.subject, static_cast<Correlation>(entry.tag), (entry.tag & graph_tag) != 0});
       continue;
     }
-    switch (entry.kind) {
+    switch (static_cast<DependencyKind>(entry.tag)) {
       case DependencyKind::device_sync:
         contexts.raise(context, entry.began);
         break;

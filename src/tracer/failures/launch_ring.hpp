@@ -49,10 +49,7 @@ class LaunchRing {
     Stream stream;
     std::uintptr_t subject = 0;  ///< Or an event.
     Position began = 0;
-    Correlation correlation = 0;
-    DependencyKind kind{};
-    bool is_launch = false;
-    bool is_graph = false;
+    std::uint64_t tag = 0;  ///< One word, since a load of several small stores stalls.
   };
   using Words = std::array<std::uint64_t, sizeof(Entry) / sizeof(std::uint64_t)>;
 
@@ -61,7 +58,7 @@ class LaunchRing {
     std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Words>> words{};
   };
 
-  void add(const Entry& entry);
+  [[gnu::always_inline]] inline void add(const Entry& entry);
   bool read(Position position, Entry& entry) const;
 
   std::atomic<Position> next_ = 0;
