@@ -80,6 +80,22 @@ def test_other_processes_fill_the_gpu(tmp_path):
     assert "Without the other processes" in report["failure"]["evidence"]
 
 
+def test_the_rank_that_ran_out_comes_before_those_that_are_ended_for_it(tmp_path):
+    script = """
+        if "RANK" in os.environ:
+            gpu.launch(); print(flush=True)
+            allocate(99) if os.environ["RANK"] == "1" else time.sleep(50)
+        def start(rank):
+            variables = {**os.environ, "RANK": rank}
+            return subprocess.Popen([sys.executable, __file__], env=variables, stdout=-1)
+        waiting = start("0"); waiting.stdout.readline()
+        start("1").wait(); waiting.terminate(); waiting.wait(); exit(1)
+    """
+    failure = run_allocating(tmp_path, script)["failure"]
+    assert (failure["kind"], failure["where"]) == ("out-of-memory", "train.py:5")
+    assert [row["ranks"] for row in failure["ranks"]] == [[1]]
+
+
 def test_a_native_program_that_aborts_at_once(tmp_path):
     record(tmp_path, "init keep 50000 kernel k 10 keep 50000 raise 6", status=-6)
     report = valid("report", json_of("report", tmp_path / "job.gpuwhy"))

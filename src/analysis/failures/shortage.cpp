@@ -17,6 +17,9 @@ constexpr double least_share_of_a_cause = 0.1;
 /// A job that got by for this long has done its usual step.
 constexpr Nanos least_level_time = 10 * second;
 
+/// After an error, a framework may take this long to stop its workers and upload its logs.
+constexpr Nanos longest_teardown = 60 * second;
+
 struct LastShortage {
   FailedCall call;
   bool has_launched_since = false;
@@ -24,7 +27,7 @@ struct LastShortage {
 
 /// Allocators try again, some with a little less.
 bool got_memory_after(const EventSource& source, const FailedCall& call) {
-  const Interval after{call.start + 1, call.start + judged_time};
+  const Interval after{call.start + 1, call.start + longest_teardown};
   for (Cursor rows{source.rows<MemoryEvent>(after)}; const MemoryEvent* row = rows.next();) {
     if (row->process == call.process && row->kind == MemoryKind::device && !row->released &&
         row->bytes >= call.bytes / 2)
@@ -55,7 +58,7 @@ bool died_of(const FailedCall& call, const Catalog& catalog, const Ending& endin
   const Nanos ended = catalog.processes[call.process].ended.value_or(max_time);
   const bool was_ended =
       ending.was_ended_from_outside && catalog.end && ended + time_to_obey > catalog.end->wall;
-  return ended <= call.start + judged_time && !was_ended;
+  return ended <= call.start + longest_teardown && !was_ended;
 }
 
 Nanos time_at_level(const LevelSeries& series, Nanos failed) {

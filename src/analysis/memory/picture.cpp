@@ -54,35 +54,43 @@ UntracedMemory untraced_memory(const EventSource& source, GpuId gpu, Nanos time,
     const bool is_strangers = row->other_processes > 0U || foreign > least_bytes_of_strangers;
     others.push_back(is_strangers ? foreign : 0);
     const std::uint64_t own = less_by(is_split ? job : less_by(used, others.back()), traced);
-    if (row->start <= time && own > found.own) found = {own, 0, is_split};
+    if (own > found.own) found = {own, 0, is_split};
   }
   std::ranges::sort(others);
   if (!others.empty()) found.others = others[others.size() / 2];
   return found;
 }
 
-using TensorCount = std::vector<HeldTensors>;
-
-std::uint64_t bytes_in(const TensorCount& count) {
+struct TensorCount {
+  std::vector<HeldTensors> rows;
   std::uint64_t bytes = 0;
-  for (const HeldTensors& row : count) bytes += row.bytes;
-  return bytes;
-}
+
+  void add(const HeldTensors& row) {
+    rows.push_back(row);
+    bytes += row.bytes;
+  }
+};
 
 /// The rows of each living process's largest count.
 TensorCount largest_counts(const EventSource& source, GpuId gpu, Nanos alive_at, Interval time) {
-  std::map<ProcessId, std::pair<TensorCount, TensorCount>> largest_and_last;
+  std::map<ProcessId, TensorCount> largest;
+  std::map<ProcessId, TensorCount> last;
+  const auto close = [&](ProcessId process, TensorCount& count) {
+    if (count.bytes >= largest[process].bytes) std::swap(largest[process], count);
+    count = {};
+  };
   for (Cursor rows{source.rows<HeldTensors>(time)}; const HeldTensors* row = rows.next();) {
     const Nanos ended = source.catalog().processes[row->process].ended.value_or(max_time);
     if (row->gpu != gpu || ended < alive_at) continue;
-    auto& [largest, last] = largest_and_last[row->process];
-    if (!last.empty() && last.back().start != row->start) last.clear();
-    last.push_back(*row);
-    if (bytes_in(last) >= bytes_in(largest)) largest = last;
+    TensorCount& count = last[row->process];
+    if (!count.rows.empty() && count.rows.back().start != row->start) close(row->process, count);
+    count.add(*row);
   }
   TensorCount all;
-  for (const auto& [process, counts] : largest_and_last)
-    all.insert(all.end(), counts.first.begin(), counts.first.end());
+  for (auto& [process, count] : last) {
+    close(process, count);
+    for (const HeldTensors& row : largest[process].rows) all.add(row);
+  }
   return all;
 }
 
@@ -93,7 +101,7 @@ void add_tensor_parts(const TensorCount& count, std::uint64_t all_bytes, const C
                                                         {"optimizer-state", "optimizer state"},
                                                         {"variable", "variable "}};
   std::map<std::pair<TensorRole, NameId>, MemoryPart> parts;
-  for (const HeldTensors& row : count) {
+  for (const HeldTensors& row : count.rows) {
     const auto [kind, name] = words[std::size_t(row.role)];
     MemoryPart& part = parts[{row.role, row.name}];
     part = {kind, name + catalog.names[row.name], part.bytes + row.bytes, std::nullopt,
@@ -139,12 +147,11 @@ MemoryPicture read_picture(const EventSource& source, GpuId gpu, Nanos time,
   untraced.own = std::min(untraced.own, room - picture.of_others);
 
   const TensorCount count = largest_counts(source, gpu, time, counted);
-  const std::uint64_t in_tensors = bytes_in(count);
-  if (in_tensors == 0 || in_tensors > held.bytes() + untraced.own) {
+  if (count.bytes == 0 || count.bytes > held.bytes() + untraced.own) {
     add_site_parts(held, picture);
   } else {
     // Tensors beyond the allocations lie in memory that PyTorch maps for itself.
-    const std::uint64_t mapped = in_tensors > held.bytes() ? std::exchange(untraced.own, 0) : 0;
+    const std::uint64_t mapped = count.bytes > held.bytes() ? std::exchange(untraced.own, 0) : 0;
     add_tensor_parts(count, held.bytes() + mapped, source.catalog(), picture);
   }
   picture.parts.push_back({"untraced",
