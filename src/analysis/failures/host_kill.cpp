@@ -31,7 +31,8 @@ FailedPlace last_place_of_victim(const EventSource& source, const HostKill& kill
   std::map<std::string, double> lines;
   for (const auto& [stack, count] : stacks) {
     const Place place = place_of_stack(stack, catalog);
-    if ((lines[place.where] += count) >= nearly_all * all) last.place = place;
+    lines[place.where] += count;
+    if (lines[place.where] >= nearly_all * all) last.place = place;
   }
   return last;
 }
