@@ -47,12 +47,12 @@ for name, case in CASES.items():
 
 def main() -> None:
     build = Path(os.environ.get("GPUWHY_BUILD_DIR", ROOT / "build"))
-    python = sys.argv[1] if len(sys.argv) > 1 else build / "frameworks" / "bin" / "python"
+    python = sys.argv[1] if len(sys.argv) > 1 else f"{build}/frameworks/bin/python"
     os.environ["LD_LIBRARY_PATH"] = str(build / "tests" / "fakes" / "cuda")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PYTHONPATH"] = folder
         shutil.copy(ROOT / "tests" / "fakes" / "frameworks" / "fake_gpu.py", folder)
-        run = [build / "bin" / "gpuwhy", "run", "--trace", "full", "-o", f"{folder}/job.gpuwhy"]
+        run = [f"{build}/bin/gpuwhy", "run", "--trace", "full", "-o", f"{folder}/job.gpuwhy"]
         result = subprocess.run([*run, python, "-c", JOB], capture_output=True, text=True)
         print(result.stdout if result.returncode == 0 else result.stderr, end="")
 

@@ -1,4 +1,4 @@
-"""A sampled stack has a frame for each call of a PyTorch module."""
+"""Each layer's launches are sampled, with a frame for each call of a PyTorch module."""
 
 from collections import Counter
 
@@ -77,6 +77,19 @@ call("moved", net, leaves["299"])
         "renamed": ("Net Net", "wide.renamed Leaf"),
         "moved": ("Net Net", "layers.0 Leaf"),
     }
+
+
+def test_a_shared_kernel_is_sampled_after_each_kernel_that_precedes_it(tmp_path):
+    calls = "".join(
+        f"    gpu.launch(b'before{n}', 1); gpu.launch(b'gemm', 1); time.sleep(0.002)\n"
+        for n in range(8)
+    )
+    # Its many earlier launches must not count against the later ones.
+    early = "import gpu, time\nfor _ in range(2000): gpu.launch(b'gemm', 1)\n"
+    rows = run_python(tmp_path, early + "for _ in range(40):\n" + calls)[0]
+    gemms = {op["correlation"] for op in rows["ops"] if op["name"] == "gemm"}
+    lines = {row["stack"][-1].split()[0] for row in rows["samples"] if row["correlation"] in gemms}
+    assert lines >= {f"train.py:{line}" for line in range(4, 12)}
 
 
 def test_odd_modules_cost_no_other_its_name(tmp_path):

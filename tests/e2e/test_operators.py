@@ -12,7 +12,7 @@ from collections import Counter
 
 import pytest
 from fake_jobs import fake_machine, record, rows_of
-from product import SOURCE
+from product import SOURCE, json_of
 from test_frameworks import PYTHON, needs_frameworks, put_job
 from test_lines import run_python
 
@@ -129,6 +129,22 @@ def test_results_and_output_are_unchanged(job):
     assert json.loads(plain.stdout)["results"] == job["seen"]["results"]
     warning = re.compile(r"^\[[WE]\d", re.MULTILINE)
     assert len(warning.findall(job["stderr"])) == len(warning.findall(plain.stderr))
+
+
+@needs_frameworks
+def test_two_layers_that_share_their_kernels_get_their_own_backward_time(tmp_path):
+    variables = put_torch_job(tmp_path, "shared_kernel.py")
+    record(tmp_path, [TORCH_PYTHON, "job.py"], timeout=300, **variables)
+    code = json_of("report", tmp_path / "job.gpuwhy")["code"]
+    layers = {row["source"]: row for row in code if row["operator"] == "aten::linear"}
+    assert {source: row["module"].split(".")[-1] for source, row in layers.items()} == {
+        "hidden = self.up(x)": "up",
+        "return self.down(hidden)": "down",
+    }
+    for row in layers.values():
+        # One kernel on the way forward; two products and a sum on the way back.
+        assert row["backward_ns"] / row["gpu_ns"] == pytest.approx(0.75, abs=0.02)
+    assert all(row["where"] for row in code)
 
 
 @pytest.mark.parametrize("has_functions", [False, True], ids=["too-old", "other-layout"])

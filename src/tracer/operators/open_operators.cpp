@@ -1,5 +1,6 @@
 #include "tracer/operators/open_operators.hpp"
 
+#include <ranges>
 #include <span>
 
 #include "model/matrix_operators.hpp"
@@ -29,6 +30,14 @@ void OpenOperators::start(const torch::RecordFunction& record, bool is_node,
     }
   }
   open_[depth_++] = added;
+}
+
+bool OpenOperators::is_in_node() const {
+  // A node may compute the forward pass again.
+  for (const Open& open : std::span{open_}.first(depth_) | std::views::reverse) {
+    if (open.sequence != 0) return open.is_backward;
+  }
+  return false;
 }
 
 /// Autocast and sharded tensors call an operator again, with what the GPU really gets.

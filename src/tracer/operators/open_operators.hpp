@@ -13,6 +13,7 @@ class OpenOperators {
              const OperatorReader& reader);
   void end(const torch::RecordFunction& record, const torch::Library& library);
   void add_cuda_call() { ++cuda_calls_; }
+  bool is_in_node() const;
 
  private:
   struct Open {

@@ -175,6 +175,8 @@ void on_call(CallKind kind) {
   if (Hooks* started = hooks) shielded([&] { started->on_call(kind); });
 }
 
+bool is_in_node() { return open_operators.is_in_node(); }
+
 double operators_per_launch() {
   Hooks* started = hooks;
   return started != nullptr ? started->operators_per_launch() : 0;

@@ -16,6 +16,9 @@ void stop();
 /// The calling thread enters a CUDA call.
 void on_call(CallKind kind);
 
+/// Whether the calling thread works for a node of the backward pass that has a sequence number.
+bool is_in_node();
+
 /// Of late, within trace windows. For one thread at a time.
 double operators_per_launch();
 

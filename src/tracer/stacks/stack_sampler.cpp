@@ -5,12 +5,20 @@
 
 #include <algorithm>
 
+#include "model/call_kind.hpp"
 #include "tracer/guest.hpp"
+#include "tracer/operators/operator_hooks.hpp"
 #include "tracer/scramble.hpp"
 
 namespace gpuwhy {
 namespace {
 
+/// These parts of the credit are kept for launches that are more unlike those already sampled.
+constexpr Nanos reserve_before_short_contexts = 5 * millisecond;
+constexpr Nanos reserve_before_long_contexts = 10 * millisecond;
+constexpr Nanos reserve_before_repeats = 20 * millisecond;
+/// If `run` did not answer, it has no core. A scheduler's turn lasts a few milliseconds.
+constexpr Nanos rest_after_no_answer = 10 * millisecond;
 constexpr std::size_t max_native_depth = 48;
 
 thread_local Correlation last_sampled_call = 0;
@@ -49,12 +57,14 @@ bool StackSampler::wants(CallKind kind) const {
          (blocks && python_ == nullptr);
 }
 
-void StackSampler::on_call(CallKind kind, std::uintptr_t what, Correlation correlation) {
+void StackSampler::on_call(CallKind kind, std::uintptr_t what, std::uint64_t grid,
+                           Correlation correlation) {
   thread_local bool is_watched = false;
   if (python_ != nullptr) {
     if (!std::exchange(is_watched, true)) python_->watch_this_thread();
     python_->mark_call(correlation, true);
   }
+  if (!paused_ && sample_new_context(kind, what, grid, correlation)) return;
   if (!wants(kind)) return;
   // A kernel that first runs between windows may be the one that faults.
   const bool is_launch = kind == CallKind::launch || kind == CallKind::graph_launch;
@@ -69,6 +79,23 @@ StackSampler::Tally& StackSampler::tally_of(std::uintptr_t what) {
 
 bool StackSampler::has_sampled(Correlation correlation) { return last_sampled_call == correlation; }
 
+bool StackSampler::sample_new_context(CallKind kind, std::uintptr_t what, std::uint64_t grid,
+                                      Correlation correlation) {
+  if (python_ == nullptr || !submits_work(kind)) return false;
+  thread_local LaunchContexts::History history{};
+  const auto unseen = contexts_.add(what, grid, kind == CallKind::launch, history);
+  // A backward kernel gets the stack of its forward operator.
+  if (!unseen || operator_hooks::is_in_node()) return false;
+  Tally& tally = tally_of(what);
+  const Nanos reserve =
+      unseen->is_short_one_new ? reserve_before_short_contexts : reserve_before_long_contexts;
+  if (sample(correlation, budget_, tally.sampled ? reserve : 0)) {
+    contexts_.mark_sampled(*unseen);
+    tally.sampled = true;
+  }
+  return true;
+}
+
 void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate) {
   // The n-th call of a kind is sampled with a chance of `rate` / n: rare kernels are seen, and
   // frequent ones cost little.
@@ -76,18 +103,21 @@ void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std
   const std::uint64_t calls =
       tally.calls.fetch_add(1, std::memory_order_relaxed) + std::uint64_t{1};
   if (tally.sampled && scrambled(correlation) % calls >= rate) return;
-  if (sample(correlation, budget_)) tally.sampled = true;
+  const bool can_wait = tally.sampled && python_ != nullptr;
+  if (sample(correlation, budget_, can_wait ? reserve_before_repeats : 0)) tally.sampled = true;
 }
 
-bool StackSampler::sample(Correlation correlation, Budget& budget) {
+bool StackSampler::sample(Correlation correlation, Budget& budget, Nanos reserve) {
   if (stopped_ || (python_ != nullptr && !python_->is_sampled())) return false;
   if (has_sampled(correlation)) return true;
   const Nanos began = wire::now();
-  if (budget.paid_until > began) return false;
+  if (budget.paid_until + reserve * budget.time_per_hold > began) return false;
+  if (reserve > 0 && began < rest_until_) return false;
   if (python_ == nullptr) sample_native(began, correlation);
   const bool is_sampled =
       python_ == nullptr || python_->sample_call(correlation, budget.longest_hold);
   if (is_sampled) last_sampled_call = correlation;
+  if (!is_sampled) rest_until_ = began + rest_after_no_answer;
   // A thread that lost its core while held must not stop the sampling for long.
   const Nanos held = std::min(wire::now() - began, budget.longest_hold);
   budget.paid_until =

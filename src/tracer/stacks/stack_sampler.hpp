@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "tracer/stacks/launch_contexts.hpp"
 #include "tracer/stacks/python_link.hpp"
 #include "tracer/stacks/stack_log.hpp"
 
@@ -20,7 +21,7 @@ class StackSampler {
   bool is_python() const { return python_ != nullptr; }
 
   /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
-  void on_call(CallKind kind, std::uintptr_t what, Correlation correlation);
+  void on_call(CallKind kind, std::uintptr_t what, std::uint64_t grid, Correlation correlation);
   void on_return(Correlation correlation) {
     if (python_ != nullptr) python_->mark_call(correlation, false);
   }
@@ -63,12 +64,18 @@ class StackSampler {
 
   bool wants(CallKind kind) const;
   Tally& tally_of(std::uintptr_t what);
-  bool sample(Correlation correlation, Budget& budget);
+  /// Returns whether the call's context is new, even if there was no time for it.
+  bool sample_new_context(CallKind kind, std::uintptr_t what, std::uint64_t grid,
+                          Correlation correlation);
+  /// Leaves `reserve` of the credit for calls that matter more.
+  bool sample(Correlation correlation, Budget& budget, Nanos reserve = 0);
   void sample_native(Nanos began, Correlation correlation);
 
   StackLog log_;
   PythonLink* python_;
   std::array<Tally, 4096> tallies_;
+  LaunchContexts contexts_;
+  std::atomic<Nanos> rest_until_ = 0;
   Budget budget_{200, 30 * millisecond, millisecond};
   /// A large model is loaded with about a thousand allocations.
   Budget allocation_budget_{1000, 100 * millisecond, 25 * millisecond};

@@ -8,9 +8,10 @@ NO_KERNEL = ("empty", "_unsafe_view", "_local_scalar_dense", "_record_function")
 
 
 class Kernels(TorchDispatchMode):
-    def __init__(self, microseconds=20):
+    def __init__(self, microseconds=20, names_sizes=False):
         super().__init__()
         self.microseconds = microseconds
+        self.names_sizes = names_sizes
         fake_gpu.driver()
 
     @classmethod
@@ -21,6 +22,8 @@ class Kernels(TorchDispatchMode):
     def __torch_dispatch__(self, function, types, arguments=(), keywords=None):
         name = function.overloadpacket.__name__
         if not function.is_view and not name.startswith(NO_KERNEL):
+            if self.names_sizes and arguments and torch.is_tensor(arguments[0]):
+                name += f"_{arguments[0].numel()}"
             fake_gpu.launch(name, self.microseconds)
         # On a GPU the operator would not be called a second time.
         torch.autograd._enable_record_function(False)
