@@ -237,7 +237,8 @@ bool Tracer::on_traced_call(const TracedCalls::Call& traced, const CUpti_Callbac
   const auto identity = reinterpret_cast<std::uintptr_t>(what);
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (!records_->enter(traced.kind, identity, call.correlationId)) return false;
-    stacks_.on_call(traced.kind, identity, call.correlationId);
+    const auto grid = traced.read_grid != nullptr ? traced.read_grid(call.functionParams) : 0;
+    stacks_.on_call(traced.kind, identity, grid, call.correlationId);
     if (traced.takes_gpu_memory) stacks_.sample_allocation(call.correlationId);
     return true;
   }

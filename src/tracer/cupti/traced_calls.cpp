@@ -21,8 +21,12 @@ TracedCalls::TracedCalls(const Cupti& cupti, CUpti_CallbackDomain domain) {
     const char* name = nullptr;
     if (cupti.callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
     calls_.resize(id + 1);
-    calls_[id] = {id, classify_call(name), plain_call_name(name), find_setting_function(domain, id),
-                  takes_gpu_memory(name)};
+    calls_[id] = {id,
+                  classify_call(name),
+                  plain_call_name(name),
+                  find_setting_function(domain, id),
+                  takes_gpu_memory(name),
+                  grid_reader(domain, id)};
   }
 }
 

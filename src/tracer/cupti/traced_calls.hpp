@@ -5,6 +5,7 @@
 
 #include "model/events.hpp"
 #include "tracer/setting_arguments.hpp"
+#include "tracer/stacks/launch_grid.hpp"
 #include "vendor/cupti.hpp"
 
 namespace gpuwhy {
@@ -21,6 +22,7 @@ class TracedCalls {
     std::string_view name;
     const SettingFunction* setting = nullptr;
     bool takes_gpu_memory = false;
+    GridReader read_grid = nullptr;
   };
 
   TracedCalls(const Cupti& cupti, CUpti_CallbackDomain domain);
