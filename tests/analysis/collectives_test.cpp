@@ -113,6 +113,39 @@ TEST(Collectives, ExplainRanksThatWaitForInputByTurns) {
   EXPECT_NEAR(finding.speedup.value().high, 51.0 / 21, 0.15);
 }
 
+/// DDP's 16 buckets are reduced on a stream of their own, while the backward pass goes on.
+void add_overlapped_step(std::vector<SimulatedJob>& jobs, int late_rank, Nanos lateness) {
+  constexpr Nanos bucket_work = 2 * millisecond;
+  constexpr Nanos transfer = 200 * microsecond;
+  const Nanos start = jobs[0].now();
+  for (int rank = 0; SimulatedJob & job : jobs) {
+    const Nanos delay = rank++ == late_rank ? lateness : 0;
+    job.at(7, "torch/utils/data/dataloader.py").work(delay);
+    job.at(8).kernel("forward", bucket_work);
+    Nanos free = 0;
+    for (int bucket = 2; bucket < 18; ++bucket) {
+      job.kernel("backward", bucket_work);
+      job.prefetch();
+      GpuOp& op = job.tables.rows<GpuOp>().back();
+      op.start = std::max(free, start + delay + bucket * bucket_work + 100 * microsecond);
+      op.end = free = start + lateness + bucket * bucket_work + 100 * microsecond + transfer;
+      op.kind = OpKind::kernel;
+      op.name = 2;
+    }
+    job.call(CallKind::sync, free + 10 * microsecond - job.now());
+  }
+}
+
+TEST(Collectives, DoNotTakeALateRanksCatchingUpForMoreWork) {
+  SimulatedRanks ranks{4};
+  for (SimulatedJob& job : ranks.jobs)
+    job.tables.catalog.names.emplace_back("ncclKernel_AllReduce");
+  for (int step = 0; step < 24; ++step) add_overlapped_step(ranks.jobs, step % 4, 20 * millisecond);
+  const Report report = ranks.report();
+  EXPECT_EQ(report.collectives.at(0).late_cause, "input");
+  EXPECT_THAT(report.findings.at(0).evidence, HasSubstr("idle 20.0 ms longer"));
+}
+
 TEST(Collectives, ThatAreSlowOnAllRanksAtTimesAreNoWait) {
   SimulatedRanks ranks{4};
   for (int step = 0; step < 48; ++step) ranks.step(-1, 0, (step % 4 == 0 ? 2 : 12) * millisecond);

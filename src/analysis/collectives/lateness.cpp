@@ -24,26 +24,30 @@ void Lateness::Waits::add(double ns, double weight) {
   squares += weight * ns * ns;
 }
 
+void Lateness::Waits::merge(const Waits& other) {
+  sum += other.sum;
+  squares += other.squares;
+}
+
 void Lateness::add(const MatchedRuns& runs, std::size_t last, int rank, double waiting_ns) {
   const double weight = runs[last]->weight;
   caused_ns_[rank] += weight * waiting_ns;
   const std::optional<LeadUp> excess = excess_of(runs, last);
   if (!excess) return;
   all_.add(waiting_ns, weight);
-  // A rank that was late for one of DDP's buckets is as late for the next, with no new cause.
-  if (2 * excess->ns() < waiting_ns) return;
-  explained_.add(waiting_ns, weight);
+  if (2 * excess->ns() >= waiting_ns) explained_.add(waiting_ns, weight);
   excess_.add(*excess, weight);
-  excesses_.add(excess->ns(), weight);
+  for (const IdleCauseName& name : idle_causes)
+    idle_excesses_[name.cause].add(std::max(0.F, excess->idle_ns[name.cause]), weight);
 }
 
 void Lateness::merge(const Lateness& other) {
   for (const auto& [rank, ns] : other.caused_ns_) caused_ns_[rank] += ns;
-  for (Waits Lateness::*waits : {&Lateness::all_, &Lateness::explained_, &Lateness::excesses_}) {
-    (this->*waits).sum += (other.*waits).sum;
-    (this->*waits).squares += (other.*waits).squares;
-  }
+  all_.merge(other.all_);
+  explained_.merge(other.explained_);
   excess_.add(other.excess_, 1);
+  for (const IdleCauseName& name : idle_causes)
+    idle_excesses_[name.cause].merge(other.idle_excesses_[name.cause]);
 }
 
 std::pair<int, double> Lateness::most_awaited() const {
@@ -65,14 +69,16 @@ std::optional<LateCause> Lateness::cause() const {
   // The cause of short waits says nothing of long ones.
   if (explained_.sum == 0 || 2 * explained_.typical() < all_.typical()) return std::nullopt;
   LateCause cause;
-  double most_ns = excess_.work_ns;
+  double most_ns = std::max(0.F, excess_.work_ns);
+  double all_ns = most_ns;
   for (const IdleCauseName& name : idle_causes) {
-    if (excess_.idle_ns[name.cause] <= most_ns) continue;
-    most_ns = excess_.idle_ns[name.cause];
-    cause.idle = name.cause;
+    const double ns = std::max(0.F, excess_.idle_ns[name.cause]);
+    all_ns += ns;
+    if (ns <= most_ns) continue;
+    most_ns = ns;
+    cause = {name.cause, idle_excesses_[name.cause].typical()};
   }
-  if (2 * most_ns < excesses_.sum || cause.idle == IdleCause::unknown) return std::nullopt;
-  cause.excess_ns = excesses_.typical() * std::min(1.0, most_ns / excesses_.sum);
+  if (2 * most_ns <= all_ns || cause.idle == IdleCause::unknown) return std::nullopt;
   return cause;
 }
 

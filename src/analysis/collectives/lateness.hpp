@@ -7,7 +7,7 @@ namespace gpuwhy {
 /// What the last rank did more of than the others.
 struct LateCause {
   std::optional<IdleCause> idle;  ///< Absent for GPU work.
-  double excess_ns = 0;           ///< In a typical case.
+  double excess_ns = 0;           ///< Of that idle time, in a typical case.
 };
 
 /// Who was waited for in collectives, and why. Those of several series add up.
@@ -30,14 +30,17 @@ class Lateness {
     double squares = 0;
 
     void add(double ns, double weight);
+    void merge(const Waits& other);
     double typical() const { return sum > 0 ? squares / sum : 0; }
   };
 
   std::map<int, double> caused_ns_;
   Waits all_;
-  Waits explained_;
-  LeadUp excess_;  ///< These two: of the explained ones.
-  Waits excesses_;
+  Waits explained_;  ///< Those for which the last rank's lead-up was longer by about as much.
+  /// Summed with its sign. A rank that is late for DDP's first bucket has less work than the others
+  /// before the second, and more before the rest, which cancels out.
+  LeadUp excess_;
+  ByCause<Waits> idle_excesses_;
 };
 
 }  // namespace gpuwhy

@@ -13,11 +13,9 @@ std::string who_was_last(const Lateness& lateness, const std::optional<LateCause
                          ? fmt::format("Rank {} causes {} of it.", rank, format_percent(share))
                          : fmt::format("No rank causes over {} of it.", format_percent(share));
   if (!cause) return text;
-  const std::string more = format_seconds(cause->excess_ns / second);
-  if (!cause->idle)
-    return text + fmt::format(" The last had {} more GPU work than the others.", more);
-  return text + fmt::format(" The last was idle {} longer than the others: {}.", more,
-                            name_of(*cause->idle).label);
+  if (!cause->idle) return text + " The last had more GPU work than the others.";
+  return text + fmt::format(" The last was idle {} longer than the others: {}.",
+                            format_seconds(cause->excess_ns / second), name_of(*cause->idle).label);
 }
 
 std::string fix_for_lateness(const std::optional<LateCause>& cause) {
