@@ -198,6 +198,14 @@ TEST(Collectives, AreJoinedInTraceWindowsThatDiffer) {
   EXPECT_EQ(total.latest_rank, 1);
 }
 
+TEST(Collectives, KeepTheirCallWhereTheLastLaunchHasNoRecord) {
+  SimulatedRanks ranks{1};
+  for (int step = 0; step < 10; ++step) ranks.step(0);
+  std::vector<HostCall>& calls = ranks.jobs[0].tables.rows<HostCall>();
+  calls.erase(calls.end() - 2);
+  EXPECT_EQ(ranks.report().collectives.at(0).bytes, 10 * SimulatedRanks::bytes);
+}
+
 TEST(Collectives, OfALongJobAreSampledOverItsWholeLength) {
   SimulatedRanks ranks{2};
   for (int step = 0; step < 10'000; ++step)

@@ -95,9 +95,8 @@ for step in range(5):
 
 def test_calls_between_trace_windows_are_not_recorded_and_the_rest_have_their_size(tmp_path):
     script = """
-import time
-world, end = Communicator(1, 2), time.monotonic() + 1.5
-while time.monotonic() < end:
+world = Communicator(1, 2)
+for step in range(20_000):  # More than the first window holds.
     kernel("gemm", 5)
     world.call("AllReduce", 4096, 5)
     synchronize()

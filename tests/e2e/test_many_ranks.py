@@ -31,6 +31,8 @@ def test_text_is_one_screen_that_names_the_slow_and_the_missing_rank(ranks):
     slow, others = (row.split() for row in rows_after("Ranks", text))
     assert slow[:2] == [str(SLOW), "(straggler)"]
     assert others[:3] + others[-3:] == ["the", "other", "510", "32%", "68%", "0%"]
+    (all_reduce,) = rows_after("Collectives", text)
+    assert all_reduce.split()[3:5] == ["≥95%", str(SLOW)]
 
 
 def test_markdown_has_the_stragglers_row_first(ranks):

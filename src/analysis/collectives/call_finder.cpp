@@ -31,6 +31,14 @@ CollectiveKind CallFinder::kind_of(NameId name) {
   return known->second;
 }
 
+/// The launch that ends a trace window may have no record.
+CallFinder::Recent* CallFinder::only_call_left(const GpuOp& op) {
+  std::deque<Recent>& calls = recent_[op.process];
+  const auto next = std::ranges::upper_bound(calls, op.start, {}, &Recent::start);
+  if (next - calls.begin() < 2 || next[-1].has_kernel || !next[-2].has_kernel) return nullptr;
+  return kind_of(next[-1].name) == kind_of(op.name) ? &next[-1] : nullptr;
+}
+
 CallFinder::Recent* CallFinder::call_of(const GpuOp& op, const Launch* launch) {
   if (!rows_) rows_.emplace(source_.rows<CollectiveCall>({from_, max_time}));
   while (const CollectiveCall* row = rows_->next(op.start + clock_skew)) {
@@ -43,11 +51,13 @@ CallFinder::Recent* CallFinder::call_of(const GpuOp& op, const Launch* launch) {
     if (call.correlation != 0) {
       if (call.start < op.start) break;
       if (call.correlation == op.correlation && call.start == op.start) return &call;
-    } else if (launch == nullptr || op.in_graph) {
-      break;
-    } else if (call.thread == launch->thread && call.start <= launch->time.start) {
+    } else if (op.in_graph || has_several_gpus_[op.process]) {
       // NCCL counts the calls of all a process's GPUs under one communicator.
-      if (call.end < launch->time.start || has_several_gpus_[op.process]) break;
+      break;
+    } else if (launch == nullptr) {
+      return only_call_left(op);
+    } else if (call.thread == launch->thread && call.start <= launch->time.start) {
+      if (call.end < launch->time.start) break;
       // Nothing says which kernel of a group is which communicator's.
       if (found != nullptr) return nullptr;
       found = &call;

@@ -39,6 +39,7 @@ class CallFinder {
   };
 
   Recent* call_of(const GpuOp& op, const Launch* launch);
+  Recent* only_call_left(const GpuOp& op);
   CollectiveKind kind_of(NameId name);
 
   const EventSource& source_;
