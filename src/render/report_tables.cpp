@@ -118,7 +118,7 @@ std::vector<TableRows> screen_tables(const Report& report) {
   if (report.ranks.size() <= most_ungrouped_rows) return report_tables(report);
   TableRows work = code_table(report, 5);
   if (work.empty()) work = kernel_rows(report, 5);
-  return {rank_rows(report.ranks, report.trace.skimmed_ranks),
+  return {rank_rows(report.ranks, report.trace.skimmed_ranks), collective_rows(report, 2),
           report.findings.empty() ? work : TableRows{}};
 }
 
