@@ -91,7 +91,7 @@ EvaluationTime time_evaluations(const PlannedFile& file, GpuId gpu, const SweptG
   double ns = evaluations.time_in(time);
   const std::optional<double> waiting = waiting_share_in(file.source, plan, all);
   // Otherwise the host is taken to be as far ahead as in nearly any step.
-  ns -= std::min(ns, waiting ? *waiting * ns : count * quantile(std::move(leads_ns), 0.95));
+  ns -= std::min(ns, waiting ? *waiting * ns : count * quantile(leads_ns, 0.95));
   return {std::min(1.0, ns / double(std::max<Nanos>(1, plan.counted.length()))), ns,
           is_thinned ? HUGE_VAL : count, evaluations.blame().moved_to(code, file.source.catalog())};
 }

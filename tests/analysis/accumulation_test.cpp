@@ -71,6 +71,17 @@ TEST(Accumulation, MicroBatchesOfAnUnknownNumberAreCalledSo) {
   EXPECT_THAT(step_times_text(*report.steps, report.trace), HasSubstr("micro-batches traced"));
 }
 
+TEST(Accumulation, IsNotClaimedForAShortWarmUpWithoutUpdates) {
+  SimulatedJob job;
+  job.repeat(3, micro_batch).repeat(5, [](SimulatedJob& run) {
+    micro_batch(run);
+    run.kernel("adam", 100 * microsecond);
+  });
+  const Report report = job.report();
+  EXPECT_EQ(report.stats.throughput_unit, "steps/s");
+  EXPECT_NEAR(report.steps->mean_s, 0.010, 0.0002);
+}
+
 TEST(Accumulation, TheTextSaysWhatAStepIs) {
   const Report report = Accumulating{8, 200, true}.report();
   EXPECT_THAT(step_times_text(*report.steps, report.trace),

@@ -16,6 +16,7 @@ FunctionKey function_key(const StackFrame& frame) { return {frame.file, frame.fu
 /// A test or a search for hyperparameters may be named for an evaluation, and train a model.
 std::set<FunctionKey> functions_that_train(const Catalog& catalog) {
   std::vector<bool> training_files;
+  training_files.reserve(catalog.names.size());
   for (const std::string& name : catalog.names) training_files.push_back(is_training_code(name));
   std::vector<bool> leads_there(catalog.stacks.size());
   std::set<FunctionKey> functions;

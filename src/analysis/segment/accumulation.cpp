@@ -9,6 +9,8 @@ namespace {
 
 /// Midway between an update in every pass and one in every other.
 constexpr double least_updates_a_step = 0.75;
+/// A warm-up and the edges of a trace can leave fewer passes than this without an update.
+constexpr double least_bare_passes = 4;
 /// How far the mean distance between updates may be from a whole number. An epoch's last step is
 /// often short.
 constexpr double most_distance_error = 0.1;
@@ -70,7 +72,8 @@ Accumulation accumulation_of(const Loop& loop, const Updates& updates,
   const bool shows_updates = updates.count > 0 && updates.count < 2 * updates.passes;
   if (shows_updates && updates.count >= least_updates_a_step * updates.passes)
     return {"optimizer", setting > 1U && !loop.has_one_backward_pass ? setting : std::nullopt};
-  if (setting == 1U || (!shows_updates && !(setting && loop.has_one_backward_pass))) return {};
+  const bool skips_updates = shows_updates && updates.passes - updates.count >= least_bare_passes;
+  if (setting == 1U || (!skips_updates && !(setting && loop.has_one_backward_pass))) return {};
   const std::optional<std::uint64_t> parts = setting ? setting : updates.passes_apart();
   return parts ? Accumulation{"optimizer", parts, *parts} : Accumulation{"micro-batch"};
 }

@@ -24,7 +24,7 @@ class Module(lightning.LightningModule):
 
 class RemoteLogger(CSVLogger):
     def log_metrics(self, metrics, step=None):
-        time.sleep(0.02)
+        time.sleep(0.03)
 
 
 trainer = lightning.Trainer(
@@ -36,4 +36,4 @@ trainer = lightning.Trainer(
     enable_progress_bar=False,
 )
 batches = torch.utils.data.DataLoader(torch.ones(100, 1))
-trainer.fit(Module(), batches, torch.utils.data.DataLoader(torch.ones(10, 1)))
+trainer.fit(Module(), batches, torch.utils.data.DataLoader(torch.ones(30, 1)))
