@@ -223,9 +223,6 @@ Report Analysis::report() {
          fmt::format("{} ended before this range.", format_count(early_ends_.size(), "file")),
          true});
   }
-  if (report.failure) run.failure_kind = report.failure->kind;
-  const std::vector<Diagnosis> diagnoses = find_all(run);
-  for (const Diagnosis& each : diagnoses) report.findings.push_back(each.finding);
   if (const GpuSummary* lead = run.lead()) {
     report.steps = lead->steps;
     if (lead->startup) report.startup_s = to_seconds(*lead->startup);
@@ -238,6 +235,9 @@ Report Analysis::report() {
   run.collectives.fill(report);
   run.memory.fill(report);
   report_failure(run.endings, report);
+  if (report.failure) run.failure_kind = report.failure->kind;
+  const std::vector<Diagnosis> diagnoses = find_all(run);
+  for (const Diagnosis& each : diagnoses) report.findings.push_back(each.finding);
   report.serving = run.serving;
   report.slowdown = run.slowdown;
   report.bound = bound_of(run, report.stats);

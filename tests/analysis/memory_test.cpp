@@ -146,6 +146,32 @@ void add_kill(AllocatingJob& job, std::uint32_t pid) {
                                          true});
 }
 
+TEST(ShortMemory, IsNotAskedForByAnotherFindingsFix) {
+  const auto fix_of = [](const char* library, std::uint64_t growth, const auto& end) {
+    AllocatingJob job;
+    job.train(200, [&](int) {
+      job.sync();
+      job.at(9, library).work(100 * millisecond);
+      return growth;
+    });
+    end(job);
+    return job.report().findings.at(0).fix;
+  };
+  const auto go_on = [](AllocatingJob&) {};
+  const auto run_out = [](AllocatingJob& job) { job.run_out(512 * mebibyte); };
+  const auto get_killed = [](AllocatingJob& job) {
+    job.work(3 * second);
+    add_kill(job, 1);
+    job.fail();
+  };
+  using ::testing::HasSubstr;
+  EXPECT_THAT(fix_of("", 0, go_on), HasSubstr("on the GPU"));
+  EXPECT_THAT(fix_of("", 256 * mebibyte, go_on), HasSubstr("Do this work on another thread"));
+  EXPECT_THAT(fix_of("", 0, run_out), HasSubstr("Do this work on another thread"));
+  EXPECT_THAT(fix_of("torch/utils/data/dataloader.py", 0, get_killed),
+              HasSubstr("More workers need more memory"));
+}
+
 TEST(HostKill, IsTheFailureWithTheProcessThatGrew) {
   AllocatingJob job;
   job.train(5, [](int) { return 0; });

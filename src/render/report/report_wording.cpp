@@ -144,6 +144,7 @@ std::string step_times_text(const Steps& steps, const TraceQuality& trace) {
   std::string previous;
   for (const SlowStep& step : steps.slowest) {
     if (step.duration_s < 1.25 * steps.median_s) break;
+    if (step.cause == IdleCause::no_work) continue;
     const bool is_repeated = std::exchange(previous, step.place.where) == step.place.where;
     const std::string where = is_repeated ? "" : shorten(printable(step.place.where), 48);
     text += fmt::format("{}#{} {} ({}{}{})", lead, step.number, format_seconds(step.duration_s),
