@@ -51,6 +51,7 @@ class Stats:
     energy_j: Optional[float]
     mfu: Optional[float] = None
     mfu_estimated: bool = False
+    mfu_without_masked: Optional[float] = None
 
 
 @dataclass(frozen=True)

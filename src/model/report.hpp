@@ -87,6 +87,7 @@ struct Headline {
   std::optional<double> energy_j;
   std::optional<double> mfu;
   bool mfu_is_estimated = false;
+  std::optional<double> mfu_without_masked;
 
   static constexpr std::string_view class_name = "Stats";
   static void fields(auto& self, auto& field) {
@@ -107,6 +108,9 @@ struct Headline {
            .is_added = true});
     field("mfu_estimated", self.mfu_is_estimated,
           {.description = "From tensor activity and clocks, not from shapes", .is_added = true});
+    field("mfu_without_masked", self.mfu_without_masked,
+          {.description = "Less the FLOPs that causal masks spare. Null without those",
+           .is_added = true});
   }
 };
 

@@ -67,6 +67,29 @@ TEST(BusyGpu, TakesNoClassifiersSoftmaxForAttention) {
               IsEmpty());
 }
 
+TEST(BusyGpu, TakesNoWideClassifierForAttention) {
+  using namespace kernels;
+  EXPECT_THAT(finding_ids(busy_with({{product, 8}, {warp_softmax("forward"), 6}, {product, 1}})),
+              IsEmpty());
+  SimulatedJob job;
+  job.repeat(40, [](SimulatedJob& run) {
+    run.at(33).operation("aten::mm", "bf16[8192,768] bf16[768,32768]", 0,
+                         [&] { run.kernel(product, 4 * millisecond); });
+    run.kernel(warp_softmax("forward"), 4 * millisecond);
+  });
+  EXPECT_THAT(finding_ids(job.report()), IsEmpty());
+}
+
+TEST(BusyGpu, CallsNoOtherOptimizerAdam) {
+  const Report report =
+      busy_with({{kernels::on_lists("PointwiseOpScalarFunctor", "std::multiplies"), 6},
+                 {kernels::on_lists("UnaryOpFunctor", "at::native::Sqrt"), 4},
+                 {kernels::on_lists("PointwiseOpScalarFunctor", "std::divides"), 8}});
+  ASSERT_THAT(finding_ids(report), ElementsAre("unfused-optimizer"));
+  EXPECT_THAT(report.findings[0].evidence, Not(HasSubstr("Adam")));
+  EXPECT_THAT(report.findings[0].fix, Not(HasSubstr("Use torch.optim.Adam")));
+}
+
 TEST(BusyGpu, FindsAdamOnListsButNotAFusedOne) {
   using namespace kernels;
   const KernelTimes update{{on_lists("TernaryOpScalarFunctor", "at::native::LerpFunctor"), 3},
@@ -103,15 +126,16 @@ TEST(BusyGpu, CountsTheLaunchesOfAdamOnEachTensor) {
 
 TEST(BusyGpu, RaisesElementwiseChainsOnlyForAFifthOrMore) {
   using namespace kernels;
-  const auto chain = [](double each) {
+  const auto chain = [](double each, int pairs = 4) {
     KernelTimes all;
-    for (int pair = 0; pair < 4; ++pair) all.insert(all.end(), {{add, each}, {multiply, each}});
+    for (int pair = 0; pair < pairs; ++pair) all.insert(all.end(), {{add, each}, {multiply, each}});
     return all;
   };
   expect_only(busy_with(chain(1)), "unfused-elementwise", 18.0 / 12, 18.0 / 11);
   EXPECT_THAT(finding_ids(busy_with(chain(0.3))), IsEmpty());
   // Each of these passes over another tensor.
   EXPECT_THAT(finding_ids(busy_with(KernelTimes(8, {add, 1}))), IsEmpty());
+  EXPECT_THAT(finding_ids(busy_with(chain(0.5, 20))), IsEmpty());
 }
 
 TEST(BusyGpu, FindsConversionsOfLayout) {
@@ -119,6 +143,59 @@ TEST(BusyGpu, FindsConversionsOfLayout) {
   expect_only(busy_with({{to_nhwc, 4}, {convolution, 6}}), "layout-conversion", 20.0 / 16,
               20.0 / 16);
   EXPECT_THAT(finding_ids(busy_with({{convolution, 6}})), IsEmpty());
+}
+
+TEST(BusyGpu, BlamesTheConvolutionForItsNormalizationsLayout) {
+  SimulatedJob job;
+  job.repeat(40, [](SimulatedJob& run) {
+    run_kernels(run.at(33), {{kernels::to_nhwc, 2}, {kernels::convolution, 6}});
+    run.at(34).kernel("void cudnn::bn_fw_tr_1C11_kernel_NCHW<float>()", 4 * millisecond);
+  });
+  const Report report = job.report();
+  expect_only(report, "layout-conversion", 12.0 / 10, 12.0 / 8);
+  EXPECT_THAT(report.findings[0].evidence, HasSubstr("normalizing"));
+  EXPECT_THAT(busy_with({{kernels::to_nhwc, 4}, {kernels::convolution, 6}}).findings.at(0).evidence,
+              HasSubstr("and back takes"));
+}
+
+TEST(BusyGpu, PromisesNoFewerConversionsAroundGroupNormalization) {
+  const Report report = busy_with({{kernels::to_nhwc, 4},
+                                   {kernels::convolution, 5},
+                                   {kernels::lambda_of("GroupNormKernelImplInternal"), 1}});
+  expect_only(report, "layout-conversion", 1, 20.0 / 16);
+}
+
+TEST(BusyGpu, LeavesAConvolutionItsHostWork) {
+  SimulatedJob job;
+  job.repeat(40, [](SimulatedJob& run) {
+    for (int layer = 0; layer < 100; ++layer) {
+      run.at(33).work(40 * microsecond);
+      run.kernel(kernels::to_nhwc, 3 * microsecond);
+      run.kernel(kernels::convolution, 5 * microsecond);
+    }
+    run.sync();
+  });
+  EXPECT_THAT(finding_ids(job.report()), ElementsAre("launch-bound"));
+}
+
+TEST(BusyGpu, BlamesTheAddressWhereSidesAreAligned) {
+  SimulatedJob job;
+  job.repeat(40, [](SimulatedJob& run) {
+    run.at(33).operation("aten::mm", "bf16[8192,768] bf16[768,4096]", 0,
+                         [&] { run.kernel(kernels::unaligned, 6 * millisecond); });
+  });
+  EXPECT_THAT(job.report().findings.at(0).fix, HasSubstr("at an odd address"));
+}
+
+TEST(BusyGpu, TakesACompilersKernelsToHaveTheTypeOfMostProducts) {
+  const auto evidence = [](double narrow_ms) {
+    return busy_with(
+               {{kernels::plain, 8}, {kernels::product, narrow_ms}, {"triton_poi_fused_0", 8}})
+        .findings.at(0)
+        .evidence;
+  };
+  EXPECT_THAT(evidence(1), HasSubstr("Other kernels in 32 bits"));
+  EXPECT_THAT(evidence(16), Not(HasSubstr("Other kernels")));
 }
 
 TEST(BusyGpu, FindsUnalignedProductsByNameAlone) {
@@ -135,6 +212,7 @@ TEST(BusyGpu, KnowsWhichLoadsAreWhole) {
   EXPECT_EQ(bytes("tensorop_s1688gemm_128x128_32x3_nn_align4"), 0);
   EXPECT_EQ(bytes("tensorop_bf16_s16816gemm_relu_bf16_128x128_32x4_tn_align4"), 8);
   EXPECT_EQ(bytes("tensorop_bf16_s16816gemm_relu_bf16_128x128_32x4_tn_align8"), 0);
+  EXPECT_EQ(bytes("tensorop_s1688bf16gemm_128x128_16x4_nn_align4"), 0);
   EXPECT_EQ(bytes("tensorop_d884gemm_64x32_16x4_nn_align1"), 0);
   EXPECT_EQ(bytes("simt_sgemm_128x32_8x5_nn_align1"), 0);
 }
@@ -152,6 +230,26 @@ TEST(BusyGpu, NamesTheOddSideAndTheNextGoodOne) {
   EXPECT_THAT(finding.evidence,
               HasSubstr("They reach 105 TFLOP/s, and this job's aligned ones 550 TFLOP/s."));
   EXPECT_THAT(finding.fix, HasSubstr("a multiple of 64: 50,304."));
+}
+
+TEST(BusyGpu, AdvisesInTheFrameworksWords) {
+  using namespace kernels;
+  const auto finding_in = [](const std::function<void(SimulatedJob&)>& move) {
+    SimulatedJob job;
+    job.repeat(40, [&](SimulatedJob& run) {
+      move(run.at(33));
+      run_kernels(run, {{product, 2}, {add, 2}, {warp_softmax("forward"), 2}, {product, 2}});
+      run.sync();
+    });
+    return job.report().findings.at(0);
+  };
+  EXPECT_THAT(finding_in([](SimulatedJob&) {}).fix, HasSubstr("F.scaled_dot_product_attention"));
+  const Finding found = finding_in([](SimulatedJob& job) {
+    job.into("transformers/models/llama/modeling_llama.py", "eager_attention_forward")
+        .with_setting("attn_implementation", "eager", "train.py:4");
+  });
+  EXPECT_THAT(found.fix, HasSubstr("Set it to \"sdpa\""));
+  EXPECT_EQ(found.setting.value_or(Setting{}).where, "train.py:4");
 }
 
 TEST(BusyGpu, LetsAutocastShortenOnlyWhatHasThirtyTwoBits) {

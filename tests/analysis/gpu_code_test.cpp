@@ -67,6 +67,19 @@ TEST(GpuCode, GivesALongRunsTimeFromASample) {
   EXPECT_NEAR(report.code[0].gpu_ns / (45'000 * 4e6), 1, 0.01);
 }
 
+TEST(GpuCode, FindsTheLinesOfALongRunsLaterPhase) {
+  SimulatedJob job;
+  job.at(9).kernel("set_up", 5 * microsecond);
+  job.unsampled().repeat(60'000, [](SimulatedJob& run) { run.kernel("set_up", 5 * microsecond); });
+  for (int step = 0; step < 25'000; ++step) {
+    two_products(job, step == 2);
+    if (step % 250 == 0) job.sync();
+  }
+  std::vector shares = code_shares(job.report());
+  shares.resize(4);
+  EXPECT_THAT(shares, two_products_shares);
+}
+
 TEST(GpuCode, CountsTheTimeBetweenTraceWindows) {
   SimulatedJob job;
   job.in_windows(400, 4'000).repeat(10'000, [](SimulatedJob& run) { two_products(run, true); });
@@ -153,6 +166,30 @@ TEST(GpuCode, GivesBackwardKernelsTheirForwardLineAndRates) {
   }
 }
 
+TEST(GpuCode, TellsRecomputedOperatorsFromThoseWithTheirNumber) {
+  SimulatedJob job;
+  for (std::uint32_t step = 1; step <= 50; ++step) {
+    job.at(7).operation("aten::gelu", "", step, [&] { job.kernel("gelu", millisecond); });
+    job.at(8).operation("GeluBackward0", "", step, [&] {
+      job.at(6).operation("aten::add", "", step, [&] { job.kernel("add", millisecond); });
+      job.at(8).kernel("gelu_backward", 2 * millisecond);
+    });
+  }
+  EXPECT_THAT(code_shares(job.report()),
+              ElementsAre(Pair("train.py:7  aten::gelu", 75), Pair("train.py:6  aten::add", 25)));
+}
+
+TEST(GpuCode, TakesTheTypesAfterAutocast) {
+  SimulatedJob job;
+  job.repeat(50, [](SimulatedJob& run) {
+    run.at(7).operation("aten::mm", "f32[1000,1000] f32[1000,1000]", 0, [&] {
+      run.operation("aten::mm", "bf16[1000,1000] bf16[1000,1000]", 0,
+                    [&] { run.kernel(kernels::product, millisecond); });
+    });
+  });
+  EXPECT_THAT(job.report().code.at(0).bytes_per_s, Optional(DoubleNear(6e9, 1)));
+}
+
 TEST(GpuCode, GivesNoMfuWithoutAPeakOrWithProductsThatLackShapes) {
   SimulatedJob unknown;
   SimulatedJob partial = job_on_h100();
@@ -164,6 +201,45 @@ TEST(GpuCode, GivesNoMfuWithoutAPeakOrWithProductsThatLackShapes) {
   EXPECT_EQ(unknown.report().stats.mfu, std::nullopt);
   EXPECT_NE(unknown.report().code[0].flops_per_s, std::nullopt);
   EXPECT_EQ(partial.report().stats.mfu, std::nullopt);
+}
+
+TEST(GpuCode, GivesNoMfuWhereUnknownKernelsDoMostOfTheWork) {
+  for (const char* name : {"own_quantized_kernel", "void marlin::Marlin<half>()"}) {
+    SimulatedJob job = job_on_h100();
+    for (std::uint32_t step = 1; step <= 100; ++step) {
+      linear_step(job, step, true);
+      job.kernel(name, 20 * millisecond);
+    }
+    EXPECT_EQ(job.report().stats.mfu, std::nullopt) << name;
+  }
+}
+
+TEST(GpuCode, TellsWhatACausalMaskSpares) {
+  SimulatedJob job = job_on_h100();
+  const std::string heads = "bf16[1,32,16384,128] ";
+  job.repeat(50, [&](SimulatedJob& run) {
+    run.at(7).operation("aten::_scaled_dot_product_flash_attention",
+                        heads + heads + heads + "_ 1 0 _", 0,
+                        [&] { run.kernel("flash_fwd_kernel", 5 * millisecond); });
+  });
+  const Report report = job.report();
+  const double counted = 4 * 32 * 128 * std::pow(16384, 2) / 0.005 / 989e12;
+  EXPECT_THAT(report.stats.mfu, Optional(DoubleNear(counted, 0.005)));
+  EXPECT_THAT(report.stats.mfu_without_masked, Optional(DoubleNear(counted / 2, 0.005)));
+  EXPECT_THAT(report.code.at(0).peak_share, Optional(DoubleNear(counted / 2, 0.005)));
+  EXPECT_THAT(report_text(report, {}), HasSubstr("MFU 89% (44% causal)"));
+}
+
+TEST(GpuCode, GivesNoShareOfThePeakForWhatComesFromACache) {
+  SimulatedJob job = job_on_h100();
+  job.repeat(50, [](SimulatedJob& run) {
+    run.at(7).operation("aten::bmm", "bf16[1024,1,4096] bf16[1024,4096,4096]", 0,
+                        [&] { run.kernel(kernels::product, millisecond); });
+  });
+  const GpuCode row = job.report().code.at(0);
+  EXPECT_NE(row.flops_per_s, std::nullopt);
+  EXPECT_EQ(row.bytes_per_s, std::nullopt);
+  EXPECT_EQ(row.peak_share, std::nullopt);
 }
 
 TEST(GpuCode, KnowsNoPeakForASliceOrANamesake) {

@@ -3,13 +3,15 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 
 import pytest
+from fake_jobs import record
 from html_support import browser, page_without_errors, written  # noqa: F401
 from product import PUBLIC_TRACES, SOURCE, gpuwhy, json_of
 from schemas import valid
-from test_frameworks import JOBS, PYTHON, needs_frameworks
+from test_frameworks import JOBS, PYTHON, finding_of, needs_frameworks, put_job, setting_of
 
 RECORDINGS = SOURCE / "tests" / "e2e" / "recordings"
 MATRIX_OPERATORS = ("mm", "addmm", "bmm", "convolution", "convolution_backward")
@@ -40,6 +42,21 @@ def test_flops_are_those_of_pytorchs_counter(tmp_path):
     forward = {"conv1d", "conv2d", "conv_transpose2d", "linear", "matmul"}
     assert {row["operator"] for row in code} == {f"aten::{name}" for name in forward}
     assert all(0 < row["backward_ns"] < row["gpu_ns"] for row in code)
+
+
+@needs_frameworks
+def test_eager_attention_in_a_llama(tmp_path):
+    variables = put_job(tmp_path, "llama.py")
+    shutil.copy(SOURCE / "tests/fakes/frameworks/fake_kernels.py", variables["PYTHONPATH"])
+    record(tmp_path, [PYTHON, "job.py"], timeout=300, **variables)
+    report = json_of("report", tmp_path / "job.gpuwhy")
+    first = report["code"][0]
+    assert (first["module"], first["operator"]) == ("model.layers.*.self_attn", "aten::softmax")
+    assert first["source"].startswith("loss = model(")
+    assert first["backward_ns"] == pytest.approx(first["gpu_ns"] / 2, rel=0.2)
+    finding = finding_of(report, "unfused-attention")
+    assert finding["source"] == first["source"]
+    assert setting_of(finding, "llama.py") == ("attn_implementation", "eager", True)
 
 
 @pytest.mark.parametrize("recording", sorted(RECORDINGS.glob("*.gpuwhy")), ids=lambda p: p.stem)

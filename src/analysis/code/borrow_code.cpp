@@ -81,8 +81,7 @@ class Lending {
 void take_forward_stacks(std::span<CodeOp> ops) {
   std::unordered_map<std::uint64_t, StackId> stacks;
   for (const CodeOp& op : ops) {
-    if (op.code.operation != 0 && !op.code.is_backward)
-      stacks[launch_key(op.process, op.correlation)] = op.code.stack;
+    if (op.code.operation != 0) stacks[launch_key(op.process, op.correlation)] = op.code.stack;
   }
   for (CodeOp& op : ops) {
     if (op.code.forward_launch == 0) continue;

@@ -2,7 +2,6 @@
 
 #include "analysis/code/borrow_code.hpp"
 #include "analysis/efficiency/mark_waste.hpp"
-#include "analysis/efficiency/matrix_work.hpp"
 #include "analysis/efficiency/peaks.hpp"
 
 namespace gpuwhy {
@@ -32,9 +31,9 @@ void add_matrix_rates(std::span<CodeOp> ops, const Catalog& file, KernelTraitsTa
     const std::optional<MatrixWork>& work = entry->second;
     const Call& call = calls[launch_key(op.process, op.code.matrix_launch)];
     if (!work || call.ns == 0) continue;
-    op.rate = {work->flops / call.ns, work->bytes / call.ns,
-               work->odd_side,        std::uint8_t(work->element_bytes),
-               work->is_attention,    !call.is_plain};
+    op.rate = {*work, !call.is_plain};
+    op.rate.flops /= call.ns;
+    op.rate.bytes /= call.ns;
   }
 }
 
@@ -50,15 +49,18 @@ CodeProfile::Time time_of(const CodeOp& op, const KernelTraits& kernel,
                          .float32_ns = op.waste.may_be_float32 && !kernel.is_plain ? ns : 0,
                          .matrix_ns = kernel.is_matrix_work() ? ns : 0,
                          .plain_ns = kernel.is_plain ? ns : 0,
+                         .unknown_ns = kernel.is_unknown && rate.flops == 0 ? ns : 0,
                          .shaped_ns = rate.flops > 0 ? ns : 0,
-                         .flops = rate.flops * ns,
+                         .flops = rate.flops * ns * (1 - rate.masked.value_or(0)),
                          .bytes = rate.bytes * ns};
   const std::optional<double> peak = peaks && rate.flops > 0
                                          ? peaks->flops(rate.element_bytes, rate.uses_tensor_cores)
                                          : std::nullopt;
   time.unshaped_ns = peak ? 0 : time.matrix_ns;
-  if (peak) time.flops_peak_ns = time.flops / *peak * second;
-  if (peak && !rate.is_attention) {
+  if (!peak) return time;
+  time.flops_peak_ns = time.flops / *peak * second;
+  time.masked_peak_ns = (rate.flops * ns - time.flops) / *peak * second;
+  if (rate.masked) {
     time.rated_ns = ns;
     time.limit_ns = std::max(time.flops_peak_ns, time.bytes / peaks->bytes_per_s * second);
   }
@@ -70,8 +72,9 @@ CodeProfile::Time time_of(const CodeOp& op, const KernelTraits& kernel,
 void CodeProfile::Time::add(const Time& more, double times) {
   for (double Time::*sum :
        {&Time::ns, &Time::count, &Time::backward_ns, &Time::saved_ns, &Time::saved_count,
-        &Time::float32_ns, &Time::matrix_ns, &Time::plain_ns, &Time::unshaped_ns, &Time::shaped_ns,
-        &Time::flops, &Time::bytes, &Time::flops_peak_ns, &Time::rated_ns, &Time::limit_ns}) {
+        &Time::float32_ns, &Time::matrix_ns, &Time::plain_ns, &Time::unknown_ns, &Time::unshaped_ns,
+        &Time::shaped_ns, &Time::flops, &Time::bytes, &Time::flops_peak_ns, &Time::masked_peak_ns,
+        &Time::rated_ns, &Time::limit_ns}) {
     this->*sum += times * more.*sum;
   }
 }

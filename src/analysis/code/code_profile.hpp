@@ -28,14 +28,16 @@ struct CodeProfile {
     double saved_count = 0;
     double float32_ns = 0;   ///< Of kernels that autocast may shorten, other than plain products.
     double matrix_ns = 0;    ///< By the kernels' names,
-    double plain_ns = 0;     ///< of that without tensor cores,
-    double unshaped_ns = 0;  ///< and of that with unknown shapes or peak.
+    double plain_ns = 0;     ///< and of that without tensor cores.
+    double unknown_ns = 0;   ///< Of kernels without shapes, whose names do not tell what they do.
+    double unshaped_ns = 0;  ///< Of matrix work with unknown shapes or peak.
     double shaped_ns = 0;    ///< In which these two were done.
     double flops = 0;
     double bytes = 0;
-    double flops_peak_ns = 0;  ///< What the FLOPs would take at the GPU's peak.
-    double rated_ns = 0;       ///< Of work whose limit is known,
-    double limit_ns = 0;       ///< and what it would take at that limit.
+    double flops_peak_ns = 0;   ///< What the FLOPs would take at the GPU's peak,
+    double masked_peak_ns = 0;  ///< and those that causal masks spare.
+    double rated_ns = 0;        ///< Of work whose limit is known,
+    double limit_ns = 0;        ///< and what it would take at that limit.
 
     void add(const Time& more, double times = 1);
   };

@@ -17,6 +17,8 @@ void add_rates(const CodeProfile::Time& time, GpuCode& row) {
   // Else the rates would be those of a few of its calls.
   if (2 * time.shaped_ns <= time.ns) return;
   row.flops_per_s = time.flops / time.shaped_ns * second;
+  // Faster than the GPU's memory: the tensors are broadcast, or come from its cache.
+  if (time.limit_ns > time.rated_ns) return;
   row.bytes_per_s = time.bytes / time.shaped_ns * second;
   if (2 * time.rated_ns > time.ns) row.peak_share = time.limit_ns / time.rated_ns;
 }

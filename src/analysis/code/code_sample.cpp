@@ -1,5 +1,7 @@
 #include "analysis/code/code_sample.hpp"
 
+#include <set>
+
 namespace gpuwhy {
 namespace {
 
@@ -8,8 +10,9 @@ constexpr double most_code_ops = 150'000;
 constexpr double least_block_ops = 2'000;
 constexpr double least_code_blocks = 4;
 constexpr double most_code_blocks = 32;
-/// Launches are sampled most densely when their kernels are new.
-constexpr double first_code_ops = 30'000;
+/// The tracer samples a kernel most when it is new. So much is read from there on, and in all.
+constexpr double new_line_ops = 10'000;
+constexpr double most_lending_ops = 80'000;
 
 class CodeSampler {
  public:
@@ -24,24 +27,56 @@ class CodeSampler {
     double counted_ns = 0;
     for (const Segment& each : segments_) {
       all.add(each.work);
+      processes_.insert(each.process);
       counted_ns += each.weight * each.work.op_ns;
     }
     if (!(counted_ns > 0)) return {};
-    const bool is_short = all.ops <= most_code_ops;
-    const std::span first = append(all_time, -max_time, is_short ? most_code_ops : first_code_ops);
-    if (is_short) {
-      auto segment = segments_.begin();
-      for (CodeOp& op : first) {
-        while (segment + 1 != segments_.end() && segment->time.end <= op.start) ++segment;
-        op.weight = segment->weight;
-      }
+    if (all.ops <= most_code_ops) {
+      read_whole();
     } else {
+      read_new_lines();
       read_blocks(counted_ns);
     }
     return std::move(ops_);
   }
 
  private:
+  void read_whole() {
+    auto segment = segments_.begin();
+    for (CodeOp& op : append(all_time, -max_time, most_code_ops)) {
+      while (segment + 1 != segments_.end() && segment->time.end <= op.start) ++segment;
+      op.weight = segment->weight;
+    }
+  }
+
+  /// The start, and wherever a launch comes from a line that none before did.
+  void read_new_lines() {
+    append(all_time, -max_time, new_line_ops);
+    const Catalog& catalog = source_.catalog();
+    if (ops_.empty() || catalog.run.origin != Origin::recording) return;
+    std::set<std::array<std::uint32_t, 4>> lines;
+    std::vector<bool> is_seen(catalog.stacks.size());
+    for (Cursor rows{source_.rows<StackSample>()}; const StackSample* sample = rows.next();) {
+      if (sample->correlation == 0 || is_seen[sample->stack] ||
+          !processes_.contains(sample->process))
+        continue;
+      is_seen[sample->stack] = true;
+      StackId own = sample->stack;
+      while (own != 0 && !catalog.stacks[own].users_own) own = catalog.stacks[own].caller;
+      const StackFrame& inner = catalog.stacks[sample->stack];
+      const bool is_new =
+          lines.insert({inner.file, inner.line, catalog.stacks[own].file, catalog.stacks[own].line})
+              .second;
+      const bool was_read = sample->process == ops_.back().process &&
+                            !is_later(sample->correlation, ops_.back().correlation);
+      if (!is_new || was_read) continue;
+      // The kernels before it tell it from others.
+      const Nanos from = std::max(sample->start - millisecond, ops_.back().start + 1);
+      append({from, max_time}, sample->start - second, new_line_ops);
+      if (double(ops_.size()) >= most_lending_ops) return;
+    }
+  }
+
   static double block_ops(const Segment& each) {
     const double step_ops = each.work.ops / std::max(1.0, each.steps);
     return each.steps > 0 ? std::ceil(least_block_ops / step_ops) * step_ops : least_block_ops;
@@ -67,7 +102,10 @@ class CodeSampler {
     double due_ns = block_ns / 2;
     for (std::size_t at = 0; at < segments_.size(); ++at) {
       const double own_ns = segments_[at].weight * segments_[at].work.op_ns;
-      for (; due_ns < own_ns; due_ns += block_ns) read_block(at, due_ns / own_ns, block_ns);
+      while (due_ns < own_ns) {
+        read_block(at, due_ns / own_ns, block_ns);
+        due_ns += block_ns;
+      }
       due_ns -= own_ns;
     }
   }
@@ -116,6 +154,7 @@ class CodeSampler {
   GpuId gpu_;
   const std::vector<Segment>& segments_;
   const SweptGpu& swept_;
+  std::set<ProcessId> processes_;
   std::vector<CodeOp> ops_;
 };
 

@@ -1,25 +1,21 @@
 #pragma once
 
 #include "analysis/code/launch_code.hpp"
+#include "analysis/efficiency/matrix_work.hpp"
 #include "analysis/efficiency/waste.hpp"
 #include "analysis/sweep/sweep.hpp"
 
 namespace gpuwhy {
 
 /// What an operation of a matrix operator computes and moves in a nanosecond.
-struct MatrixRate {
-  double flops = 0;  ///< 0 where its shapes are unknown.
-  double bytes = 0;
-  std::int64_t odd_side = 0;  ///< These three: as in MatrixWork.
-  std::uint8_t element_bytes = 0;
-  bool is_attention = false;
+struct MatrixRate : MatrixWork {
   bool uses_tensor_cores = true;
 };
 
 struct CodeOp : GpuOp {
   double weight = 0;  ///< How many like it ran after start-up. With 0, it only lends its code.
   LaunchCode code{};
-  MatrixRate rate{};
+  MatrixRate rate{};  ///< Without FLOPs where its shapes are unknown.
   Waste waste{};
 };
 

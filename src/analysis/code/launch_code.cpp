@@ -32,37 +32,46 @@ class HostCode {
     });
     thread.open.insert(inner, {range});
     if (range.sequence == 0 || range.is_backward) return;
-    if (forward_.size() == most_forward_sites) forward_.clear();
-    forward_[launch_key(range.process, range.sequence)] =
-        own_code(thread, {range.start, range.end});
+    const auto is_node = [&](const Open& open) {
+      return open.is_backward && open.end >= range.end;
+    };
+    LaunchCodes& sites = std::ranges::any_of(thread.open, is_node) ? recomputed_ : forward_;
+    if (sites.size() == most_forward_sites) sites.clear();
+    sites[launch_key(range.process, range.sequence)] = own_code(thread, {range.start, range.end});
   }
 
   LaunchCode code_of(const HostCall& call) {
     Thread& thread = threads_[{call.process, call.thread}];
     LaunchCode code = own_code(thread, {call.start, call.end});
     const Open* node = nullptr;
+    const LaunchCode* forward = nullptr;
+    std::uint32_t outer_node = 0;
     for (Open& open : thread.open) {
       if (open.end < call.end) continue;
       const bool is_first = open.first_launch == 0;
       if (is_first) open.first_launch = call.correlation;
-      if (open.inputs != 0 && code.matrix_inputs == 0) {
+      // Under autocast and DTensor, the innermost has the tensors that the kernel gets.
+      if (open.inputs != 0) {
         std::tie(code.matrix_launch, code.matrix_operator, code.matrix_inputs) =
             std::tie(open.first_launch, open.name, open.inputs);
       }
+      if (open.sequence != 0) {
+        // A pass that recomputes its activations runs forward operators, and nodes, inside a node.
+        if (open.is_backward && outer_node == 0) outer_node = open.sequence;
+        const bool is_recomputed =
+            outer_node != 0 && (!open.is_backward || open.sequence != outer_node);
+        LaunchCodes& sites = is_recomputed ? recomputed_ : forward_;
+        const auto site = sites.find(launch_key(call.process, open.sequence));
+        node = open.is_backward ? &open : nullptr;
+        forward = open.is_backward && site != sites.end() ? &site->second : nullptr;
+        if (is_first && !open.is_backward && site != sites.end())
+          site->second.forward_launch = call.correlation;
+      }
       code.is_backward |= open.is_backward;
-      if (open.sequence == 0) continue;
-      // A pass that recomputes its activations runs forward operators inside a node.
-      node = open.is_backward ? &open : nullptr;
-      const auto site = forward_.find(launch_key(call.process, open.sequence));
-      if (is_first && !open.is_backward && site != forward_.end())
-        site->second.forward_launch = call.correlation;
     }
-    const auto site =
-        node != nullptr ? forward_.find(launch_key(call.process, node->sequence)) : forward_.end();
-    if (site != forward_.end()) {
-      const LaunchCode& forward = site->second;
-      std::tie(code.stack, code.annotation, code.operation, code.forward_launch) =
-          std::tie(forward.stack, forward.annotation, forward.operation, forward.forward_launch);
+    if (forward != nullptr) {
+      std::tie(code.stack, code.annotation, code.operation, code.forward_launch) = std::tie(
+          forward->stack, forward->annotation, forward->operation, forward->forward_launch);
     } else if (node != nullptr) {
       code.operation = node->name;
     }
@@ -105,7 +114,9 @@ class HostCode {
   const std::vector<std::string>& names_;
   std::map<std::pair<ProcessId, ThreadId>, Thread> threads_;
   std::map<ProcessId, const Thread*> main_threads_;
-  LaunchCodes forward_;  ///< By sequence number.
+  /// By sequence number, which autograd's threads count for themselves.
+  LaunchCodes forward_;
+  LaunchCodes recomputed_;
 };
 
 }  // namespace

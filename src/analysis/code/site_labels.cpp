@@ -50,8 +50,8 @@ bool is_xla_range(std::string_view range) {
 
 std::string kernel_operation(std::string_view name) {
   const KernelRole role = traits_of_kernel(name).role;
-  const std::string title = kernel_title(name);
-  const std::string function = title.substr(0, title.find('<'));
+  std::string title = kernel_title(name);
+  std::string function = title.substr(0, title.find('<'));
   // Inductor's names list the operators that it fused.
   if (function.starts_with("triton_")) return function;
   if (role == KernelRole::product) return "matrix product";

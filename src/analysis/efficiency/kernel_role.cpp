@@ -1,5 +1,7 @@
 #include "analysis/efficiency/kernel_role.hpp"
 
+#include <algorithm>
+
 #include "analysis/kernel_class.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
@@ -42,13 +44,26 @@ KernelRole role_of_kernel(std::string_view name, std::string_view title) {
                             function.starts_with("fused_dropout");
     return is_fusable ? elementwise : other;
   }
-  if (has_any_part(title, {"flash_fwd", "flash_bwd", "FlashAttn", "fmha", "_sdpa_"}))
+  if (has_any_part(title, {"flash_fwd", "flash_bwd", "FlashAttn", "fmha", "_sdpa_", "_attn_fwd",
+                           "_attn_bwd", "paged_attention", "KVCacheKernel"}))
     return fused_attention;
   if (has_any_part(title, {"fprop", "dgrad", "wgrad", "Wgrad", "Convolution", "convolve", "_scudnn",
                            "884cudnn", "1688cudnn", "winograd"})) {
     return convolution;
   }
-  return has_any_part(title, {"gemm", "Gemm", "gemv", "nvjet_", "splitKreduce"}) ? product : other;
+  return has_any_part(title, {"gemm", "Gemm", "gemv", "nvjet_", "splitKreduce", "matmul", "Marlin",
+                              "fused_moe"})
+             ? product
+             : other;
+}
+
+/// These libraries and compilers name their matrix work as such.
+bool has_known_maker(std::string_view name, std::string_view title) {
+  constexpr std::string_view prefixes[] = {"triton_poi", "triton_red", "triton_per", "triton_for",
+                                           "loop_",      "input_",     "wrapped_"};
+  return has_any_part(name, {"at::", "cub::", "cudnn", "cublas", "softmax_warp_"}) ||
+         std::ranges::any_of(prefixes,
+                             [&](std::string_view each) { return title.starts_with(each); });
 }
 
 AdamPart adam_part_of(std::string_view name) {
@@ -68,7 +83,9 @@ std::uint8_t narrow_load_bytes(std::string_view title, bool is_narrow) {
   std::string_view count = title.substr(at + mark.size());
   count = count.substr(0, count.find_first_not_of("0123456789"));
   const int elements = count == "1" ? 1 : count == "2" ? 2 : count == "4" ? 4 : 0;
-  const int bytes = elements * (is_narrow ? 2 : 4);
+  // These round float32 to 16 bits once it is loaded.
+  const bool rounds = has_any_part(title, {"s1688bf16gemm", "s1688f16gemm"});
+  const int bytes = elements * (is_narrow && !rounds ? 2 : 4);
   return static_cast<std::uint8_t>(bytes < 16 ? bytes : 0);
 }
 
@@ -79,6 +96,7 @@ KernelTraits traits_of_kernel(std::string_view name) {
   if (kind == KernelClass::communication) return {};
   const std::string title = kernel_title(name);
   KernelTraits traits{.role = role_of_kernel(name, title),
+                      .needs_nchw = contains(name, "GroupNorm"),
                       .is_plain = kind == KernelClass::plain_matrix_math,
                       .is_nchw = contains(title, "_1C11_")};
   // nvjet has a letter for each type, and "s" for float32.
@@ -86,6 +104,9 @@ KernelTraits traits_of_kernel(std::string_view name) {
       has_any_part(name, {"half", "Half", "loat16", "f16", "fp16", "_h884", "_h1688", "_h16816",
                           "_h161616", "hgemm", "e4m3", "int8", "OpaqueType<2u"}) ||
       (title.starts_with("nvjet_") && !contains(title, "_sss_"));
+  traits.is_float32 =
+      !traits.is_narrow && has_any_part(name, {"float", "f32", "_sss_", "OpaqueType<4u"});
+  traits.is_unknown = traits.role == KernelRole::other && !has_known_maker(name, title);
   if (traits.role == KernelRole::elementwise || traits.role == KernelRole::many_tensors)
     traits.adam = adam_part_of(name);
   if (traits.role == KernelRole::product || traits.role == KernelRole::convolution)

@@ -24,15 +24,18 @@ enum class KernelRole : std::uint8_t {
 };
 constexpr std::size_t kernel_roles = static_cast<std::size_t>(KernelRole::layout) + 1;
 
-/// The operations that tell Adam's update from other element-wise work, in their order.
+/// The operations that tell the update of Adam or RMSprop from other element-wise work, in order.
 enum class AdamPart : std::uint8_t { none, lerp, addcmul, sqrt, addcdiv };
 
 struct KernelTraits {
   KernelRole role = KernelRole::other;
   AdamPart adam = AdamPart::none;
-  bool is_narrow = false;  ///< It names a type of 16 bits or fewer.
-  bool is_plain = false;   ///< Matrix work without tensor cores.
-  bool is_nchw = false;    ///< cuDNN's batch normalization for that layout.
+  bool is_narrow = false;   ///< It names a type of 16 bits or fewer.
+  bool is_float32 = false;  ///< It names that type, and no narrower one.
+  bool is_unknown = false;  ///< Its name does not tell whether it is matrix work.
+  bool needs_nchw = false;  ///< Group normalization, which has no kernel for channels last.
+  bool is_plain = false;    ///< Matrix work without tensor cores.
+  bool is_nchw = false;     ///< cuDNN's batch normalization for that layout.
   /// For a tensor-core kernel that cannot load 16 bytes at once: how many it does.
   std::uint8_t load_bytes = 0;
 

@@ -9,8 +9,14 @@ namespace {
 
 using Kernels = std::span<const StreamKernel>;
 
-/// Adam makes 18 passes over values of the parameters' size, and a fused kernel 7.
+/// Adam makes 18 passes over values of the parameters' size, and a fused kernel 7. For RMSprop it
+/// is 13 and 5.
 constexpr float fused_adam_share = 7.F / 18;
+/// Attention's products have about the same FLOPs. This leaves room for their shapes' efficiency.
+constexpr Nanos most_product_ratio = 4;
+/// The same few kernels so many times in a row are a loop over tensors, not a formula.
+constexpr std::size_t least_loop_rounds = 8;
+constexpr std::size_t longest_loop_body = 16;
 
 void set_waste(const StreamKernel& kernel, WasteKind kind, float cautious, float hopeful) {
   kernel.waste->kind = kind;
@@ -54,6 +60,11 @@ void mark_attention(Kernels all) {
           return kernel.traits.role == product;
         };
         if (std::size_t(std::ranges::count_if(whole, is_product)) != 2 * side) return;
+        const auto [shortest, longest] = std::ranges::minmax(
+            whole | std::views::filter(is_product) | std::views::transform(&StreamKernel::ns));
+        if (longest > most_product_ratio * shortest ||
+            std::ranges::any_of(whole, &StreamKernel::is_single_product))
+          return;
         // Attention's softmax passes over as much as its products do. A classifier's is far
         // smaller.
         if (10 * double(middle.ns) < (kernels_ns(whole) - kernels_ns(scores)) / double(side))
@@ -102,9 +113,12 @@ void mark_single_kernels(Kernels all) {
     return kernel.traits.role == KernelRole::layout;
   };
   const bool has_conversions = std::ranges::any_of(all, converts);
+  // Around such a layer, PyTorch converts instead.
+  const bool must_convert =
+      std::ranges::any_of(all, [](const StreamKernel& kernel) { return kernel.traits.needs_nchw; });
   for (const StreamKernel& kernel : all) {
     if (converts(kernel)) {
-      set_waste(kernel, WasteKind::layout, 0, 0);
+      set_waste(kernel, WasteKind::layout, must_convert ? 1 : 0, 0);
     } else if (has_conversions && kernel.traits.is_nchw) {
       set_waste(kernel, WasteKind::layout, 1, 0.5);
     } else if (kernel.traits.load_bytes > 0 && kernel.waste->kind == WasteKind::none) {
@@ -130,19 +144,48 @@ void mark_chain(Kernels chain) {
     set_waste(*longest[i], WasteKind::elementwise, i < cautious ? 1 : 0, i < hopeful ? 1 : 0);
 }
 
+/// The kernels of a loop over tensors that starts with the first, or 0. Fusing it saves few bytes.
+std::size_t loop_length(Kernels kernels) {
+  for (std::size_t body = 1; body <= std::min(longest_loop_body, kernels.size()); ++body) {
+    std::size_t end = body;
+    while (end < kernels.size() && kernels[end].name == kernels[end - body].name) ++end;
+    if (end / body >= (body == 1 ? 3 : least_loop_rounds)) return end;
+  }
+  return 0;
+}
+
 void mark_elementwise(Kernels all) {
   for_each_stretch(all, {KernelRole::elementwise, KernelRole::normalization},
                    [&](std::size_t first, std::size_t end) {
-                     // One kernel three times in a row is a loop over tensors, in which fusing
-                     // saves no bytes.
-                     for (std::size_t at = first, same = first; at < end; at = same) {
-                       while (same < end && all[same].name == all[at].name) ++same;
-                       if (same - at < 3) continue;
-                       mark_chain(all.subspan(first, at - first));
-                       first = same;
+                     for (std::size_t at = first; at < end;) {
+                       const std::size_t loop = loop_length(all.subspan(at, end - at));
+                       if (loop > 0) {
+                         mark_chain(all.subspan(first, at - first));
+                         first = at + loop;
+                       }
+                       at += std::max<std::size_t>(1, loop);
                      }
                      mark_chain(all.subspan(first, end - first));
                    });
+}
+
+/// Compilers' kernels name no type. They are taken to have that of most matrix work.
+void mark_float32(Kernels all) {
+  Nanos plain_lead = 0;
+  for (const StreamKernel& kernel : all) {
+    if (kernel.traits.is_plain) {
+      plain_lead += kernel.ns;
+    } else if (kernel.traits.is_matrix_work()) {
+      plain_lead -= kernel.ns;
+    }
+  }
+  for (const StreamKernel& kernel : all) {
+    const KernelTraits& traits = kernel.traits;
+    // Autocast leaves parameters, and so their update, as they are.
+    kernel.waste->may_be_float32 = (traits.is_float32 || (!traits.is_narrow && plain_lead > 0)) &&
+                                   traits.role != KernelRole::many_tensors &&
+                                   kernel.waste->kind != WasteKind::optimizer;
+  }
 }
 
 }  // namespace
@@ -152,12 +195,7 @@ void mark_stream_waste(Kernels kernels) {
   mark_optimizer(kernels);
   mark_single_kernels(kernels);
   mark_elementwise(kernels);
-  for (const StreamKernel& kernel : kernels) {
-    // Autocast leaves parameters, and so their update, as they are.
-    kernel.waste->may_be_float32 = !kernel.traits.is_narrow &&
-                                   kernel.traits.role != KernelRole::many_tensors &&
-                                   kernel.waste->kind != WasteKind::optimizer;
-  }
+  mark_float32(kernels);
 }
 
 }  // namespace gpuwhy

@@ -13,6 +13,7 @@ struct StreamKernel {
   NameId name = 0;
   Nanos ns = 0;
   Waste* waste = nullptr;
+  bool is_single_product = false;  ///< As in MatrixWork, where shapes are known.
 };
 
 /// Sets the waste of one stream's kernels, from their names and order alone. docs/efficiency.md
@@ -27,8 +28,10 @@ void mark_waste(std::span<Op> ops, KernelTraitsTable& traits) {
     const bool is_kernel = op.kind == OpKind::kernel;
     // Operators set and copy their own buffers. Nothing is fused across any other copy.
     if (op.kind == OpKind::memset || op.direction == CopyDirection::device_to_device) continue;
-    streams[{op.process, op.gpu, op.stream}].push_back(
-        {is_kernel ? traits[op.name] : KernelTraits{}, op.name, op.end - op.start, &op.waste});
+    StreamKernel kernel{is_kernel ? traits[op.name] : KernelTraits{}, op.name, op.end - op.start,
+                        &op.waste};
+    if constexpr (requires { op.rate; }) kernel.is_single_product = op.rate.is_single_product;
+    streams[{op.process, op.gpu, op.stream}].push_back(kernel);
   }
   for (const auto& [stream, kernels] : streams) mark_stream_waste(kernels);
 }

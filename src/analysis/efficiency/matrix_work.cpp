@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/parse_number.hpp"
+#include "support/text.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -55,9 +56,11 @@ std::optional<MatrixWork> product_work(const Argument& left, const Argument& rig
   const double inner = left.values.back();
   const double columns = right.values.back();
   const double outputs = (left.rank() == 3 ? left.values[0] : 1) * rows * columns;
-  return MatrixWork{2 * outputs * inner,
-                    (left.product() + right.product() + outputs) * left.element_bytes,
-                    left.element_bytes, first_odd_side({columns, inner, rows}, left.element_bytes)};
+  return MatrixWork{.flops = 2 * outputs * inner,
+                    .bytes = (left.product() + right.product() + outputs) * left.element_bytes,
+                    .element_bytes = left.element_bytes,
+                    .odd_side = first_odd_side({columns, inner, rows}, left.element_bytes),
+                    .is_single_product = left.rank() == 2};
 }
 
 /// `places` is the number of places in one sample's output, or if it is transposed in its input.
@@ -107,9 +110,22 @@ std::optional<MatrixWork> backward_convolution(const std::vector<Argument>& all)
   return work;
 }
 
+/// Query i sees the first i + 1 keys.
+std::optional<double> masked_share(const Argument& is_causal, double queries, double keys) {
+  if (is_causal.values.size() != 1) return std::nullopt;
+  if (is_causal.values[0] == 0 || queries * keys == 0) return 0;
+  const double diagonal = std::min(queries, keys);
+  return 1 - (diagonal * (diagonal + 1) / 2 + (queries - diagonal) * keys) / (queries * keys);
+}
+
 /// The backward pass computes the scores again, and four products more.
-std::optional<MatrixWork> attention_work(const Argument& query, const Argument& key,
-                                         const Argument& value, bool is_backward) {
+std::optional<MatrixWork> attention_work(std::string_view name, const std::vector<Argument>& all) {
+  const bool is_backward = name.ends_with("_backward");
+  const Argument& query = all[is_backward ? 1 : 0];
+  const Argument& key = all[is_backward ? 2 : 1];
+  const Argument& value = all[is_backward ? 3 : 2];
+  const Argument& is_causal =
+      is_backward ? all[contains(name, "cudnn") ? 14 : 11] : all[contains(name, "flash") ? 4 : 6];
   if (query.rank() != 4 || key.rank() != 4 || value.rank() != 4) return std::nullopt;
   const double queries = query.values[0] * query.values[1] * query.values[2];
   const double depth =
@@ -118,27 +134,25 @@ std::optional<MatrixWork> attention_work(const Argument& query, const Argument& 
       query.product() + key.product() + value.product() + queries * value.values[3];
   return MatrixWork{2 * queries * key.values[2] * depth,
                     (is_backward ? 2 : 1) * elements * query.element_bytes, query.element_bytes, 0,
-                    true};
+                    masked_share(is_causal, query.values[2], key.values[2])};
 }
 
 }  // namespace
 
 std::optional<MatrixWork> matrix_work(std::string_view name, std::string_view inputs) {
-  constexpr std::size_t arguments_read = 11;
+  constexpr std::size_t arguments_read = 15;
   std::vector<Argument> all;
   for (const auto word : std::views::split(inputs, ' ') | std::views::take(arguments_read))
     all.push_back(parse_argument({word.begin(), word.end()}));
   all.resize(arguments_read);
-  const bool is_backward = name.ends_with("_backward");
   std::optional<MatrixWork> work;
   if (name.starts_with("aten::convolution")) {
-    work = is_backward ? backward_convolution(all) : forward_convolution(all);
+    work = name.ends_with("_backward") ? backward_convolution(all) : forward_convolution(all);
   } else if (name.starts_with("aten::_scaled_dot_product")) {
-    const Argument* query = &all[is_backward ? 1 : 0];
-    work = attention_work(query[0], query[1], query[2], is_backward);
+    work = attention_work(name, all);
   } else {
     // These first name what they add to the product.
-    const Argument* left = &all[name.find("add") != std::string_view::npos ? 1 : 0];
+    const Argument* left = &all[contains(name, "add") ? 1 : 0];
     work = product_work(left[0], left[1]);
   }
   // No GPU holds such tensors, and sums of them would overflow.

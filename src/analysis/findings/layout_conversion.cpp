@@ -12,8 +12,8 @@ std::optional<Diagnosis> find_layout_conversion(const Summary& run) {
       {.id = "layout-conversion",
        .title = "Convolutions convert their tensors' layout",
        .evidence =
-           fmt::format("Tensor cores need channels last (NHWC). Converting to it and back, and "
-                       "normalizing channels first, take {}.",
+           fmt::format("Tensor cores need channels last (NHWC). Converting to it and back{} {}.",
+                       work->has_bystanders ? ", and normalizing channels first, take" : " takes",
                        time_lost(run.profile, work->cost, work->cost.ns)),
        .fix = "Keep weights and activations in NHWC throughout. Results change by rounding."});
 }

@@ -31,22 +31,27 @@ std::optional<Diagnosis> find_unaligned_matmul(const Summary& run) {
   const std::optional<WastedWork> work = wasted_work(run, WasteKind::unaligned);
   if (!work) return std::nullopt;
   const Cost& kernels = work->cost;
-  Finding finding{
-      .id = "unaligned-matmul",
-      .title = "Unaligned matrices force slow kernels",
-      .evidence = fmt::format("{} cannot load 16 bytes at once, and take {}.{}{}",
-                              how_often(kernels, kernels.count, "product"),
-                              time_lost(run.profile, kernels, kernels.ns), rates_text(run, *work),
-                              work->modules_text()),
-      .fix = "Pad their sides, such as a vocabulary or a hidden size, to multiples of 64."};
+  Finding finding{.id = "unaligned-matmul",
+                  .title = "Unaligned matrices force slow kernels",
+                  .evidence = fmt::format("{} cannot load 16 bytes at once, and take {}.{}{}",
+                                          how_often(kernels, kernels.count, "product"),
+                                          time_lost(run.profile, kernels, kernels.ns),
+                                          rates_text(run, *work), work->modules_text()),
+                  .fix =
+                      "Pad their sides, such as a vocabulary or a hidden size, to multiples of 64. "
+                      "Results stay if the padding is masked."};
   if (const std::int64_t side = work->odd_side; side != 0) {
     // A short side would grow several times over.
     const std::int64_t multiple = side < 8 * good_side_multiple ? 8 : good_side_multiple;
     finding.title = fmt::format("A matrix side of {} forces slow kernels", format_whole(side));
-    finding.fix = fmt::format("Pad that side to a multiple of {}: {}.", multiple,
-                              format_whole((side / multiple + 1) * multiple));
+    finding.fix =
+        fmt::format("Pad that side to a multiple of {}: {}. Results stay if the padding is masked.",
+                    multiple, format_whole((side / multiple + 1) * multiple));
+  } else if (2 * work->time.shaped_ns > work->time.ns) {
+    finding.fix =
+        "Their sides are fine, so a matrix starts or strides at an odd address, as a slice may. "
+        "Copy it, or slice at multiples of 8. Results stay.";
   }
-  finding.fix += " Results stay if the padding is masked.";
   return diagnose_waste(run, *work, std::move(finding));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/code/site_labels.hpp"
+#include "analysis/efficiency/kernel_role.hpp"
 #include "analysis/findings/advice.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -31,6 +32,9 @@ void add_blame(const CodeProfile::Site& site, double ns, const Catalog& code, Bl
     blame.add_range(range, ns);
 }
 
+/// A conversion is its convolution's first launch, so the host's work before it stays.
+bool removes_operators(WasteKind kind) { return kind != WasteKind::layout; }
+
 }  // namespace
 
 std::string WastedWork::modules_text() const {
@@ -53,7 +57,11 @@ std::optional<WastedWork> wasted_work(const Summary& run, WasteKind kind) {
   for (const auto& [site, time] : run.gpu_code.sites) {
     if (site.waste != kind) continue;
     work.time.add(time);
-    add_blame(site, time.ns, code, work.cost.blame);
+    // The convolution is to blame, not the normalization that shares its layout.
+    const bool is_cause = kind != WasteKind::layout ||
+                          traits_of_kernel(code.names[site.kernel]).role == KernelRole::layout;
+    if (is_cause) add_blame(site, time.ns, code, work.cost.blame);
+    work.has_bystanders |= !is_cause;
     modules[labels_of(site).module] += time.ns;
     kernels[site.kernel] += time.ns;
     sides[site.odd_side] += time.ns;
@@ -67,8 +75,10 @@ std::optional<WastedWork> wasted_work(const Summary& run, WasteKind kind) {
   work.cost.largest_name = code.names[key_of_most(kernels)];
   work.odd_side = key_of_most(sides);
   work.saved = profile.share(exposed * work.time.saved_ns);
-  work.saved_launches = profile.share(profile.idle[IdleCause::launch].recurring_ns()) *
-                        work.time.saved_count / std::max(work.time.count, profile.ops);
+  if (removes_operators(kind)) {
+    work.saved_launches = profile.share(profile.idle[IdleCause::launch].recurring_ns()) *
+                          work.time.saved_count / std::max(work.time.count, profile.ops);
+  }
   for (const auto& [name, ns] : modules) {
     if (!name.empty() && ns >= 0.05 * work.time.ns)
       work.modules.emplace_back(ns / work.time.ns, name);
@@ -83,7 +93,8 @@ void remove_waste(Graph& job, WasteKind kind, float Waste::*left, bool removes_l
   }
   job.remove([&](const Node& node) {
     return node.waste.kind == kind && node.waste.*left == 0 &&
-           (node.role == Node::op || (removes_launches && node.cause == IdleCause::launch));
+           (node.role == Node::op ||
+            (removes_launches && removes_operators(kind) && node.cause == IdleCause::launch));
   });
 }
 

@@ -14,6 +14,7 @@ struct WastedWork {
   double saved_launches = 0;  ///< The same for the idle time in which it waits for their launches.
   std::vector<std::pair<double, std::string>> modules;  ///< By share of their time, largest first.
   std::int64_t odd_side = 0;                            ///< That of the most time.
+  bool has_bystanders = false;  ///< Kernels that are not to blame, and that the fix shortens too.
 
   /// " Most of it is in model.layers.*.mlp.", or nothing.
   std::string modules_text() const;

@@ -9,9 +9,10 @@
 namespace gpuwhy {
 
 std::span<const Framework* const> all_frameworks() {
-  static constexpr const Framework* all[]{&transformers::generate, &transformers::trainer,
-                                          &lightning::framework,   &accelerate::framework,
-                                          &pytorch::framework,     &jax::framework};
+  static constexpr const Framework* all[]{&transformers::attention, &transformers::generate,
+                                          &transformers::trainer,   &lightning::framework,
+                                          &accelerate::framework,   &pytorch::framework,
+                                          &jax::framework};
   return all;
 }
 

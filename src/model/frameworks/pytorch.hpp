@@ -31,6 +31,7 @@ inline constexpr SettingRule settings[]{
     {"pin_memory", next_batch, "self._pin_memory"},
     {"persistent_workers", next_batch, "self._persistent_workers"},
     {"dataset_kind", next_batch, "self._dataset_kind"},  // 1 for an IterableDataset.
+    {"fused", {"/torch/optim/adam.py", "adam"}, "fused"},
 };
 
 inline constexpr AdviceRule advice[]{
@@ -59,6 +60,22 @@ inline constexpr AdviceRule advice[]{
     {"no-tensor-cores",
      "If the precision suffices, use 16-bit types (torch.autocast around the forward pass), or "
      "from Ampere on TF32 (torch.set_float32_matmul_precision(\"high\"))."},
+    {"unfused-attention",
+     "Use F.scaled_dot_product_attention. If this is it, its types or its mask rule the fused "
+     "kernels out. Results change by rounding."},
+    {"unfused-elementwise",
+     "Wrap the model in torch.compile. If it is, TORCH_LOGS=graph_breaks says why these are left. "
+     "Results change by rounding."},
+    {"unfused-optimizer",
+     "Pass fused=True to the optimizer. Results change by rounding.",
+     {"fused"}},
+    {"unfused-optimizer",
+     "Pass fused=True if the optimizer takes it, as Adam and AdamW do. Else wrap its step in "
+     "torch.compile. Results change by rounding.",
+     {"fused", "|?|"}},
+    {"layout-conversion",
+     "Convert the model and its inputs with .to(memory_format=torch.channels_last). Results change "
+     "by rounding."},
     {"checkpoint-stall",
      "Save less often, or in the background (torch.distributed.checkpoint.async_save)."},
     {"recompilation",

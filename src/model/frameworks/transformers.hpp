@@ -36,6 +36,7 @@ inline constexpr SettingRule trainer_settings[]{
     {"logging_nan_inf_filter", train, "self.args.logging_nan_inf_filter"},
     {"torch_empty_cache_steps", train, "self.args.torch_empty_cache_steps"},
     {"torch_compile", train, "self.args.torch_compile"},
+    {"optim", train, "self.args.optim._value_"},
     {"bf16", train, "self.args.bf16"},
     {"save_strategy", train, "self.args.save_strategy._value_"},
     {"save_steps", train, "self.args.save_steps"},
@@ -85,6 +86,12 @@ inline constexpr AdviceRule trainer_advice[]{
      .text = filter_advice,
      .about = {"logging_nan_inf_filter", "|True|"},
      .at = {trainer_file, "_inner_training_loop"}},
+    {"unfused-elementwise",
+     "Set torch_compile=True. Results change by rounding.",
+     {"torch_compile", "|False|"}},
+    {"unfused-optimizer",
+     "optim is {value}. Set it to \"adamw_torch_fused\". Results change by rounding.",
+     {"optim", "|adamw_torch|"}},
     {"allocation-churn",
      "torch_empty_cache_steps is {value}. Leave it out.",
      {"torch_empty_cache_steps", "!|None|"}},
@@ -92,7 +99,7 @@ inline constexpr AdviceRule trainer_advice[]{
      "If the precision suffices, set bf16=True, or from Ampere on tf32=True.",
      {"bf16", "|False|"}},
     {"checkpoint-stall",
-     "save_strategy is \"{value}\". Save by steps, and less often.",
+     "save_strategy is {value}. Save by steps, and less often.",
      {"save_strategy", "|epoch|best|"}},
     {"checkpoint-stall",
      "save_steps is {value}. Save less often.",
@@ -103,7 +110,7 @@ inline constexpr AdviceRule trainer_advice[]{
      {"save_only_model", "|False|"}},
     {"logging-stall", "logging_steps is {value}. Log less often.", {"logging_steps"}},
     {"evaluation-stall",
-     "eval_strategy is \"{value}\". Evaluate by steps, and less often, or on fewer examples.",
+     "eval_strategy is {value}. Evaluate by steps, and less often, or on fewer examples.",
      {"eval_strategy", "|epoch|"}},
     {"evaluation-stall",
      "eval_steps is {value}. Evaluate less often, or on fewer examples.",
@@ -144,5 +151,22 @@ inline constexpr AdviceRule generate_advice[]{
 
 inline constexpr Framework generate{generating,     {}, generate_dispatchers, {}, generate_settings,
                                     generate_advice};
+
+inline constexpr FrameRule eager_attention{"/transformers/", "eager_attention_forward"};
+inline constexpr SettingRule attention_settings[]{
+    {"attn_implementation", eager_attention, "module.config._attn_implementation_internal"},
+};
+
+inline constexpr AdviceRule attention_advice[]{
+    {"unfused-attention",
+     "attn_implementation is {value}. Set it to \"sdpa\". Results change by rounding.",
+     {"attn_implementation", "|eager|"}},
+    {"unfused-attention",
+     "Load the model with attn_implementation=\"sdpa\". Results change by rounding.",
+     {"attn_implementation", "|?|"}},
+};
+
+inline constexpr Framework attention{
+    .frame = eager_attention, .settings = attention_settings, .advice = attention_advice};
 
 }  // namespace gpuwhy::transformers

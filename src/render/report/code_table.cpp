@@ -22,8 +22,9 @@ std::string code_label(const GpuCode& row, bool shows_place) {
   if (operation.starts_with("aten::") && !(row.where + row.module).empty())
     operation.remove_prefix(6);
   const std::string_view place = row.source.empty() ? row.where : last_parts(row.where, "/", 1);
-  std::vector<std::string_view> parts{shows_place ? place : "", last_parts(row.module, "./", 2),
-                                      operation};
+  std::string_view module = last_parts(row.module, "./", 2);
+  if (module.starts_with('*')) module = last_parts(row.module, "./", 3);
+  std::vector<std::string_view> parts{shows_place ? place : "", module, operation};
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, " · "));
 }

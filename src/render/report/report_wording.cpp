@@ -68,6 +68,10 @@ HeadlineFigure throughput_figure(const Report& report) {
   if (stats.mfu >= 0.001) {
     figure.details.push_back(
         fmt::format("MFU {}{}", stats.mfu_is_estimated ? "~" : "", format_percent(stats.mfu)));
+    // Both ways of counting are in use.
+    if (stats.mfu_without_masked && stats.mfu >= *stats.mfu_without_masked + 0.03)
+      figure.details.back() +=
+          fmt::format(" ({} causal)", format_percent(stats.mfu_without_masked));
   }
   if (stats.energy_j) figure.details.push_back(format_energy(stats.energy_j));
   return figure;

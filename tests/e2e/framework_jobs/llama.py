@@ -1,10 +1,26 @@
-"""Trains a small Llama. Each operator launches a kernel, and a matrix product's is the longest."""
+"""Trains a small Llama. Each operator launches a kernel, and those of attention are long."""
 
 import fake_gpu
 import torch
 import transformers
 from fake_kernels import Kernels
 
+SOFTMAX = "void softmax_warp_{}<float, float, float, 3, false, false>()"
+KERNELS = {
+    "mm": ("nvjet_tst_256x128", 20),
+    "bmm": ("nvjet_tst_128x128", 2_000),
+    "_softmax": (SOFTMAX.format("forward"), 20_000),
+    "_softmax_backward_data": (SOFTMAX.format("backward"), 20_000),
+}
+
+
+def launch(operator, _):
+    other = f"void at::native::elementwise_kernel<128, 4, at::native::{operator}_kernel>()"
+    name, microseconds = KERNELS.get(operator, (other, 20))
+    fake_gpu.driver().fake_cuda_launch(name.encode(), microseconds)
+
+
+fake_gpu.launch = launch
 config = transformers.LlamaConfig(
     vocab_size=64,
     hidden_size=16,
@@ -16,8 +32,8 @@ config = transformers.LlamaConfig(
 model = transformers.LlamaForCausalLM(config)
 tokens = torch.randint(64, (2, 8))
 with Kernels():
-    for _ in range(12):
+    for _ in range(25):
         loss = model(tokens, labels=tokens).loss
         loss.backward()
         model.zero_grad()
-        fake_gpu.step("update")
+        fake_gpu.driver().fake_cuda_synchronize()
