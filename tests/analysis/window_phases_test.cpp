@@ -265,7 +265,12 @@ TEST(WindowRanks, WaitingForARankThatTracingSlowedMakesNoStraggler) {
   Analysis analysis;
   analysis.add(*rank(0, 19 * microsecond, 10 * microsecond));
   analysis.add(*rank(1, 19 * microsecond, 0));
-  EXPECT_THAT(finding_ids(analysis.report()), ::testing::IsEmpty());
+  const Report report = analysis.report();
+  EXPECT_THAT(finding_ids(report), ::testing::IsEmpty());
+  for (const RankReport& each : report.ranks) {
+    EXPECT_FALSE(each.straggler);
+    EXPECT_NEAR(each.steady.share(each.steady.compute), 950.0 / 1075, 0.02);
+  }
 }
 
 TEST(WindowPhases, AnEvaluationThatWindowsCutThroughIsInTheTotals) {

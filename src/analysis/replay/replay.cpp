@@ -227,7 +227,8 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       Graph graph = build_graph(sample, catalog);
       graph.steps = std::uint32_t(std::lround(block.steps));
       const double unedited = graph.replay();
-      const double traced_op_ns = graph.op_ns();
+      const auto computing_ns = [&] { return graph.scale(1, std::mem_fn(&Node::computes)); };
+      const double traced_ns = computing_ns();
       if (stratum.has_tracing_cost || block.pace) {
         remove_tracing(graph, sample.recorded_operators,
                        block.pace ? std::optional{unedited * *block.pace} : std::nullopt);
@@ -236,7 +237,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       const double baseline = graph.replay();
       replay.measured_ns += times * double(sample.time.length());
       replay.unedited_ns += times * unedited;
-      replay.kernel_excess_ns += times * (traced_op_ns - graph.op_ns());
+      replay.kernel_excess_ns += times * (traced_ns - computing_ns());
       stratum.ns += times * baseline;
       stratum.samples.emplace_back(std::move(graph), baseline);
     }
