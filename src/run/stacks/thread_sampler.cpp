@@ -111,7 +111,8 @@ void ThreadSampler::sample_watched_threads(StackSample sample) {
       settings_.add(seen, {stack.begin() + std::ptrdiff_t(seen.frame), stack.end()});
     }
     if (reader_.is_collecting() && !stack.empty()) stack.insert(stack.begin(), collector_frame());
-    add(sample, std::move(stack));
+    look_for_cache_folders();
+    samples_.add(sample, std::move(stack));
   }
   const Nanos spent = wire::read_clock(CLOCK_THREAD_CPUTIME_ID) - began;
   if (reader_.new_code_count() == known_code) {
@@ -139,13 +140,19 @@ void ThreadSampler::serve(std::uint32_t request) {
   // A thread that runs no Python, such as PyTorch's autograd thread, works for the main thread.
   PythonStack stack = frames.empty() ? reader_.sample(states, page_.main_thread) : PythonStack{};
   sample.end = wire::now();
+  const auto read_code = [&] {
+    if (!frames.empty()) stack = reader_.describe(frames);
+    modules_.add_frames(stack, sample.end);
+    look_for_cache_folders();
+  };
+  const bool may_end_next = page_.has_call_failed != 0;
+  if (may_end_next) read_code();
   if (!page_.request.change(request, request + 1)) return;
-  if (!frames.empty()) stack = reader_.describe(frames);
-  modules_.add_frames(stack, sample.end);
-  add(sample, std::move(stack));
+  if (!may_end_next) read_code();
+  samples_.add(sample, std::move(stack));
 }
 
-void ThreadSampler::add(const StackSample& sample, PythonStack stack) {
+void ThreadSampler::look_for_cache_folders() {
   // vLLM and Inductor set the variables as they go, before they run the code.
   if (std::exchange(code_count_at_last_look_, reader_.new_code_count()) !=
       reader_.new_code_count()) {
@@ -158,7 +165,6 @@ void ThreadSampler::add(const StackSample& sample, PythonStack stack) {
       }
     }
   }
-  samples_.add(sample, std::move(stack));
 }
 
 std::vector<std::string> ThreadSampler::take_cache_folders() {

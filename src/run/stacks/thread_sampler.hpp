@@ -34,7 +34,7 @@ class ThreadSampler {
   void sample_watched_threads(StackSample sample);
   void read_crash();
   void serve(std::uint32_t request);
-  void add(const StackSample& sample, PythonStack stack);
+  void look_for_cache_folders();
 
   wire::SamplingPage& page_;
   ProcessMemory memory_;

@@ -70,11 +70,12 @@ void PythonLink::watch_this_thread() {
   }
 }
 
-bool PythonLink::sample_call(Correlation correlation, Nanos longest_hold) {
+bool PythonLink::sample_call(Correlation correlation, Nanos longest_hold, bool has_failed) {
   const std::unique_lock lock{asking_, std::try_to_lock};
   if (!lock) return false;
   const Nanos asked = wire::now();
   page_.asked = asked;
+  page_.has_call_failed = has_failed ? 1 : 0;
   page_.correlation = correlation;
   page_.asking_thread = this_thread_id();
   const std::uint32_t request = page_.request | 1;

@@ -21,7 +21,7 @@ class PythonLink {
   void watch_this_thread();
 
   /// Holds the calling thread while its stack is read for this CUDA call. Returns whether it was.
-  bool sample_call(Correlation correlation, Nanos longest_hold);
+  bool sample_call(Correlation correlation, Nanos longest_hold, bool has_failed);
 
   /// Holds the calling thread while the process's tensors are counted, if `run` counts them.
   void wait_for_tensor_count();

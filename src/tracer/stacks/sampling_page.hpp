@@ -52,6 +52,8 @@ struct SamplingPage {
   std::atomic<Nanos> asked;
   std::atomic<Correlation> correlation;
   std::atomic<ThreadId> asking_thread;
+  /// The process may end as soon as the thread goes on, so nothing can be read later.
+  std::atomic<std::uint32_t> has_call_failed;
 
   /// Those that use CUDA. The oldest give way to new ones, but the main thread stays.
   std::array<std::atomic<ThreadId>, 64> threads;

@@ -109,13 +109,15 @@ void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std
 
 bool StackSampler::sample(Correlation correlation, Budget& budget, Nanos reserve) {
   if (stopped_ || (python_ != nullptr && !python_->is_sampled())) return false;
-  if (has_sampled(correlation)) return true;
+  const bool has_failed = &budget == &failure_budget_;
+  // `run` finishes other samples after the thread has gone on, which may now be too late.
+  if (has_sampled(correlation) && !(has_failed && python_ != nullptr)) return true;
   const Nanos began = wire::now();
   if (budget.paid_until + reserve * budget.time_per_hold > began) return false;
   if (reserve > 0 && began < rest_until_) return false;
   if (python_ == nullptr) sample_native(began, correlation);
   const bool is_sampled =
-      python_ == nullptr || python_->sample_call(correlation, budget.longest_hold);
+      python_ == nullptr || python_->sample_call(correlation, budget.longest_hold, has_failed);
   if (is_sampled) last_sampled_call = correlation;
   if (!is_sampled) rest_until_ = began + rest_after_no_answer;
   // A thread that lost its core while held must not stop the sampling for long.
