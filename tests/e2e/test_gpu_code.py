@@ -86,9 +86,10 @@ def test_mfu_from_tensor_activity_is_a_little_above_the_models_own():
 
 
 @pytest.mark.skipif(not PUBLIC_TRACES.exists(), reason="needs the public traces")
-def test_a_public_resnet_in_nchw_converts_layouts():
+def test_a_public_resnet_that_waits_for_launches_gains_nothing_by_its_layout():
     report = json_of("report", PUBLIC_TRACES / "hta_nccl.json.gz")
-    assert "layout-conversion" in [finding["id"] for finding in report["findings"]]
+    assert "nchwToNhwcKernel" in report["kernels"][1]["name"]
+    assert [finding["id"] for finding in report["findings"]] == ["launch-bound"]
     assert report["code"][0]["operator"] == "aten::conv2d"
 
 

@@ -22,7 +22,8 @@ def test_gives_the_verdict_first_in_the_text_reports_words(page, report):
     facts = json_of("report", LOADER)
     finding = facts["findings"][0]
     sections = [node.get_attribute("id") for node in page.find_all("section")]
-    assert sections[:7] == ["verdict", "time", "phases", "counters", "steps", "timeline", "kernels"]
+    assert sections[:3] == ["verdict", "time", "code"]
+    assert sections[3:8] == ["phases", "counters", "steps", "timeline", "kernels"]
     assert page.text("h1").startswith(finding["title"])
     for key in ("where", "source", "evidence", "fix"):
         assert finding[key] in page.text(".finding")

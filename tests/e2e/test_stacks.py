@@ -68,7 +68,7 @@ def test_a_running_thread_gives_only_whole_stacks(tmp_path, python):
         import gpu, time
         def leaf(): pass
         def numbers():
-            for _ in range(3): leaf(); yield
+            for _ in range(100): leaf(); yield
         def deep(n): return deep(n - 1) if n else list(numbers())
         def shallow(): exec("def made(): pass\\nmade()", {})
         end = time.monotonic() + 1

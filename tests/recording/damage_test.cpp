@@ -147,7 +147,7 @@ TEST(LaterRecording, SkipsUnknownTablesColumnsEntriesAndFields) {
   add(static_cast<TableNumber>(500), "not even protobuf");
 
   std::string columns;
-  for (const unsigned number : {5, 12, 32, 1000}) {
+  for (const unsigned number : {5, 30, 32, 1000}) {
     protozero::pbf_writer{columns}.add_bytes(number, "\x01\x02");
   }
   protozero::pbf_writer{columns}.add_bytes(9, "\x07");

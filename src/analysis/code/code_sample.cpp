@@ -32,6 +32,7 @@ class CodeSampler {
     }
     if (!(counted_ns > 0)) return {};
     if (all.ops <= most_code_ops) {
+      ops_.reserve(std::size_t(all.ops));
       read_whole();
     } else {
       read_new_lines();

@@ -14,13 +14,11 @@ KERNELS = {
 }
 
 
-def launch(operator, _):
+def kernel_of(operator):
     other = f"void at::native::elementwise_kernel<128, 4, at::native::{operator}_kernel>()"
-    name, microseconds = KERNELS.get(operator, (other, 20))
-    fake_gpu.driver().fake_cuda_launch(name.encode(), microseconds)
+    return KERNELS.get(operator, (other, 20))
 
 
-fake_gpu.launch = launch
 config = transformers.LlamaConfig(
     vocab_size=64,
     hidden_size=16,
@@ -31,7 +29,7 @@ config = transformers.LlamaConfig(
 )
 model = transformers.LlamaForCausalLM(config)
 tokens = torch.randint(64, (2, 8))
-with Kernels():
+with Kernels(kernel_of=kernel_of):
     for _ in range(25):
         loss = model(tokens, labels=tokens).loss
         loss.backward()
