@@ -21,7 +21,8 @@ from report_runs import margin_of_mean
 
 MIB = 1 << 20
 PARTS = ["start", "steps", "size"]
-SLOWDOWN_TARGETS = {"launch-bound": 2, "graph-replay": 2, "generation": 2, "gpu-bound": 0.5}
+SLOWDOWN_TARGETS = {"launch-bound": 1, "graph-replay": 1, "generation": 1, "gpu-bound": 0.3}
+WINDOWED = ("auto", "detach")
 Round = dict[str, Trial]
 
 
@@ -55,20 +56,24 @@ def bytes_per_operation(trial: Trial) -> float:
     return float(trial.recording_bytes / sum(row["count"] for row in tables))
 
 
-def judge_auto(rounds: list[Round]) -> list[bool]:
-    autos = [trials["auto"] for trials in rounds]
-    errors = [
-        100 * (r["none"].step_s * r["auto"].report["stats"]["throughput"] - 1) for r in rounds
-    ]
-    own = [100 * (t.step_s * t.report["stats"]["throughput"] - 1) for t in autos]
-    judge("auto: steps/s against the job's own timer", own, "%")
+def judge_windows(tool: str, rounds: list[Round]) -> list[bool]:
+    ours = [trials[tool] for trials in rounds]
+    errors = [100 * (r["none"].step_s * r[tool].report["stats"]["throughput"] - 1) for r in rounds]
+    own = [100 * (t.step_s * t.report["stats"]["throughput"] - 1) for t in ours]
+    judge(f"{tool}: steps/s against the job's own timer", own, "%")
     sign = math.copysign(1, sum(errors))
-    return [
-        judge("auto: steps/s off the untraced job's by", [sign * e for e in errors], "%", 2),
-        judge(
-            "auto: memory added", [(r["auto"].rss - r["none"].rss) / MIB for r in rounds], "MiB", 64
-        ),
+    added = [(r[tool].rss - r["none"].rss) / MIB for r in rounds]
+    met = [
+        judge(f"{tool}: steps/s off the untraced job's by", [sign * e for e in errors], "%", 1),
+        judge(f"{tool}: memory added", added, "MiB", 64),
     ]
+    if "full" in rounds[0]:
+        errors = [share_error(r[tool], r["full"]) for r in rounds]
+        met.append(judge(f"{tool}: top ten shares off full's by", errors, "points", 3))
+        firsts = {(first_finding(r[tool]), first_finding(r["full"])) for r in rounds}
+        print(f"  first findings of {tool} and full: {sorted(firsts)}")
+        met.append(all(windowed == full for windowed, full in firsts))
+    return met
 
 
 def judge_job(job: str, rounds: list[Round]) -> list[bool]:
@@ -80,23 +85,17 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
             f"{tool}: slower by",
             slower[tool],
             "%",
-            SLOWDOWN_TARGETS[job] if tool == "auto" else None,
+            SLOWDOWN_TARGETS[job] if tool in WINDOWED else None,
         )
         for tool in TOOLS[1:]
         if tool in tools
     ]
-    if "auto" in tools:
-        met += judge_auto(rounds)
+    for tool in sorted(tools & {*WINDOWED}):
+        met += judge_windows(tool, rounds)
     if "full" in tools:
         fulls = [trials["full"] for trials in rounds]
         met.append(judge("full: recording", [bytes_per_operation(t) for t in fulls], "B an op", 12))
         met.append(judge("full: lost", [t.report["trace"]["lost_records"] for t in fulls], "", 0))
-    if "auto" in tools and "full" in tools:
-        errors = [share_error(r["auto"], r["full"]) for r in rounds]
-        met.append(judge("auto: top ten shares off full's by", errors, "points", 3))
-        firsts = {(first_finding(r["auto"]), first_finding(r["full"])) for r in rounds}
-        print(f"  first findings of auto and full: {sorted(firsts)}")
-        met.append(all(auto == full for auto, full in firsts))
     if "full" in tools and "nsys" in tools and job in ("launch-bound", "generation"):
         ratios = [added / statistics.mean(slower["nsys"]) for added in slower["full"]]
         met.append(judge("full: share of nsys's added time", ratios, "", 0.7))
@@ -107,7 +106,7 @@ def run_rounds(bench: Bench, job: str, args: argparse.Namespace) -> list[Round]:
     # A tool that traces everything has no windows to wait for.
     times = {tool: (args.warm_up / 4, args.seconds / 3) for tool in args.tools}
     times.update(
-        {tool: (args.warm_up, args.seconds) for tool in {"none", "auto"} & {"none", *times}}
+        {tool: (args.warm_up, args.seconds) for tool in {"none", *WINDOWED} & {"none", *times}}
     )
     rounds = []
     for number in range(args.rounds):
@@ -149,7 +148,7 @@ def main() -> int:
         if "size" in args.parts:
             print("recordings by default:")
             for job, size in bench.bytes_an_hour(args.jobs).items():
-                met.append(judge(job, [size / 1e6], "MB an hour", 50))
+                met.append(judge(job, [size / 1e6], "MB an hour", 10))
     return 0 if all(met) else 1
 
 

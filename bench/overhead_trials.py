@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
-TOOLS = ["none", "auto", "full", "nsys", "torch.profiler"]
+TOOLS = ["none", "auto", "detach", "full", "nsys", "torch.profiler"]
+OUR_FLAGS = {"auto": [], "detach": ["--detach"], "full": ["--trace", "full"]}
 PATIENCE_S = 60
 SMALLEST_JOB = """
 import ctypes as c
@@ -117,9 +118,9 @@ class Bench:
         if tool == "nsys":
             flags = ["-t", "cuda,nvtx", "-o", str(self.scratch / name)]
             command = [self.nsys, "profile", *flags, *WORKER, "alone", address]
-        elif tool in ("auto", "full"):
+        elif tool in OUR_FLAGS:
             files = f"{self.folder / name}.gpuwhy", f"{self.folder / name}.json"
-            flags = ["--trace", tool, "-o", files[0], "--report", files[1]]
+            flags = [*OUR_FLAGS[tool], "-o", files[0], "--report", files[1]]
             quietly = ["sh", "-c", 'exec "$@" 2>"$0"', f"{self.folder / name}.txt"]
             command = [*quietly, self.gpuwhy, "run", *flags, "--", *command]
         process = self.cleanup.enter_context(process_group(command, subprocess.DEVNULL))
@@ -148,7 +149,7 @@ class Bench:
             trials[tool] = Trial(**worker.answer())
         wake_only(*forks)
         end(list(forks.values()))
-        for tool in {"auto", "full"} & trials.keys():
+        for tool in OUR_FLAGS.keys() & trials.keys():
             name = f"{self.folder / job}.{tool}.{label}"
             trials[tool].report = json.loads(Path(f"{name}.json").read_text())
             trials[tool].recording_bytes = Path(f"{name}.gpuwhy").stat().st_size

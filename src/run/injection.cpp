@@ -46,7 +46,7 @@ JobEnvironment unchanged_environment() {
 }
 
 JobEnvironment traced_environment(const std::string& socket_name, const std::string& cupti,
-                                  double budget) {
+                                  double budget, bool detaches) {
   std::error_code absent;
   if (!cupti.empty() && !std::filesystem::is_regular_file(cupti, absent)) {
     throw InputError{fmt::format("--cupti: {} is not a file. Name a libcupti.so.", cupti)};
@@ -72,6 +72,7 @@ JobEnvironment traced_environment(const std::string& socket_name, const std::str
   set_variable(environment, "CUDA_INJECTION64_PATH", tracer);
   set_variable(environment, wire::socket_variable, socket_name);
   set_variable(environment, wire::budget_variable, fmt::format("{:.0f}", budget * 1e6));
+  if (detaches) set_variable(environment, wire::detach_variable, "1");
   if (!cupti.empty()) {
     set_variable(environment, wire::cupti_variable, std::filesystem::absolute(cupti).string());
   }

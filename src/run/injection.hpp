@@ -19,6 +19,6 @@ JobEnvironment unchanged_environment();
 /// Our environment, with what makes CUDA and NVTX load the tracer. `cupti` may be empty.
 /// Throws InputError if it names no file.
 JobEnvironment traced_environment(const std::string& socket_name, const std::string& cupti,
-                                  double budget);
+                                  double budget, bool detaches);
 
 }  // namespace gpuwhy

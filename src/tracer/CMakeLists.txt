@@ -1,4 +1,7 @@
 gpuwhy_layer(tracer gpuwhy_model deps::nvidia deps::python deps::utf8proc ${CMAKE_DL_LIBS})
+# Else nothing is inlined into a launch's path, and each thread-local variable costs a call.
+set_target_properties(gpuwhy_tracer PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_compile_options(gpuwhy_tracer PRIVATE -fno-plt -fno-jump-tables)
 
 add_library(gpuwhy_injected MODULE main.cpp)
 target_link_libraries(gpuwhy_injected PRIVATE gpuwhy_tracer)

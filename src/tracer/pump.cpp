@@ -13,14 +13,16 @@ constexpr std::chrono::milliseconds flush_period{100};
 constexpr std::chrono::seconds longest_last_flush{5};
 constexpr std::chrono::milliseconds longest_hold_for_a_tick{100};
 constexpr std::chrono::milliseconds longest_hold_for_run{20};
+/// A short kernel that has just been launched is done by then.
+constexpr Nanos longest_hold_for_a_kernel = 50 * microsecond;
 
 }  // namespace
 
-Pump::Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
-           StackSampler& stacks, SettingLog& settings, RowQueue& rows, FailureLog& failures,
-           Channel& channel, Nanos attached)
+Pump::Pump(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
+           SettingLog& settings, RowQueue& rows, FailureLog& failures, Channel& channel,
+           Nanos attached)
     : cupti_{kinds.cupti},
-      driver_{driver},
+      driver_{kinds.driver},
       records_{records},
       stacks_{stacks},
       settings_{settings},
@@ -83,6 +85,29 @@ void Pump::send_now() {
   channel_.drain(longest_hold_for_run);
 }
 
+bool Pump::finalize_if_idle(const std::function<void()>& finalize) {
+  const std::unique_lock turn{turn_mutex_, std::try_to_lock};
+  if (!turn) return false;
+  if (progress_.state != wire::State::tracing || next_state_ != wire::State::tracing) return true;
+  const Nanos deadline = wire::now() + longest_hold_for_a_kernel;
+  for (bool is_last = false; !has_work_finished(); is_last = wire::now() >= deadline) {
+    if (is_last) return true;
+  }
+  if (!flush(true)) return give_way_to_other_profiler(), true;
+  // The kernels' names are CUPTI's, and go with it.
+  pass_records_on();
+  finalize();
+  buffers_.clear();
+  return true;
+}
+
+/// CUPTI withholds a buffer with unfinished work. The flush may take a new one, for its own record.
+bool Pump::has_work_finished() {
+  const Nanos began = wire::now();
+  if (buffers_.is_any_lent_before(began)) cupti_.flush_all(0U);
+  return !buffers_.is_any_lent_before(began);
+}
+
 void Pump::finish() {
   std::unique_lock lock{mutex_};
   finishing_ = true;
@@ -103,6 +128,7 @@ void Pump::run() {
     last = finishing_;
     const bool wanted = std::exchange(tick_wanted_, false);
     lock.unlock();
+    const std::lock_guard turn{turn_mutex_};
     if (channel_.broken()) {
       if (progress_.state == wire::State::tracing) records_.retire();
       buffers_.harvest();
@@ -156,7 +182,7 @@ void Pump::tick(bool last) {
 /// False if CUPTI's buffers now go to another tool, which CUPTI does not announce.
 bool Pump::flush(bool last) {
   const auto unswitched = records_.hold();
-  if (records_.state() == RecordSwitch::State::lent) return true;
+  if (records_.state() == RecordSwitch::State::lent || records_.is_detached()) return true;
   const std::uint64_t before = buffers_.exchanges();
   const auto heard = [&] { return buffers_.exchanges() != before; };
   int version = 0;
@@ -190,11 +216,11 @@ std::optional<Nanos> Pump::pass_records_on() {
 void Pump::sample_clock() {
   const auto unswitched = records_.hold();
   // The other profiler may have given CUPTI a clock of its own.
-  const bool is_lent = records_.state() == RecordSwitch::State::lent;
+  const bool is_away = records_.state() == RecordSwitch::State::lent || records_.is_detached();
   std::optional<ClockPair> tightest;
   for (int attempt = 0; attempt < 4; ++attempt) {
     ClockPair pair{.before = wire::now()};
-    if (is_lent) {
+    if (is_away) {
       pair.cupti = read_real_time();
     } else if (cupti_.timestamp(&pair.cupti) != CUPTI_SUCCESS) {
       continue;

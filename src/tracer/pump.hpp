@@ -19,9 +19,8 @@ namespace gpuwhy {
 /// The thread that flushes CUPTI and passes its records on. Once started, never destroyed.
 class Pump {
  public:
-  Pump(const RecordKinds& kinds, const CudaDriver& driver, RecordSwitch& records,
-       StackSampler& stacks, SettingLog& settings, RowQueue& rows, FailureLog& failures,
-       Channel& channel, Nanos attached);
+  Pump(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks, SettingLog& settings,
+       RowQueue& rows, FailureLog& failures, Channel& channel, Nanos attached);
 
   void start();
 
@@ -39,6 +38,13 @@ class Pump {
   /// Has the records so far sent, and waits for that briefly. For a process that may abort next.
   void send_now();
 
+  /// If all traced work has finished, passes its records on and calls `finalize`. For a thread that
+  /// keeps the others from launching. False if the pump is busy.
+  bool finalize_if_idle(const std::function<void()>& finalize);
+
+  /// Call it before `start`, if the rows for allocations come from elsewhere.
+  void leave_allocations_out() { translator_.leave_allocations_out(); }
+
   /// Has the last records sent, and waits for that for a bounded time.
   void finish();
 
@@ -46,6 +52,7 @@ class Pump {
   void run();
   void tick(bool last);
   bool flush(bool last);
+  bool has_work_finished();
   std::optional<Nanos> pass_records_on();
   void sample_clock();
   void describe_devices();
@@ -60,7 +67,8 @@ class Pump {
   Channel& channel_;
   ActivityBuffers buffers_;
 
-  // These belong to the pump's thread.
+  /// These belong to whoever holds this, which the pump's thread does for each turn.
+  std::mutex turn_mutex_;
   ClockMap clock_;
   Outbox outbox_;
   Translator translator_;

@@ -42,6 +42,11 @@ std::unique_ptr<Schedule> schedule_from_environment() {
   return std::make_unique<BudgetSchedule>(static_cast<double>(millionths) / 1e6, wire::now());
 }
 
+bool is_detaching_wanted() {
+  const char* text = std::getenv(wire::detach_variable);
+  return text != nullptr && std::string_view{text} == "1";
+}
+
 /// Under WSL, CUPTI reads CLOCK_MONOTONIC_RAW, which drifts against the clock of our own times.
 void avoid_raw_clock(const Cupti& cupti) {
   std::uint64_t time = 0;
@@ -113,11 +118,16 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
   avoid_raw_clock(cupti_);
   runtime_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_RUNTIME_API);
   driver_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_DRIVER_API);
-  const RecordKinds kinds{cupti_,           *runtime_calls_,  *driver_calls_,
-                          on_buffer_wanted, on_buffer_filled, optional_};
+  const RecordKinds kinds{cupti_,           driver_,          *runtime_calls_, *driver_calls_,
+                          on_buffer_wanted, on_buffer_filled, optional_,       correlations_};
   records_.emplace(kinds, stacks_, std::move(schedule));
-  pump_.emplace(kinds, driver_, *records_, stacks_, settings_, rows_, failures_, channel_,
-                attached_);
+  pump_.emplace(kinds, *records_, stacks_, settings_, rows_, failures_, channel_, attached_);
+  try {
+    if (is_detaching_wanted()) prepare_to_detach(kinds);
+  } catch (const DriverError& error) {
+    channel_.send_texts(wire::Type::note,
+                        {"stays-attached", std::string{"--detach has no effect: "} + error.what()});
+  }
   shielded([this] { stacks_.start(); });
   active_tracer = this;
   try {
@@ -146,6 +156,51 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
                     [this](auto domain, auto id) { return needs(domain, id); },
                     [this] { pump_->give_way_to_other_profiler(); }});
   });
+}
+
+void Tracer::prepare_to_detach(const RecordKinds& kinds) {
+  // Some earlier releases crash on graphs afterwards.
+  constexpr std::uint32_t cupti_13 = 130'000;
+  std::uint32_t version = 0;
+  if (cupti_.version(&version) != CUPTI_SUCCESS || version < cupti_13 || !cupti_.finalize)
+    throw DriverError{"it needs CUPTI 13, and the job has " + describe_cupti() + "."};
+  auto relay = std::make_unique<CallRelay>(
+      kinds, *records_, rows_, [this](auto& api, auto id, auto& call) { on_call(api, id, call); });
+  if (!hook_driver(driver_.library, *relay))
+    throw DriverError{"gpuwhy cannot follow this driver's calls without CUPTI."};
+  relay_ = std::move(relay);
+  pump_->leave_allocations_out();
+  records_->detach_with(*this);
+}
+
+bool Tracer::attach_again() {
+  if (cupti_.subscribe(&subscriber_, on_callback, nullptr) != CUPTI_SUCCESS) return false;
+  avoid_raw_clock(cupti_);
+  // CUPTI may have registered its handlers anew.
+  std::atexit(on_exit);
+  if (enable_callbacks() == CUPTI_SUCCESS) return true;
+  cupti_.finalize();
+  return false;
+}
+
+bool Tracer::detach_if_idle(const std::function<void()>& before) {
+  if (!can_change()) return false;
+  return relay_->has_untraced_work() || pump_->finalize_if_idle([&] {
+    before();
+    cupti_.finalize();
+    relay_->on_detach();
+  });
+}
+
+void Tracer::note_kept_attachments() {
+  const std::uint64_t windows = records_->ended_windows();
+  const std::uint64_t kept = windows - records_->detaches();
+  if (!relay_ || 2 * kept <= windows) return;
+  const std::string text = "CUPTI stayed attached after " + std::to_string(kept) + " of " +
+                           std::to_string(windows) +
+                           " trace windows. --detach needs a moment at which the GPU is idle, and "
+                           "a job without a profiler of its own.";
+  channel_.send_texts(wire::Type::note, {"stays-attached", text});
 }
 
 const TracedCalls* Tracer::calls_of(CUpti_CallbackDomain domain) const {
@@ -217,8 +272,10 @@ void Tracer::on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_Ca
     shielded([&] { settings_.on_call(*setting, call); });
   }
   const bool is_drivers = &api == &*driver_calls_;
-  if (is_drivers) shielded([&] { on_driver_call(id, call); });
   const auto* traced = api.find(id);
+  const bool is_launch = traced != nullptr && LaunchLog::computes(traced->kind);
+  if (is_drivers && (!is_launch || optional_.is_any_pending()))
+    shielded([&] { on_driver_call(id, call); });
   // The calls that another profiler has asked for come here too.
   if (traced == nullptr && !(is_drivers && StreamLog::watches(id) && api.exists(id))) return;
   const bool is_outermost = traced != nullptr && on_traced_call(*traced, call);
@@ -275,7 +332,9 @@ void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id
       } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
         tracer->on_fatal_error(*static_cast<const CUpti_StateData*>(data));
       } else if (const TracedCalls* api = tracer->calls_of(domain)) {
-        tracer->on_call(*api, id, *static_cast<const CUpti_CallbackData*>(data));
+        const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+        tracer->relay_ ? tracer->relay_->on_callback(*api, id, call)
+                       : tracer->on_call(*api, id, call);
       }
     });
   }
@@ -304,7 +363,11 @@ void Tracer::on_buffer_filled(CUcontext, std::uint32_t, std::uint8_t* bytes, std
 
 void Tracer::on_exit() {
   shielded([] {
-    if (Tracer* tracer = active_tracer) tracer->pump_->finish();
+    if (Tracer* tracer = active_tracer) {
+      if (tracer->is_exiting_.exchange(true)) return;
+      tracer->note_kept_attachments();
+      tracer->pump_->finish();
+    }
     if (Channel* channel = active_channel) channel->drain(exit_patience);
   });
 }

@@ -5,6 +5,7 @@
 #include "tracer/channel.hpp"
 #include "tracer/cupti/traced_calls.hpp"
 #include "tracer/failures/failure_log.hpp"
+#include "tracer/hooks/call_relay.hpp"
 #include "tracer/pump.hpp"
 #include "tracer/streams/stream_log.hpp"
 #include "vendor/cuda_driver.hpp"
@@ -13,7 +14,7 @@
 namespace gpuwhy {
 
 /// The one tracer of a process. It is never destroyed, since CUPTI may call it until the end.
-class Tracer {
+class Tracer final : Attachment {
  public:
   /// Connects to `gpuwhy run` and starts tracing, or tells `run` why it cannot.
   /// Without a schedule, it keeps to the budget that `run` has set.
@@ -32,6 +33,12 @@ class Tracer {
   /// False if another tool has subscribed.
   bool subscribe();
   void start(std::unique_ptr<Schedule> schedule);
+  /// Throws DriverError with the reason why CUPTI must stay attached.
+  void prepare_to_detach(const RecordKinds& kinds);
+  bool can_change() const override { return !relay_->is_capturing() && !is_exiting_; }
+  bool attach_again() override;
+  bool detach_if_idle(const std::function<void()>& before) override;
+  void note_kept_attachments();
   /// Null for a domain that is no API.
   const TracedCalls* calls_of(CUpti_CallbackDomain domain) const;
   bool needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
@@ -58,8 +65,11 @@ class Tracer {
   StreamLog streams_{cupti_, rows_};
   FailureLog failures_{stacks_, rows_};
   OptionalRecords optional_;
+  CorrelationMap correlations_;
   std::optional<RecordSwitch> records_;
+  std::unique_ptr<CallRelay> relay_;  ///< Null unless CUPTI may be detached.
   std::optional<Pump> pump_;
+  std::atomic<bool> is_exiting_ = false;
   std::atomic<bool> noted_unseen_work_ = false;
 };
 

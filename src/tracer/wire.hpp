@@ -23,6 +23,8 @@ constexpr const char* socket_variable = "GPUWHY_SOCKET";
 constexpr const char* cupti_variable = "GPUWHY_CUPTI";
 /// The overhead budget in parts per million. With 0, everything is traced.
 constexpr const char* budget_variable = "GPUWHY_BUDGET_PPM";
+/// With 1, CUPTI is detached between trace windows.
+constexpr const char* detach_variable = "GPUWHY_DETACH";
 
 enum class Type : std::uint32_t {
   hello,        ///< Hello. The first message of every connection.

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -36,6 +37,23 @@ def record(folder, command, *flags, status=0, preexec_fn=None, timeout=60, **var
     result = gpuwhy("run", "-o", path, *flags, *command, timeout=timeout, **options)
     assert result.returncode == status, result.stderr
     return {**rows_of(path), "stdout": result.stdout, "stderr": result.stderr}
+
+
+def record_restlessly(folder, script, *flags):
+    """Like `record`, with a tracer that switches every few launches."""
+    (folder / "bin").mkdir()
+    (folder / "lib" / "gpuwhy").mkdir(parents=True)
+    shutil.copy(GPUWHY, folder / "bin")
+    restless = BUILD / "tests" / "tracer" / "librestless_tracer.so"
+    shutil.copy(restless, folder / "lib" / "gpuwhy" / TRACER.name)
+    command = [folder / "bin" / "gpuwhy", "run", "-o", "job.gpuwhy", *flags, *job(script)]
+    result = subprocess.run(command, cwd=folder, env=fake_machine(), capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return {**rows_of(folder / "job.gpuwhy"), "stdout": result.stdout, "stderr": result.stderr}
+
+
+def untraced_launches(run):
+    return sum(hole["launches"] for hole in run["holes"])
 
 
 @contextlib.contextmanager

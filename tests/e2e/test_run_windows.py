@@ -1,12 +1,17 @@
 """Tracing in windows, and beside a profiler of the job's own."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
-from fake_jobs import MS, fake_machine, job, names, record, rows_of, running
-from product import BUILD, GPUWHY, gpuwhy, json_of
+from fake_jobs import (
+    MS,
+    names,
+    record,
+    record_restlessly,
+    running,
+    untraced_launches,
+)
+from product import gpuwhy, json_of
 from schemas import valid
 
 STEP = "kernel load 1 repeat 47 [ kernel layer 1 ] upload 64 kernel update 1 sync"
@@ -15,10 +20,6 @@ STEP_LAUNCHES = 50
 
 def report_in(folder):
     return valid("report", json_of("report", folder / "job.gpuwhy"))
-
-
-def untraced_launches(run):
-    return sum(hole["launches"] for hole in run["holes"])
 
 
 def test_the_first_20000_operations_are_traced_whole(tmp_path):
@@ -104,20 +105,9 @@ def test_a_busy_job_outlives_a_killed_run(tmp_path):
 
 
 def test_never_switches_under_a_launching_thread(tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "lib" / "gpuwhy").mkdir(parents=True)
-    shutil.copy(GPUWHY, tmp_path / "bin")
-    restless = BUILD / "tests" / "tracer" / "librestless_tracer.so"
-    shutil.copy(restless, tmp_path / "lib" / "gpuwhy" / "libgpuwhy_tracer.so")
     step = "kernel a 1 graph g 1 1 memset 8 kernel b 1 sleep 100"
-    script = f"init threads 4 [ repeat 1500 [ {step} ] ] sync"
-    command = [tmp_path / "bin" / "gpuwhy", "run", "-o", "job.gpuwhy", *job(script)]
-    result = subprocess.run(
-        command, cwd=tmp_path, env=fake_machine(), capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    assert int(re.search(r"(\d+) switches", result.stderr)[1]) > 10
-    run = rows_of(tmp_path / "job.gpuwhy")
+    run = record_restlessly(tmp_path, f"init threads 4 [ repeat 1500 [ {step} ] ] sync")
+    assert int(re.search(r"(\d+) switches", run["stderr"])[1]) > 10
     assert len(run["ops"]) + untraced_launches(run) == 4 * 1500 * 4
     report_in(tmp_path)
 

@@ -19,14 +19,36 @@ def needs_torch(scratch):
         pytest.skip(f"{PYTHON} lacks torch")
 
 
-@pytest.mark.alone
-def test_jobs_survive_100000_switches(start, gpuwhy, tmp_path, record_property):
+@pytest.fixture
+def restless_run(gpuwhy, tmp_path):
+    """`gpuwhy run` with a tracer that switches every few launches."""
     restless = PREFIX / "tests" / "tracer" / "librestless_tracer.so"
     if not restless.exists():
         pytest.skip(f"{restless} is not built")
     shutil.copytree(gpuwhy.parents[1], tmp_path, dirs_exist_ok=True)
     shutil.copy(restless, tmp_path / "lib" / "gpuwhy" / "libgpuwhy_tracer.so")
-    run = [tmp_path / "bin" / "gpuwhy", "run", "--report", "report.json", *JOB]
+    return [tmp_path / "bin" / "gpuwhy", "run", "--report", "report.json"]
+
+
+@pytest.mark.alone
+def test_jobs_survive_detaching(start, restless_run, record_property):
+    modes = ("train", "threads", "capture", "replay", "capture_beside")
+    jobs = {mode: start(*restless_run, "--detach", *JOB, mode, 18, **OPTIONS) for mode in modes}
+    results = {}
+    for mode, job in jobs.items():
+        notes = [note["text"] for note in job.report()["notes"] if note["id"] == "stays-attached"]
+        switches = int(re.search(r"(\d+) switches", job.stderr)[1])
+        results[mode] = (switches, job.report()["trace"]["lost_records"], notes)
+        record_property(f"switches, lost records and notes under {mode}", results[mode])
+        record_property(f"peak RSS under {mode}", job.report()["peak_rss_bytes"])
+    # The others are seldom idle at the end of so short a window.
+    for mode in ("train", "capture"):
+        assert results[mode][0] >= 200 and results[mode][1:] == (0, [])
+
+
+@pytest.mark.alone
+def test_jobs_survive_100000_switches(start, restless_run, record_property):
+    run = [*restless_run, *JOB]
     jobs = {
         mode: start(*run, mode, 18, **OPTIONS) for mode in ("train", "threads", "capture", "replay")
     }

@@ -53,6 +53,20 @@ TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {
   }
 }
 
+TEST(BudgetSchedule, AttachesCuptiUnder400TimesInAWeek) {
+  BudgetSchedule schedule{0.01, 0};
+  Moment now{.wall_time = 1'800'000'000 * second};
+  schedule.review(now, {.step_launches = 200, .may_detach = true});
+  int windows = 0;
+  for (; now.time < Nanos{7} * 24 * 3600 * second; ++windows) {
+    const Nanos pause = schedule.switched(false, now).time - now.time;
+    now = {now.time + pause, now.wall_time + pause, now.launches};
+    now.launches = schedule.switched(true, now).launches;
+  }
+  EXPECT_GT(windows, 200);
+  EXPECT_LT(windows, 400);
+}
+
 TEST(BudgetSchedule, KeepsToTheBudgetWhereEachLaunchFollowsManyOperators) {
   ScheduledJob job;
   job.run(600 * second, millisecond, {.step_launches = 20, .operators_per_launch = 200});

@@ -68,6 +68,18 @@ ActivityBuffers::Harvest ActivityBuffers::harvest() {
   return harvest;
 }
 
+bool ActivityBuffers::is_any_lent_before(Nanos time) {
+  const std::lock_guard lock{mutex_};
+  return std::ranges::any_of(lent_, [&](const auto& entry) { return entry.second.lent < time; });
+}
+
+void ActivityBuffers::clear() {
+  const std::lock_guard lock{mutex_};
+  lent_.clear();
+  filled_.clear();
+  backlog_bytes_ = 0;
+}
+
 void ActivityBuffers::adapt_size(Nanos elapsed) {
   const std::size_t wanted =
       recent_bytes_.exchange(0) * time_to_fill / std::max(elapsed, time_to_fill);

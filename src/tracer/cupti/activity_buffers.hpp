@@ -43,6 +43,12 @@ class ActivityBuffers {
 
   Harvest harvest();
 
+  /// Whether CUPTI still holds a buffer that it had before this time.
+  bool is_any_lent_before(Nanos time);
+
+  /// Frees all unread, once CUPTI is gone.
+  void clear();
+
   /// Sizes further buffers by the records that came back since the last call.
   void adapt_size(Nanos elapsed);
 

@@ -229,7 +229,11 @@ struct Hooked<replacement> {
   static inline decltype(replacement) original = nullptr;
 
   static CUptiResult call(Arguments... arguments) {
-    return (jobs_profiler.load()->has_cupti_to_itself ? original : replacement)(arguments...);
+    const JobsProfiler& profiler = *jobs_profiler;
+    RecordSwitch& records = profiler.host.records;
+    if (::getpid() == profiler.pid) shielded([&] { records.keep_attached(); });
+    const bool is_alone = profiler.has_cupti_to_itself || records.is_detached();
+    return (is_alone ? original : replacement)(arguments...);
   }
 };
 

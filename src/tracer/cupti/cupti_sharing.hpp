@@ -11,7 +11,7 @@ namespace gpuwhy::sharing {
 
 struct Host {
   const Cupti& cupti;
-  CUpti_SubscriberHandle subscriber;
+  const CUpti_SubscriberHandle& subscriber;
   RecordSwitch& records;
   /// Whether the tracer needs this callback itself.
   std::function<bool(CUpti_CallbackDomain, CUpti_CallbackId)> needs;

@@ -43,4 +43,20 @@ std::vector<LoadedBinary> loaded_binaries() {
   return binaries;
 }
 
+std::pair<std::uintptr_t, std::uintptr_t> segment_around(const void* address) {
+  using Bounds = std::pair<std::uintptr_t, std::uintptr_t>;
+  const auto widen_to_segment = [](dl_phdr_info* info, std::size_t, void* data) {
+    Bounds& bounds = *static_cast<Bounds*>(data);
+    for (const Elf64_Phdr& segment : std::span{info->dlpi_phdr, info->dlpi_phnum}) {
+      const Elf64_Addr start = info->dlpi_addr + segment.p_vaddr;
+      if (segment.p_type != PT_LOAD || bounds.first - start >= segment.p_memsz) continue;
+      bounds = {start, start + segment.p_memsz};
+      return 1;
+    }
+    return 0;
+  };
+  Bounds bounds{reinterpret_cast<std::uintptr_t>(address), 0};
+  return ::dl_iterate_phdr(widen_to_segment, &bounds) != 0 ? bounds : Bounds{};
+}
+
 }  // namespace gpuwhy

@@ -32,4 +32,7 @@ struct LoadedBinary {
 /// In the order of loading.
 std::vector<LoadedBinary> loaded_binaries();
 
+/// The start and end of the loaded segment that holds an address. Zeros if none does.
+std::pair<std::uintptr_t, std::uintptr_t> segment_around(const void* address);
+
 }  // namespace gpuwhy

@@ -23,6 +23,7 @@ class OptionalRecords {
 
   /// Needed, and CUPTI has yet to be asked.
   bool is_pending(OptionalKind kind) { return state(kind) == State::needed; }
+  bool is_any_pending() { return is_pending(all[0]) || is_pending(all[1]); }
   bool is_granted(OptionalKind kind) { return state(kind) == State::granted; }
   void settle(OptionalKind kind, bool granted) {
     state(kind) = granted ? State::granted : State::refused;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "tracer/cupti/correlation_map.hpp"
 #include "tracer/cupti/optional_records.hpp"
 #include "tracer/cupti/traced_calls.hpp"
+#include "vendor/cuda_driver.hpp"
 #include "vendor/cupti.hpp"
 
 namespace gpuwhy {
@@ -12,15 +14,23 @@ struct RecordKinds {
   static constexpr CUpti_CallbackId probe_call = CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion;
 
   const Cupti& cupti;
+  const CudaDriver& driver;
   const TracedCalls& runtime_calls;
   const TracedCalls& driver_calls;
   CUpti_BuffersCallbackRequestFunc lend_buffer;
   CUpti_BuffersCallbackCompleteFunc take_buffer_back;
   OptionalRecords& optional;
+  CorrelationMap& correlations;
 
   /// Has CUPTI's buffers come to us, with the rare records that stay on between windows.
   CUptiResult claim() const;
   CUptiResult release() const;
+
+  /// Makes that call. Until CUPTI has had a buffer, a flush can hang.
+  void probe() const {
+    int version = 0;
+    driver.version(&version);
+  }
 
   /// Operations and calls. Safe only while no thread is inside a traced call.
   CUptiResult switch_work(bool on) const;

@@ -192,7 +192,7 @@ bool Translator::set_times(GpuOp& op, std::uint64_t cupti_start, std::uint64_t c
 template <class Record>
 void Translator::add_op(const Record& record, GpuOp op) {
   if (!set_times(op, record.start, record.end)) return;
-  op.correlation = record.correlationId;
+  op.correlation = correlations_.of_cupti(record.correlationId);
   op.stream = record.streamId;
   op.gpu = static_cast<GpuId>(record.deviceId);
   if constexpr (requires { record.graphId; }) op.in_graph = record.graphId != 0;
@@ -220,7 +220,7 @@ void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
       memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC) {
     optional_.need(OptionalKind::migrations);
   }
-  if (!kind) return;
+  if (!kind || !has_allocations_) return;
   const bool released = memory.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE;
   outbox_.add(MemoryEvent{clock_.convert(memory.timestamp).value_or(buffer_lent_), memory.bytes, 0,
                           static_cast<std::uint8_t>(memory.deviceId), *kind, released,
@@ -236,8 +236,8 @@ void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api)
   const std::optional<Nanos> start = clock_.convert(call.start);
   const std::optional<Nanos> end = clock_.convert(call.end);
   if (!start || !end || *end < *start) return outbox_.lose({buffer_lent_, buffer_lent_, 1});
-  outbox_.add(HostCall{*start, *end, outbox_.name(traced->name), call.correlationId, call.threadId,
-                       0, traced->kind});
+  outbox_.add(HostCall{*start, *end, outbox_.name(traced->name),
+                       correlations_.of_cupti(call.correlationId), call.threadId, 0, traced->kind});
 }
 
 void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {

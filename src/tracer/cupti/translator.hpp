@@ -23,11 +23,13 @@ class Translator {
         runtime_{kinds.runtime_calls},
         driver_{kinds.driver_calls},
         optional_{kinds.optional},
+        correlations_{kinds.correlations},
         clock_{clock},
         spoiled_{spoiled},
         outbox_{outbox} {}
 
   void set_device_count(std::uint32_t count) { device_count_ = count; }
+  void leave_allocations_out() { has_allocations_ = false; }
   void set_last_pauses(std::vector<Interval> pauses) { last_pauses_ = std::move(pauses); }
 
   void translate(const ActivityBuffer& buffer);
@@ -58,9 +60,11 @@ class Translator {
   const TracedCalls& runtime_;
   const TracedCalls& driver_;
   OptionalRecords& optional_;
+  CorrelationMap& correlations_;
   const ClockMap& clock_;
   SpoiledLaunches& spoiled_;
   Outbox& outbox_;
+  bool has_allocations_ = true;
   std::uint32_t device_count_ = 0;
   std::uint64_t migrations_ = 0;
   std::vector<Interval> last_pauses_;

@@ -22,20 +22,19 @@ std::uintptr_t number_of_handle(const void* handle) {
   return reinterpret_cast<std::uintptr_t>(handle);
 }
 
-/// Each context has its own default streams, under the same handles.
-LaunchRing::Stream stream_in_context(CUstream stream, CUcontext context) {
-  const std::uintptr_t owner = number_of_handle(context);
-  if (stream == CU_STREAM_LEGACY) return {owner, ~owner};
-  if (stream == CU_STREAM_PER_THREAD) return {owner, ~owner ^ scrambled(::pthread_self()) << 16};
-  return {owner, number_of_handle(stream)};
-}
-
 bool is_launch_blocking_set() {
   const char* value = std::getenv("CUDA_LAUNCH_BLOCKING");
   return value != nullptr && std::string_view{value} == "1";
 }
 
 }  // namespace
+
+LaunchRing::Stream stream_in_context(CUstream stream, CUcontext context) {
+  const std::uintptr_t owner = number_of_handle(context);
+  if (stream == CU_STREAM_LEGACY) return {owner, ~owner};
+  if (stream == CU_STREAM_PER_THREAD) return {owner, ~owner ^ scrambled(::pthread_self()) << 16};
+  return {owner, number_of_handle(stream)};
+}
 
 LaunchLog::LaunchLog(RowQueue& rows) : rows_{rows}, do_launches_block_{is_launch_blocking_set()} {}
 

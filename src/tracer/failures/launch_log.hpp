@@ -14,6 +14,9 @@ namespace gpuwhy {
 template <class Row>
 using Named = std::pair<Row, std::string>;
 
+/// Each context has its own default streams, under the same handles.
+LaunchRing::Stream stream_in_context(CUstream stream, CUcontext context);
+
 /// Follows which launches have not been seen to finish, also between trace windows. Thread-safe.
 class LaunchLog {
  public:

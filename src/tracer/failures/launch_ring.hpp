@@ -21,6 +21,8 @@ class LaunchRing {
   struct Stream {
     std::uintptr_t context = 0;
     std::uintptr_t key = 0;  ///< Unique in the process. 0 where unknown.
+
+    bool operator==(const Stream&) const = default;
   };
 
   struct Launch {

@@ -75,7 +75,9 @@ void StreamLog::add_copy(const CopyArguments& given, const CUpti_CallbackData& c
   } else if (given.stream == nullptr || destination == Memory::pageable) {
     uploads_.on_download(copy, std::nullopt);
   } else {
-    uploads_.on_download(copy, number_of(given.stream, call.context).value_or(UINT32_MAX));
+    // Between windows there may be no CUPTI to ask.
+    const auto stream = copy.is_traced ? number_of(given.stream, call.context) : std::nullopt;
+    uploads_.on_download(copy, stream.value_or(UINT32_MAX));
   }
 }
 

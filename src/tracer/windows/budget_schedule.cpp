@@ -14,6 +14,9 @@ constexpr std::uint64_t steps_per_window = 6;
 constexpr double least_window_cost = 12.0 * millisecond;
 constexpr Nanos shortest_period = Nanos{1} << 24;
 constexpr Nanos longest_period = Nanos{1} << 42;
+/// Each attachment of CUPTI may leak about 90 KiB. With a period of this part of the time without
+/// change, a week has under 400.
+constexpr double periods_in_calm_time = 32;
 
 Nanos window_start_in(Nanos slot, Nanos period) {
   for (; period > shortest_period; period /= 2) {
@@ -76,7 +79,9 @@ Trigger BudgetSchedule::review(const Moment& now, const RecentWork& work) {
   work_ = work;
   account(now);
   const bool was_asked = std::exchange(is_window_wanted_, false);
-  if (meets_new_step() || was_asked) {
+  const bool is_new_step = meets_new_step();
+  if (is_new_step) calm_since_ = now.time;
+  if (is_new_step || was_asked) {
     window_end_ = std::max(window_end_, now.launches + window_launches());
     steps_end_ = now.launches + whole_steps();
     next_window_ = now.time;
@@ -93,14 +98,19 @@ Trigger BudgetSchedule::switched(bool on, const Moment& now) {
     steps_end_ = now.launches + whole_steps();
     migrations_cost_ = 0;
     if (work_.traces_migrations) credit_ = std::max(0.0, credit_ - migration_switch_cost);
+    if (work_.may_detach) credit_ = std::max(0.0, credit_ - attachment_cost);
   } else {
     // At the start a job may move all its data once, which says nothing of later windows.
     if (std::exchange(is_first_window_, false)) {
       migrations_cost_ = std::min(migrations_cost_, first_credit);
     }
     if (work_.traces_migrations) migrations_cost_ += migration_switch_cost;
-    const double wanted =
+    double wanted =
         (cost_per_launch() * static_cast<double>(window_launches()) + migrations_cost_) / budget_;
+    if (work_.may_detach) {
+      wanted = std::max(wanted + attachment_cost / budget_,
+                        double(now.time - calm_since_) / periods_in_calm_time);
+    }
     const auto period = static_cast<Nanos>(std::bit_ceil(
         static_cast<std::uint64_t>(std::clamp<double>(wanted, shortest_period, longest_period))));
     next_window_ = now.time + next_window_start(now.wall_time, period) - now.wall_time;

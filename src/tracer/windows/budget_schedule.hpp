@@ -10,7 +10,7 @@ namespace gpuwhy {
 class BudgetSchedule final : public Schedule {
  public:
   /// `budget` is a share of the job's time.
-  BudgetSchedule(double budget, Nanos start) : budget_{budget}, last_{start} {}
+  BudgetSchedule(double budget, Nanos start) : budget_{budget}, last_{start}, calm_since_{start} {}
 
   Trigger review(const Moment& now, const RecentWork& work) override;
   void ask_for_window() override { is_window_wanted_ = true; }
@@ -25,6 +25,8 @@ class BudgetSchedule final : public Schedule {
   static constexpr double migration_cost = 4.0 * microsecond;
   /// Switching their records on held a job for this long on an H200.
   static constexpr double migration_switch_cost = 20.0 * millisecond;
+  /// On an H100, attaching CUPTI took 7 to 17 ms and detaching it 2 to 4 ms.
+  static constexpr double attachment_cost = 20.0 * millisecond;
   static constexpr double first_credit = 20'000 * launch_cost;
 
   void account(const Moment& now);
@@ -39,6 +41,7 @@ class BudgetSchedule final : public Schedule {
   double budget_;
   double credit_ = first_credit;  ///< In nanoseconds.
   Moment last_;
+  Nanos calm_since_;  ///< The last new size of step.
   RecentWork work_;
   bool on_ = true;
   std::uint64_t window_end_ = 0;  ///< In launches.

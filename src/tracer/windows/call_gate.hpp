@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 
 namespace gpuwhy {
 
@@ -11,17 +12,24 @@ class CallGate {
  public:
   /// Waits while the gate is closed. Calls may nest: true for the outermost.
   bool enter();
-
   void leave();
 
+  /// The same for a thread that is about to make a call, which is no level of nesting.
+  /// False, with nothing held, if it `gives_up` waiting.
+  bool hold(const std::function<bool()>& gives_up = {});
+  void release();
+
+  static bool in_call();
   static bool in_outermost_call();
+  /// Whether the calling thread has closed the gate. It is never held up itself.
+  static bool is_closer();
   int threads_inside() const { return inside_; }
 
-  /// Keeps threads out, and waits for those inside. If they stay too long, opens again and returns
-  /// false: they may be waiting for work that a thread at the gate has yet to launch.
-  /// For one thread at a time, which must be outside.
+  /// Keeps other threads out, and waits for those inside. If they stay too long, opens again and
+  /// returns false: they may be waiting for work that a thread at the gate has yet to launch.
+  /// For one thread at a time.
   bool close(std::chrono::nanoseconds patience);
-  void open() { closed_ = false; }
+  void open();
 
  private:
   std::atomic<int> inside_ = 0;

@@ -1,6 +1,7 @@
 #include "tracer/windows/record_switch.hpp"
 
 #include "model/call_kind.hpp"
+#include "tracer/guest.hpp"
 #include "tracer/operators/operator_hooks.hpp"
 #include "tracer/range_log.hpp"
 
@@ -12,6 +13,11 @@ constexpr Nanos least_patience = 250 * microsecond;
 constexpr int most_doublings = 5;
 constexpr Nanos delay_per_patience = 200;
 constexpr Nanos arming_horizon = 300 * millisecond;
+
+/// A window goes on for two more steps in the hope of an idle GPU, or for this many launches.
+constexpr std::uint64_t least_extra_launches = 8;
+constexpr std::uint64_t attempts_after_launches = 8;
+constexpr Nanos longest_extension = 200 * millisecond;
 
 /// More than can begin between two flushes, at the shortest period of windows.
 constexpr std::size_t remembered_pauses = 16;
@@ -38,22 +44,37 @@ void RecordSwitch::arm(const Trigger& trigger) {
 bool RecordSwitch::enter(CallKind kind, std::uintptr_t what, Correlation correlation) {
   if (!gate_.enter()) return false;
   operator_hooks::on_call(kind);
-  if (kind == CallKind::graph_launch)
-    spoiled_.on_graph_launch(what, correlation, state_ == State::on);
+  if (kind != CallKind::graph_launch) return true;
+  spoiled_.on_graph_launch(what, correlation, state_ == State::on);
+  // A traced graph that runs with records off would fail once CUPTI is finalized.
+  if (state_ != State::on && !is_detached_ && !must_stay_attached_) must_stay_attached_ = true;
   return true;
+}
+
+bool RecordSwitch::hold_while_attached() {
+  const std::uint64_t seen = detaches_;
+  const auto is_gone = [this, seen] { return is_detached_ || detaches_ != seen; };
+  if (!gate_.hold(is_gone)) return false;
+  if (!is_gone()) return true;
+  gate_.release();
+  return false;
 }
 
 void RecordSwitch::leave(CallKind kind, std::uintptr_t what, Correlation correlation,
                          bool succeeded) {
   // A runtime call that is not traced may make several of the driver's.
   thread_local Correlation previous = 0;
-  const bool counts = CallGate::in_outermost_call() && succeeded && submits_work(kind) &&
-                      std::exchange(previous, correlation) != correlation;
+  const bool has_ended = CallGate::in_outermost_call() && succeeded;
+  const bool counts =
+      has_ended && submits_work(kind) && std::exchange(previous, correlation) != correlation;
   // Counted inside the gate, so that no switch comes between a launch and its count.
   const std::uint64_t launches = counts ? count_launch(kind, what, correlation) : 0;
   gate_.leave();
   const bool may_switch = counts && (kind == CallKind::launch || kind == CallKind::graph_launch);
-  if (may_switch && launches >= due_launches_ && wire::now() >= due_time_) switch_if_due();
+  if (may_switch && launches >= due_launches_ && wire::now() >= due_time_) switch_if_due(false);
+  const bool has_waited = has_ended && (kind == CallKind::sync || kind == CallKind::blocking_copy);
+  if (has_waited && may_detach() && state_ == State::on && rhythm_.launches() >= due_launches_)
+    switch_if_due(true);
 }
 
 std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
@@ -63,40 +84,100 @@ std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
   while (is_later(correlation, last) && !last_launch_.compare_exchange_weak(last, correlation)) {
   }
   if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
-  return rhythm_.add(what);
+  // A copy is the runtime's call to CUPTI, and the driver's to a hook.
+  const bool is_named = kind == CallKind::launch || kind == CallKind::graph_launch;
+  return rhythm_.add(is_named || attachment_ == nullptr ? what : 1);
 }
 
-void RecordSwitch::switch_if_due() {
+void RecordSwitch::switch_if_due(bool after_wait) {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock || rhythm_.launches() < due_launches_ || wire::now() < due_time_) return;
+  if (state_ == State::on && may_detach() && extend_or_detach(after_wait)) return;
+  if (after_wait || (is_detached_ && !attachment_->can_change()) || !close_gate()) return;
+  if (is_detached_ && !attachment_->can_change()) return gate_.open();
+  switch_records();
+}
+
+bool RecordSwitch::close_gate() {
   const Nanos patience = least_patience << failed_attempts_;
-  if (!gate_.close(std::chrono::nanoseconds{patience})) {
-    failed_attempts_ = std::min(failed_attempts_ + 1, most_doublings);
-    due_time_ = retry_at_ = wire::now() + delay_per_patience * patience;
-    return;
-  }
-  failed_attempts_ = 0;
+  const bool is_closed = gate_.close(std::chrono::nanoseconds{patience});
+  failed_attempts_ = is_closed ? 0 : std::min(failed_attempts_ + 1, most_doublings);
+  if (!is_closed) due_time_ = retry_at_ = wire::now() + delay_per_patience * patience;
+  return is_closed;
+}
+
+/// False once the window has gone on for long enough.
+bool RecordSwitch::extend_or_detach(bool after_wait) {
+  if (!extension_) extension_ = {.start = wire::now(), .first_launch = rhythm_.launches()};
+  Extension own = *extension_;
+  const auto most = std::max<std::uint64_t>(2ULL * work_.step_launches, least_extra_launches);
+  const std::uint64_t extra = rhythm_.launches() - own.first_launch;
+  if (!after_wait && extra < own.next_attempt) return true;
+  own.next_attempt = extra + most / attempts_after_launches;
+  const bool has_looked = detach_if_idle();
+  if (is_detached_) return true;
+  // The idle moment may just have been missed.
+  const bool starts_again = !has_looked && wire::now() < own.start + longest_extension;
+  extension_ = starts_again ? Extension{own.start, rhythm_.launches()} : own;
+  return starts_again || extra < most;
+}
+
+/// Records stay on to the last, so that no graph runs between their end and CUPTI's.
+bool RecordSwitch::detach_if_idle() {
+  if (!attachment_->can_change() || !close_gate()) return false;
+  const Moment moment = now();
+  bool has_looked = false;
+  shielded([&] {
+    has_looked = attachment_->detach_if_idle([&] {
+      change_to(State::off, moment);
+      ++detaches_;
+      is_detached_ = true;
+    });
+  });
+  gate_.open();
+  if (is_detached_) arm(schedule_->switched(false, now()));
+  return has_looked;
+}
+
+/// Opens the gate, which must be closed.
+void RecordSwitch::switch_records() {
   const bool on = state_ != State::on;
   CUptiResult result = CUPTI_SUCCESS;
-  if (state_ == State::lent) {
+  if (is_detached_.exchange(false)) {
+    is_detached_ = !attachment_->attach_again();
+    result = is_detached_ ? CUPTI_ERROR_NOT_INITIALIZED : kinds_.claim();
+    if (result == CUPTI_SUCCESS) kinds_.probe();
+  } else if (state_ == State::lent) {
     std::exchange(prepare_reclaim_, {})();
     result = kinds_.claim();
   }
   if (result == CUPTI_SUCCESS) result = kinds_.switch_work(on);
   if (on && result != CUPTI_SUCCESS) {
     // Half a trace would pass what it lacks off as idle time.
-    kinds_.switch_work(false);
+    if (!is_detached_) kinds_.switch_work(false);
     schedule_ = std::make_unique<Schedule>();
   } else {
-    change_to(on ? State::on : State::off);
+    change_to(on ? State::on : State::off, now());
   }
   gate_.open();
   arm(schedule_->switched(on, now()));
 }
 
-void RecordSwitch::change_to(State next) {
-  const Moment moment = now();
+void RecordSwitch::keep_attached() {
+  if (attachment_ == nullptr || (must_stay_attached_ && !is_detached_)) return;
+  const std::lock_guard lock{mutex_};
+  if (is_detached_) {
+    // The caller is about to attach CUPTI itself, so a thread that stays is no reason to stop.
+    gate_.close(std::chrono::milliseconds{100});
+    switch_records();
+  }
+  must_stay_attached_ = true;
+}
+
+void RecordSwitch::change_to(State next, const Moment& moment) {
+  extension_.reset();
   if (state_ == State::on) {
+    ++ended_windows_;
     last_traced_ = last_launch_;
     paused_ = moment;
     if (last_pauses_.size() == remembered_pauses) last_pauses_.erase(last_pauses_.begin());
@@ -138,6 +219,7 @@ std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t mig
   work_.operators_per_launch = operator_hooks::operators_per_launch();
   work_.traces_migrations = kinds_.optional.is_granted(OptionalKind::migrations);
   work_.migrations = migrations;
+  work_.may_detach = may_detach();
   if (state_ != State::on) close_pause(moment);
   if (const std::uint64_t dropped = spoiled_.take_dropped_count(); dropped > 0) {
     // The pause that they belong to may have been sent already.
@@ -150,6 +232,9 @@ std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t mig
     pauses_.back().launches += dropped;
   }
   if (state_ != State::lent) arm(schedule_->review(moment, work_));
+  // The job has slowed, so that the budget now pays for more.
+  if (due_launches_ > moment.launches + work_.step_launches + least_extra_launches)
+    extension_.reset();
   return std::exchange(pauses_, {});
 }
 
@@ -159,9 +244,10 @@ std::vector<Interval> RecordSwitch::last_pauses() {
 }
 
 std::optional<CUptiResult> RecordSwitch::add_kind(OptionalKind kind) {
-  if (state_ == State::lent) return std::nullopt;
+  if (state_ == State::lent || is_detached_) return std::nullopt;
   const std::lock_guard lock{mutex_};
-  if (state_ == State::lent || !kinds_.optional.is_pending(kind)) return std::nullopt;
+  if (state_ == State::lent || is_detached_ || !kinds_.optional.is_pending(kind))
+    return std::nullopt;
   return kinds_.add(kind, state_ == State::on);
 }
 
@@ -196,7 +282,7 @@ void RecordSwitch::lend() {
     schedule_->switched(false, now());
   }
   kinds_.release();
-  change_to(State::lent);
+  change_to(State::lent, now());
   gate_.open();
   // It would be given any buffer of ours that came back later.
   kinds_.cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);

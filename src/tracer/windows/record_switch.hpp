@@ -9,6 +9,7 @@
 #include "model/interval.hpp"
 #include "tracer/cupti/record_kinds.hpp"
 #include "tracer/stacks/stack_sampler.hpp"
+#include "tracer/windows/attachment.hpp"
 #include "tracer/windows/call_gate.hpp"
 #include "tracer/windows/launch_rhythm.hpp"
 #include "tracer/windows/schedule.hpp"
@@ -29,7 +30,18 @@ class RecordSwitch {
   bool enter(CallKind kind, std::uintptr_t what, Correlation correlation);
   void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
 
+  /// From now on a window ends by detaching CUPTI, if the GPU falls idle about then.
+  void detach_with(Attachment& attachment) { attachment_ = &attachment; }
+  /// Brings CUPTI back if it is gone, and never detaches it again.
+  void keep_attached();
+  /// Holds the gate, unless CUPTI is gone or goes meanwhile.
+  bool hold_while_attached();
+
   State state() const { return state_; }
+  bool is_detached() const { return is_detached_; }
+  std::uint64_t detaches() const { return detaches_; }
+  std::uint64_t ended_windows() const { return ended_windows_; }
+  CallGate& gate() { return gate_; }
   std::uint64_t launches() const { return rhythm_.launches(); }
   int threads_in_cuda() const { return gate_.threads_inside(); }
   SpoiledLaunches& spoiled_launches() { return spoiled_; }
@@ -37,11 +49,11 @@ class RecordSwitch {
   /// The latest times without tracing. One that still lasts has no end.
   std::vector<Interval> last_pauses();
 
-  /// Asks CUPTI for a kind that is pending. Nothing while another profiler has the records.
+  /// Asks CUPTI for a kind that is pending. Nothing while it is lent or detached.
   std::optional<CUptiResult> add_kind(OptionalKind kind);
 
   /// No switch happens while this is held.
-  std::unique_lock<std::mutex> hold() { return std::unique_lock{mutex_}; }
+  std::unique_lock<std::recursive_mutex> hold() { return std::unique_lock{mutex_}; }
 
   /// Consults the schedule, and returns the time without tracing since the last call.
   std::vector<Hole> review(double nodes_per_graph, std::uint64_t migrations);
@@ -62,10 +74,23 @@ class RecordSwitch {
   void reclaim(std::function<void()> prepare);
 
  private:
+  /// Of a window that goes on until the GPU falls idle.
+  struct Extension {
+    Nanos start = 0;
+    std::uint64_t first_launch = 0;
+    std::uint64_t next_attempt = 0;  ///< In launches since the first.
+  };
+
   Moment now() const;
   std::uint64_t count_launch(CallKind kind, std::uintptr_t what, Correlation correlation);
-  void switch_if_due();
-  void change_to(State next);
+  bool may_detach() const { return attachment_ != nullptr && !must_stay_attached_; }
+  void switch_if_due(bool after_wait);
+  bool close_gate();
+  void switch_records();
+  bool extend_or_detach(bool after_wait);
+  /// False if it could not find out.
+  bool detach_if_idle();
+  void change_to(State next, const Moment& moment);
   void close_pause(const Moment& moment);
   void arm(const Trigger& trigger);
 
@@ -79,8 +104,14 @@ class RecordSwitch {
   std::atomic<State> state_ = State::on;
   std::atomic<std::uint64_t> due_launches_ = Trigger::never;
   std::atomic<Nanos> due_time_ = 0;
+  Attachment* attachment_ = nullptr;
+  std::atomic<bool> is_detached_ = false;
+  std::atomic<bool> must_stay_attached_ = false;
+  std::atomic<std::uint64_t> detaches_ = 0;
+  std::atomic<std::uint64_t> ended_windows_ = 0;
 
-  std::mutex mutex_;
+  /// Detaching calls back, for the last records.
+  std::recursive_mutex mutex_;
   std::unique_ptr<Schedule> schedule_;
   std::function<void()> prepare_reclaim_;
   RecentWork work_;
@@ -88,6 +119,7 @@ class RecordSwitch {
   std::uint64_t reviewed_graph_launches_ = 0;
   int failed_attempts_ = 0;
   Nanos retry_at_ = 0;
+  std::optional<Extension> extension_;
   Moment paused_;
   std::vector<Interval> last_pauses_;
   Correlation last_traced_ = 0;

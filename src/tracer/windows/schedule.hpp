@@ -21,6 +21,7 @@ struct RecentWork {
   double operators_per_launch = 0;
   bool traces_migrations = false;
   std::uint64_t migrations = 0;  ///< That were traced since the last review.
+  bool may_detach = false;       ///< CUPTI leaves the process between windows.
 };
 
 /// The next switch is due at the first launch that has reached both.

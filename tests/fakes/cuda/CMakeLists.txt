@@ -5,7 +5,7 @@ function(gpuwhy_fake_cuda_library target file)
 endfunction()
 
 gpuwhy_fake_cuda_library(fake_cuda_driver libcuda.so.1
-  device_memory.cpp driver.cpp memory.cpp settings.cpp streams.cpp)
+  device_memory.cpp driver.cpp entries.cpp memory.cpp settings.cpp streams.cpp)
 foreach(major 12 13)
   gpuwhy_fake_cuda_library(fake_cupti_${major} libcupti.so.${major} cupti.cpp record_buffers.cpp)
   target_compile_definitions(fake_cupti_${major} PRIVATE FAKE_CUPTI_MAJOR=${major})

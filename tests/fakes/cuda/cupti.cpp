@@ -2,6 +2,7 @@
 // FAKE_CUPTI_REFUSE_KIND names an activity kind, by number, that cannot be enabled.
 // FAKE_CUPTI_BUSY_PAGES=1 moves a page while the records of that are being switched on.
 // FAKE_CUPTI_WSL=1 gives it the clock that it has there. A kernel named `fatal` shuts it down.
+// It prints `finalized` when it is, and then forgets its names and starts its ids again.
 
 #include <pthread.h>
 #include <unistd.h>
@@ -10,7 +11,11 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
-#include <string_view>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "call_names.hpp"
 #include "driver.hpp"
@@ -27,7 +32,22 @@ RecordBuffers& buffers = *new RecordBuffers;
 std::atomic<CUpti_CallbackFunc> subscriber = nullptr;
 void* subscriber_data = nullptr;
 std::atomic<pid_t> initialised_in = 0;
-std::atomic<int> launching = 0;
+std::atomic<bool> is_finalized = false;
+std::atomic<bool> has_replayed_untraced_graph = false;
+thread_local bool in_exit_callback = false;
+
+/// What lasts from one finalization to the next.
+struct Life {
+  std::atomic<int> launching = 0;
+  std::mutex mutex;
+  std::map<const char*, std::string> names;
+
+  const char* copy_of(const char* name) {
+    const std::lock_guard lock{mutex};
+    return name != nullptr ? names.try_emplace(name, name).first->second.c_str() : nullptr;
+  }
+};
+std::atomic<Life*> life = new Life;
 std::atomic<bool> uses_system_thread_ids = false;
 std::atomic<CUpti_TimestampCallbackFunc> clients_clock = nullptr;
 std::array<std::atomic<bool>, CUPTI_ACTIVITY_KIND_COUNT> kind_enabled{};
@@ -56,22 +76,31 @@ void on_resource(CUpti_CallbackIdResource id) {
 }
 
 void on_call(const Call& call, CUpti_ApiCallbackSite site) {
+  // Null for a call that began unseen.
+  thread_local std::vector<Life*> open_calls;
+  const bool is_seen = !is_finalized && callback_enabled.at(call.domain).at(call.id);
+  if (site == CUPTI_API_ENTER) open_calls.push_back(is_seen ? life.load() : nullptr);
+  Life* const began_in = open_calls.back();
+  if (site == CUPTI_API_EXIT) open_calls.pop_back();
   CUdevice device = 0;
   cuCtxGetDevice(&device);
   const CUpti_CallbackData data{.callbackSite = site,
                                 .functionName = name_of(call.domain, call.id),
                                 .functionParams = call.parameters,
                                 .functionReturnValue = const_cast<CUresult*>(&call.result),
-                                .symbolName = call.symbol,
+                                .symbolName = life.load()->copy_of(call.symbol),
                                 .context = reinterpret_cast<CUcontext>(std::uintptr_t{1} + device),
                                 .correlationId = call.correlation};
   const bool launches =
+      began_in != nullptr &&
       call.id == (call.domain == CUPTI_CB_DOMAIN_DRIVER_API
                       ? CUpti_CallbackId{CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel}
                       : CUpti_CallbackId{CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000});
-  if (launches && site == CUPTI_API_EXIT) --launching;
+  if (launches && site == CUPTI_API_EXIT) --began_in->launching;
+  const bool was_in_exit = std::exchange(in_exit_callback, site == CUPTI_API_EXIT);
   notify(call.domain, call.id, &data);
-  if (launches && site == CUPTI_API_ENTER) ++launching;
+  in_exit_callback = was_in_exit;
+  if (launches && site == CUPTI_API_ENTER) ++began_in->launching;
   if (call.nested) return;
   const auto kind = call.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME
                                                                : CUPTI_ACTIVITY_KIND_DRIVER;
@@ -123,19 +152,28 @@ void add_migration(const Work& work) {
   buffers.add(&record);
 }
 
-void shut_down() {
-  CUpti_StateData data{};
-  data.notification = {CUPTI_ERROR_OUT_OF_MEMORY, "no room"};
-  notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
+void stop_everything() {
   subscriber = nullptr;
   switch_off(call_enabled);
   for (std::atomic<bool>& kind : kind_enabled) kind = false;
 }
 
+void shut_down() {
+  CUpti_StateData data{};
+  data.notification = {CUPTI_ERROR_OUT_OF_MEMORY, "no room"};
+  notify(CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
+  stop_everything();
+}
+
+void expect_attached() { expect(!is_finalized, "a call would have attached CUPTI again"); }
+
 void on_work(const Work& work) {
   if (work.name != nullptr && std::string_view{work.name} == "fatal") return shut_down();
   if (!kind_enabled.at(work.kind)) {
-    if (work.graph != 0) buffers.overwrite_ends(work);
+    if (work.graph != 0 && !is_finalized) {
+      buffers.overwrite_ends(work);
+      has_replayed_untraced_graph = true;
+    }
     return;
   }
   if (work.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
@@ -148,7 +186,7 @@ void on_work(const Work& work) {
                                     .blockZ = 1,
                                     .staticSharedMemory = 1024,
                                     .dynamicSharedMemory = 512,
-                                    .name = work.name},
+                                    .name = life.load()->copy_of(work.name)},
              work);
   } else if (work.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
     add_copy<CUpti_ActivityMemcpy6>(work);
@@ -187,6 +225,7 @@ void on_overhead(CUpti_ActivityOverheadKind kind, std::uint64_t start) {
 bool initialise() {
   static const Observer observer{on_resource, on_call, on_work, on_overhead};
   if (setting("FAKE_CUDA_VERSION", 13000) / 1000 < FAKE_CUPTI_MAJOR) return false;
+  expect_attached();
   const pid_t earlier = initialised_in.exchange(getpid());
   expect(earlier == 0 || earlier == getpid(), "CUPTI was used in the child of a fork");
   fake_cuda_observe(&observer);
@@ -197,7 +236,7 @@ CUptiResult switch_kind(CUpti_ActivityKind kind, bool on) {
   if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
   if (record_size(kind) == 0) return CUPTI_ERROR_INVALID_KIND;
   if (setting("FAKE_CUPTI_REFUSE_KIND", 0) == kind) return CUPTI_ERROR_NOT_COMPATIBLE;
-  expect(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || launching == 0,
+  expect(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || life.load()->launching == 0,
          "kernel records were switched during a launch");
   kind_enabled.at(kind) = on;
   if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER &&
@@ -223,6 +262,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
 }
 
 CUptiResult cuptiGetTimestamp(std::uint64_t* timestamp) {
+  expect_attached();
   const CUpti_TimestampCallbackFunc clock = clients_clock;
   const clockid_t own = setting("FAKE_CUPTI_WSL", 0) != 0 ? CLOCK_MONOTONIC_RAW : CLOCK_REALTIME;
   *timestamp = clock != nullptr ? clock() : now(own);
@@ -241,6 +281,7 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* data) {
+  if (is_finalized.exchange(false)) expect(!fake_cuda_is_capturing(), "attached during a capture");
   if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
   if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber_data = data;
@@ -290,13 +331,28 @@ CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(
 
 CUptiResult cuptiGetStreamIdEx(CUcontext, CUstream stream, std::uint8_t per_thread,
                                std::uint32_t* number) {
+  expect_attached();
   *number =
       fake_cuda_stream_number(stream == nullptr && per_thread != 0 ? CU_STREAM_PER_THREAD : stream);
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiFinalize() {
-  expect(false, "CUPTI was finalized under the tracer");
+  expect(setting("GPUWHY_DETACH", 0) == 1, "CUPTI was finalized under the tracer");
+  expect(in_exit_callback, "finalized outside the exit of a call");
+  expect(fake_cuda_is_idle(), "finalizing would wait for the GPU");
+  expect(!fake_cuda_is_capturing(), "finalized during a capture");
+  expect(!has_replayed_untraced_graph, "a graph that ran with records off would now fail");
+  is_finalized = true;
+  stop_everything();
+  switch_off(callback_enabled);
+  clients_clock = nullptr;
+  buffers.abandon();
+  Life& past = *life.exchange(new Life);
+  const std::lock_guard lock{past.mutex};
+  for (auto& [kernel, name] : past.names) std::ranges::fill(name, '?');
+  fake_cuda_restart_correlations();
+  std::puts("finalized");
   return CUPTI_SUCCESS;
 }
 
@@ -327,6 +383,7 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
 
 CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used,
                                        CUpti_Activity** record) {
+  expect_attached();
   std::uint8_t* next = buffer;
   if (*record != nullptr) {
     next = reinterpret_cast<std::uint8_t*>(*record) + record_size((*record)->kind);

@@ -26,11 +26,13 @@ int take_block(std::uint64_t bytes) {
   return block;
 }
 
+CUdeviceptr address_of(int block) { return CUdeviceptr(block) << 40; }
+
 void report_block(int block, std::uint64_t bytes, bool released) {
   submit({.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
           .bytes = bytes,
           .released = released,
-          .address = std::uint64_t(block) << 40},
+          .address = address_of(block)},
          0);
 }
 
@@ -39,23 +41,30 @@ void report_block(int block, std::uint64_t bytes, bool released) {
 extern "C" {
 
 int fake_cuda_allocate(int mib) {
-  const cuMemAlloc_v2_params parameters{nullptr, std::size_t(mib) << 20};
+  const std::size_t bytes = std::size_t(mib) << 20;
   ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020);
-  ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, &parameters);
-  const int block = take_block(parameters.bytesize);
-  if (block != 0) report_block(block, parameters.bytesize, false);
-  call.returns(inner.returns(block != 0 ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY));
-  return block;
+  CUdeviceptr address = 0;
+  prepare_entry([&] {
+    const int block = take_block(bytes);
+    if (block == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+    report_block(block, bytes, false);
+    address = address_of(block);
+    return CUDA_SUCCESS;
+  });
+  call.returns(cuMemAlloc(&address, bytes));
+  return int(address / address_of(1));
 }
 
 void fake_cuda_free(int block) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2);
-  std::unique_lock lock{blocks_mutex};
-  const auto freed = blocks.extract(block);
-  lock.unlock();
-  expect(!freed.empty(), "a block was freed that is not allocated");
-  report_block(block, freed.mapped(), true);
+  next_entry_does([=] {
+    std::unique_lock lock{blocks_mutex};
+    const auto freed = blocks.extract(block);
+    lock.unlock();
+    expect(!freed.empty(), "a block was freed that is not allocated");
+    report_block(block, freed.mapped(), true);
+  });
+  cuMemFree(address_of(block));
 }
 
 void fake_cuda_fail_to_pin() {

@@ -85,8 +85,12 @@ ApiCall::ApiCall(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* p
   if (const Observer* watching = observer) watching->call(call_, CUPTI_API_ENTER);
 }
 
+CUresult ApiCall::result() const {
+  return has_faulted() ? static_cast<CUresult>(fault.load()) : call_.result;
+}
+
 ApiCall::~ApiCall() {
-  if (has_faulted()) call_.result = static_cast<CUresult>(fault.load());
+  call_.result = result();
   if (const Observer* watching = observer) watching->call(call_, CUPTI_API_EXIT);
   current_correlation = outer_;
 }
@@ -177,10 +181,22 @@ void fake_cuda_launch(const char* name, int microseconds) {
 
 void fake_cuda_launch_by_driver(const char* name, int microseconds) {
   const char* loaded = load_kernel(name);
-  const cuLaunchKernel_params parameters{.hStream = launch_stream()};
-  const ApiCall call = driver_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, loaded);
-  submit({.name = loaded}, microseconds);
-  if (setting("CUDA_LAUNCH_BLOCKING", 0) == 1) wait_for_stream();
+  next_entry_does(
+      [=] {
+        submit({.name = loaded}, microseconds);
+        if (setting("CUDA_LAUNCH_BLOCKING", 0) == 1) wait_for_stream();
+      },
+      loaded);
+  const auto kernel = reinterpret_cast<CUfunction>(const_cast<char*>(loaded));
+  cuLaunchKernel(kernel, 0, 0, 0, 0, 0, 0, 0, launch_stream(), nullptr, nullptr);
+}
+
+void fake_cuda_launch_host_function(int microseconds) {
+  next_entry_does([=] {
+    Work unrecorded;
+    enqueue(unrecorded, microseconds);
+  });
+  cuLaunchHostFunc(launch_stream(), nullptr, nullptr);
 }
 
 void fake_cuda_launch_graph(const char* name, int kernels, int microseconds) {
@@ -188,45 +204,54 @@ void fake_cuda_launch_graph(const char* name, int kernels, int microseconds) {
       reinterpret_cast<CUgraphExec>(const_cast<char*>(load_kernel(name)) + 1), launch_stream()};
   const ApiCall call{CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
                      &parameters};
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters);
-  for (int i = 0; i < kernels; ++i) submit({.name = load_kernel(name), .graph = 2}, microseconds);
+  next_entry_does([=] {
+    for (int i = 0; i < kernels; ++i) submit({.name = load_kernel(name), .graph = 2}, microseconds);
+  });
+  cuGraphLaunch(parameters.hGraph, parameters.hStream);
 }
 
 void fake_cuda_copy(int cupti_direction, int bytes) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000);
-  const cuMemcpyAsync_params parameters{0, 0, static_cast<std::size_t>(bytes), current_stream()};
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, &parameters);
   const auto direction = static_cast<CUpti_ActivityMemcpyKind>(cupti_direction);
   const bool peer = direction == CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
-  submit({peer ? CUPTI_ACTIVITY_KIND_MEMCPY2 : CUPTI_ACTIVITY_KIND_MEMCPY, nullptr,
-          static_cast<std::uint64_t>(bytes), direction},
-         10);
+  next_entry_does([=] {
+    submit({peer ? CUPTI_ACTIVITY_KIND_MEMCPY2 : CUPTI_ACTIVITY_KIND_MEMCPY, nullptr,
+            static_cast<std::uint64_t>(bytes), direction},
+           10);
+  });
+  cuMemcpyAsync(0, 0, bytes, current_stream());
 }
 
 void fake_cuda_memset(int bytes) {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemset_v3020);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8_v2);
-  submit({CUPTI_ACTIVITY_KIND_MEMSET, nullptr, static_cast<std::uint64_t>(bytes)}, 5);
+  next_entry_does([=] {
+    submit({CUPTI_ACTIVITY_KIND_MEMSET, nullptr, static_cast<std::uint64_t>(bytes)}, 5);
+  });
+  cuMemsetD8(0, 0, bytes);
 }
 
 void fake_cuda_allocate_and_free(int bytes) {
+  CUdeviceptr address = ::pthread_self();
   for (const bool released : {false, true}) {
     const ApiCall call = runtime_call(released ? CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020
                                                : CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020);
-    const ApiCall inner = driver_call(released ? CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2
-                                               : CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2);
-    submit({.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
-            .bytes = static_cast<std::uint64_t>(bytes),
-            .released = released},
-           0);
+    next_entry_does([=] {
+      submit({.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+              .bytes = static_cast<std::uint64_t>(bytes),
+              .released = released},
+             0);
+    });
+    released ? cuMemFree(address) : cuMemAlloc(&address, bytes);
   }
 }
 
 void fake_cuda_synchronize() {
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
-  wait_for_device();
+  next_entry_does(wait_for_device);
+  cuCtxSynchronize();
 }
+
+void fake_cuda_restart_correlations() { last_correlation = 0; }
 
 void fake_cuda_get_device() { runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020); }
 

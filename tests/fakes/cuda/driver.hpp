@@ -78,11 +78,15 @@ inline void expect(bool condition, const char* rule) {
 
 extern "C" {
 void fake_cuda_observe(const fake_cuda::Observer* observer);
+void fake_cuda_restart_correlations();
+bool fake_cuda_is_idle();
+bool fake_cuda_is_capturing();
 
 // These stand for the runtime's calls, and can be used through ctypes after cuInit.
 void fake_cuda_set_device(int device);
 void fake_cuda_launch(const char* name, int microseconds);
 void fake_cuda_launch_by_driver(const char* name, int microseconds);
+void fake_cuda_launch_host_function(int microseconds);
 void fake_cuda_launch_graph(const char* name, int kernels, int microseconds);
 void fake_cuda_copy(int cupti_direction, int bytes);
 void fake_cuda_memset(int bytes);

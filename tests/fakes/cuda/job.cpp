@@ -217,6 +217,8 @@ bool run_stream_word(std::string_view word, Script& script) {
     fake_cuda_poll_event(script.number());
   } else if (word == "stream-sync") {
     fake_cuda_synchronize_stream();
+  } else if (word == "host-function") {  // TIME
+    fake_cuda_launch_host_function(script.number());
   } else if (word == "wild-record") {
     fake_cuda_record_in_wild_stream();
   } else if (word == "capture") {  // [ ... ]

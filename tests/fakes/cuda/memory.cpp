@@ -85,7 +85,9 @@ void fake_cuda_make_buffer(const char* name, const char* kind, int bytes) {
   void* start = mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (std::string_view{kind} == "managed") {
     const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMallocManaged_v6000);
-    const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
+    auto address = reinterpret_cast<CUdeviceptr>(start);
+    next_entry_does([] {});
+    cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL);
   }
   const std::lock_guard lock{memory_mutex};
   buffers[name] = {kind, {static_cast<std::uint64_t*>(start), bytes / sizeof(std::uint64_t)}};
@@ -103,25 +105,23 @@ void fake_cuda_copy_buffer(const char* from, const char* to) {
 
 void fake_cuda_upload_buffer(const char* name) {
   const Buffer& buffer = buffer_named(name);
-  const cuMemcpyHtoDAsync_v2_params parameters{device_address, buffer.words.data(),
-                                               buffer.words.size_bytes(), current_stream()};
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, &parameters);
-  submit(copy_of(buffer, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD), 100);
+  next_entry_does([&] { submit(copy_of(buffer, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD), 100); });
+  cuMemcpyHtoDAsync(device_address, buffer.words.data(), buffer.words.size_bytes(),
+                    current_stream());
 }
 
 void fake_cuda_download_buffer(const char* name) {
   const Buffer& buffer = buffer_named(name);
-  const cuMemcpyAsync_params parameters{buffer.address(), device_address, buffer.words.size_bytes(),
-                                        current_stream()};
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, &parameters);
-  submit(copy_of(buffer, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH), 100);
-  {
-    const std::lock_guard lock{memory_mutex};
+  next_entry_does([&] {
+    submit(copy_of(buffer, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH), 100);
+    std::unique_lock lock{memory_mutex};
     arriving.emplace_back(now(), buffer.words);
-  }
-  if (buffer.kind != "pinned") wait_for_stream();
+    lock.unlock();
+    if (buffer.kind != "pinned") wait_for_stream();
+  });
+  cuMemcpyAsync(buffer.address(), device_address, buffer.words.size_bytes(), current_stream());
 }
 
 void fake_cuda_load_managed_variable() {

@@ -50,6 +50,8 @@ std::size_t record_size(CUpti_ActivityKind kind) {
 void RecordBuffers::set_callbacks(CUpti_BuffersCallbackRequestFunc request,
                                   CUpti_BuffersCallbackCompleteFunc complete) {
   const std::lock_guard lock{mutex_};
+  // A call that ended as CUPTI was finalized is nobody's loss.
+  if (request_ == nullptr) dropped_ = 0;
   request_ = request;
   complete_ = complete;
 }
@@ -109,6 +111,16 @@ CUptiResult RecordBuffers::flush(bool forced) {
     return true;
   });
   return CUPTI_SUCCESS;
+}
+
+void RecordBuffers::abandon() {
+  const std::lock_guard lock{mutex_};
+  open_.clear();
+  held_.clear();
+  last_launches_.clear();
+  request_ = nullptr;
+  complete_ = nullptr;
+  ever_requested_ = false;
 }
 
 std::size_t RecordBuffers::take_dropped() {

@@ -28,6 +28,9 @@ class RecordBuffers {
   void overwrite_ends(const Work& node);
 
   CUptiResult flush(bool forced);
+  /// Keeps the buffers that it has, and forgets its client.
+  void abandon();
+
   std::size_t take_dropped();
 
  private:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <thread>
@@ -14,8 +15,10 @@ using namespace fake_cuda;
 
 struct CUstream_st {
   std::array<std::uint64_t, 8> busy_until{};  ///< By device.
-  bool is_capturing = false;
+  std::atomic<bool> is_capturing = false;
 };
+
+extern "C" decltype(cuStreamSynchronize) cuStreamSynchronize_ptsz;
 
 struct CUevent_st {
   std::uint64_t done = 0;
@@ -96,7 +99,22 @@ std::uint32_t fake_cuda_stream_number(CUstream stream) {
 }
 
 void fake_cuda_set_stream(int stream) { chosen_stream = stream; }
-void fake_cuda_set_capturing(int on) { streams.at(chosen_stream).is_capturing = on != 0; }
+
+void fake_cuda_set_capturing(int on) {
+  next_entry_does([=] { streams.at(chosen_stream).is_capturing = on != 0; });
+  on != 0 ? cuStreamBeginCapture(current_stream(), CU_STREAM_CAPTURE_MODE_GLOBAL)
+          : cuStreamEndCapture(current_stream(), nullptr);
+}
+
+bool fake_cuda_is_capturing() {
+  return std::ranges::any_of(streams, [](auto& stream) { return stream.is_capturing.load(); });
+}
+
+bool fake_cuda_is_idle() {
+  const std::lock_guard lock{streams_mutex};
+  return std::ranges::all_of(
+      streams, [](auto& stream) { return std::ranges::max(stream.busy_until) <= now(); });
+}
 
 void fake_cuda_record_event(int event) {
   const cuEventRecord_params parameters{&events.at(event), current_stream()};
@@ -124,10 +142,9 @@ void fake_cuda_wait_for_event(int event) {
 }
 
 void fake_cuda_synchronize_event(int event) {
-  const cuEventSynchronize_params parameters{&events.at(event)};
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaEventSynchronize_v3020);
-  const ApiCall inner = driver_call(CUPTI_DRIVER_TRACE_CBID_cuEventSynchronize, &parameters);
-  wait_until([&] { return parameters.hEvent->done; });
+  next_entry_does([=] { wait_until([=] { return events.at(event).done; }); });
+  cuEventSynchronize(&events.at(event));
 }
 
 void fake_cuda_poll_event(int event) {
@@ -137,13 +154,9 @@ void fake_cuda_poll_event(int event) {
 }
 
 void fake_cuda_synchronize_stream() {
-  const cuStreamSynchronize_params parameters{current_stream()};
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaStreamSynchronize_v3020);
-  const ApiCall inner =
-      driver_call(is_per_thread() ? CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize_ptsz
-                                  : CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize,
-                  &parameters);
-  wait_for_stream();
+  next_entry_does(wait_for_stream);
+  (is_per_thread() ? cuStreamSynchronize_ptsz : cuStreamSynchronize)(current_stream());
 }
 
 }  // extern "C"

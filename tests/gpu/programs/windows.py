@@ -49,22 +49,32 @@ def threads():
     assert len(done) == 4
 
 
-def graph_that_adds(total, nodes):
+def graph_that_adds(total, nodes, error_mode="global"):
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.stream(torch.cuda.Stream()):
-        graph.capture_begin()
+        graph.capture_begin(capture_error_mode=error_mode)
         for _ in range(nodes):
             total.add_(1)
         graph.capture_end()
     return graph
 
 
-def capture():
+def capture(error_mode="global"):
     total, expected = torch.zeros(1, dtype=torch.int64, device="cuda").add_(1), 1
     while running():
-        graph_that_adds(total, 40).replay()
+        graph_that_adds(total, 40, error_mode).replay()
         expected += 40
         assert total.item() == expected
+
+
+def capture_beside():
+    """Captures while another thread launches."""
+    done = []
+    worker = threading.Thread(target=count_up, args=[done])
+    worker.start()
+    capture("thread_local")
+    worker.join()
+    assert done
 
 
 def replay():

@@ -1,0 +1,133 @@
+#include "tracer/hooks/call_relay.hpp"
+
+#include "tracer/cupti/loaded_binaries.hpp"
+#include "tracer/failures/failure_arguments.hpp"
+#include "tracer/failures/launch_log.hpp"
+#include "tracer/guest.hpp"
+#include "tracer/streams/call_arguments.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// The hooked call that a thread is in, as things stood when it began.
+struct OpenCall {
+  bool is_detached = false;
+  bool is_traced = false;
+  std::uint64_t launches = 0;
+  CUcontext context = nullptr;
+  std::optional<CUstream> launch_stream;
+  const char* kernel = nullptr;
+  Correlation correlation = 0;
+};
+thread_local OpenCall open_call;
+
+}  // namespace
+
+CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, RowQueue& rows,
+                     Receiver receiver)
+    : driver_calls_{kinds.driver_calls},
+      correlations_{kinds.correlations},
+      records_{records},
+      receiver_{std::move(receiver)},
+      cupti_addresses_{segment_around(kinds.cupti.library.find("cuptiGetVersion"))},
+      allocations_{rows} {}
+
+void CallRelay::on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call) {
+  const TracedCalls::Call* traced = api.find(id);
+  const bool enters = call.callbackSite == CUPTI_API_ENTER;
+  // A call that began while CUPTI came or went is heard by its hook.
+  if (enters ? !records_.hold_while_attached()
+             : records_.is_detached() || (traced != nullptr && !CallGate::in_call())) {
+    return;
+  }
+  shielded([&] {
+    call.correlationId = correlations_.of_cupti(call.correlationId);
+    if (enters) correlations_.note(open_call.correlation = call.correlationId);
+    if (traced != nullptr && traced->kind == CallKind::launch)
+      call.symbolName = names_.of_cupti(call.symbolName);
+    receiver_(api, id, call);
+  });
+  if (enters) records_.gate().release();
+}
+
+bool CallRelay::enter(const HookedCall& call) noexcept {
+  const auto caller = reinterpret_cast<std::uintptr_t>(call.caller);
+  if (CallGate::is_closer() ||
+      (caller >= cupti_addresses_.first && caller < cupti_addresses_.second))
+    return false;
+  shielded([&] {
+    records_.gate().hold();
+    OpenCall& open = open_call;
+    open.is_detached = records_.is_detached();
+    open.is_traced = records_.state() == RecordSwitch::State::on;
+    open.launches = records_.launches();
+    if (driver_.context(&open.context) != CUDA_SUCCESS) open.context = nullptr;
+    open.launch_stream = stream_of_launch(call.id, call.parameters);
+    const auto released = open.launch_stream ? std::nullopt : released_address(call);
+    if (released) allocations_.release(*released);
+    if (!open.is_detached) return;
+    open.correlation = correlations_.next();
+    open.kernel = names_.of_function(launched_function(call));
+    pass_on(call, CUPTI_API_ENTER);
+  });
+  return true;
+}
+
+void CallRelay::leave(const HookedCall& call) noexcept {
+  shielded([&] { follow_result(call); });
+  if (open_call.is_detached) shielded([&] { pass_on(call, CUPTI_API_EXIT); });
+  records_.gate().release();
+}
+
+void CallRelay::pass_on(const HookedCall& call, CUpti_ApiCallbackSite site) {
+  const OpenCall& open = open_call;
+  CUresult result = call.result;
+  receiver_(driver_calls_, call.id,
+            {.callbackSite = site,
+             .functionParams = call.parameters,
+             .functionReturnValue = &result,
+             .symbolName = open.kernel,
+             .context = open.context,
+             .correlationId = open.correlation});
+}
+
+void CallRelay::follow_result(const HookedCall& call) {
+  if (call.result == CUDA_SUCCESS) follow_streams(call);
+  if (open_call.launch_stream) return;
+  if (const int change = change_in_captures(call); change != 0) captures_ += change;
+  if (call.result != CUDA_SUCCESS) return;
+  if (const std::optional<Allocation> block = allocation_of(call)) {
+    CUdevice device = block->device.value_or(0);
+    if (block->device || driver_.device(&device) == CUDA_SUCCESS)
+      allocations_.add(*block, device, open_call.correlation);
+  } else if (call.id == CUPTI_DRIVER_TRACE_CBID_cuModuleUnload ||
+             call.id == CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload) {
+    names_.forget_addresses();
+  }
+}
+
+void CallRelay::follow_streams(const HookedCall& call) {
+  const OpenCall& open = open_call;
+  const std::optional<CUstream> launched = open.launch_stream;
+  if (const std::optional<CUstream> handle = launched ? launched : stream_of_host_wait(call)) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (is_capturing() && *handle != CU_STREAM_LEGACY) driver_.is_capturing(*handle, &status);
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) return;
+    const LaunchRing::Stream stream = stream_in_context(*handle, open.context);
+    launched&& open.is_traced ? untraced_.remove(stream) : untraced_.add(stream);
+  } else if (const auto read = dependency_reader(call.id)) {
+    const DependencyArguments given = read(call.parameters);
+    const bool is_wait =
+        given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync;
+    // It says nothing of what other threads have launched since it began.
+    if (is_wait && records_.threads_in_cuda() == 1 && records_.launches() == open.launches)
+      untraced_.remove(stream_in_context(given.stream, open.context));
+  }
+}
+
+void CallRelay::on_detach() {
+  correlations_.on_detach();
+  names_.forget_addresses();
+}
+
+}  // namespace gpuwhy

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "tracer/hooks/allocation_log.hpp"
+#include "tracer/hooks/kernel_names.hpp"
+#include "tracer/hooks/untraced_streams.hpp"
+#include "tracer/windows/record_switch.hpp"
+
+namespace gpuwhy {
+
+/// Passes the job's calls on in one form: from CUPTI's callbacks while it is attached, and else
+/// from the driver's hooks. It also follows what forbids detaching. Thread-safe.
+class CallRelay final : public DriverListener {
+ public:
+  using Receiver =
+      std::function<void(const TracedCalls&, CUpti_CallbackId, const CUpti_CallbackData&)>;
+
+  /// Throws DriverError if the driver cannot name kernels.
+  CallRelay(const RecordKinds& kinds, RecordSwitch& records, RowQueue& rows, Receiver receiver);
+
+  void on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call);
+  bool enter(const HookedCall& call) noexcept override;
+  void leave(const HookedCall& call) noexcept override;
+
+  bool is_capturing() const { return captures_ > 0; }
+  bool has_untraced_work() const { return !untraced_.is_empty(); }
+  void on_detach();
+
+ private:
+  void pass_on(const HookedCall& call, CUpti_ApiCallbackSite site);
+  void follow_result(const HookedCall& call);
+  void follow_streams(const HookedCall& call);
+
+  const CudaLaunchQueries driver_;
+  const TracedCalls& driver_calls_;
+  CorrelationMap& correlations_;
+  RecordSwitch& records_;
+  const Receiver receiver_;
+  /// CUPTI's own calls must not wait for a switch that waits for them.
+  std::pair<std::uintptr_t, std::uintptr_t> cupti_addresses_;
+  KernelNames names_{driver_};
+  UntracedStreams untraced_;
+  AllocationLog allocations_;
+  std::atomic<int> captures_ = 0;
+};
+
+}  // namespace gpuwhy

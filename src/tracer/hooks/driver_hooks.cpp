@@ -1,0 +1,113 @@
+#include "tracer/hooks/driver_hooks.hpp"
+
+#include <cudaTypedefs.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <vector>
+
+#include "tracer/hooks/function_patch.hpp"
+
+namespace gpuwhy {
+namespace {
+
+/// Null in the child of a fork.
+std::atomic<DriverListener*> active_listener = nullptr;
+thread_local bool is_in_hook = false;
+
+struct NoParameters {};
+
+template <CUpti_CallbackId Id, class Parameters, class Function>
+struct DriverHook;
+
+template <CUpti_CallbackId Id, class Parameters, class... Arguments>
+struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
+  static inline void* original = nullptr;
+
+  static CUresult call(Arguments... arguments) {
+    const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(original);
+    DriverListener* listener = active_listener;
+    if (listener == nullptr || std::exchange(is_in_hook, true)) return function(arguments...);
+    const Parameters parameters{arguments...};
+    HookedCall hooked{Id, &parameters, __builtin_return_address(0)};
+    const bool is_heard = listener->enter(hooked);
+    hooked.result = function(arguments...);
+    if (is_heard) listener->leave(hooked);
+    is_in_hook = false;
+    return hooked.result;
+  }
+
+  static FunctionPatch patch(void* function) {
+    return {function, reinterpret_cast<void*>(call), &original};
+  }
+};
+
+}  // namespace
+
+// clang-format off
+#define GPUWHY_TYPED(name, type) \
+  DriverHook<CUPTI_DRIVER_TRACE_CBID_##name, name##_params, type>::patch(driver.find(#name))
+#define GPUWHY_ONE(name) GPUWHY_TYPED(name, decltype(&(name)))
+// With the twin for a default stream per thread.
+#define GPUWHY_PTSZ(name) GPUWHY_ONE(name), GPUWHY_TYPED(name##_ptsz, decltype(&(name)))
+#define GPUWHY_PTDS(name) GPUWHY_ONE(name), GPUWHY_TYPED(name##_ptds, decltype(&(name)))
+#define GPUWHY_COPY(name) GPUWHY_PTDS(name##_v2), GPUWHY_PTSZ(name##Async_v2)
+#define GPUWHY_SET(name) GPUWHY_PTDS(name##_v2), GPUWHY_PTSZ(name##Async)
+
+bool hook_driver(const SharedLibrary& driver, DriverListener& listener) {
+  std::vector<FunctionPatch> patches{
+      GPUWHY_PTSZ(cuLaunchKernel), GPUWHY_PTSZ(cuLaunchKernelEx),
+      GPUWHY_PTSZ(cuLaunchCooperativeKernel), GPUWHY_PTSZ(cuGraphLaunch),
+
+      GPUWHY_PTDS(cuMemcpy), GPUWHY_PTSZ(cuMemcpyAsync), GPUWHY_PTDS(cuMemcpyPeer),
+      GPUWHY_PTSZ(cuMemcpyPeerAsync), GPUWHY_PTDS(cuMemcpy3DPeer), GPUWHY_PTSZ(cuMemcpy3DPeerAsync),
+      GPUWHY_COPY(cuMemcpyHtoD), GPUWHY_COPY(cuMemcpyDtoH), GPUWHY_COPY(cuMemcpyDtoD),
+      GPUWHY_COPY(cuMemcpyHtoA), GPUWHY_COPY(cuMemcpyAtoH), GPUWHY_COPY(cuMemcpy2D),
+      GPUWHY_COPY(cuMemcpy3D), GPUWHY_PTDS(cuMemcpy2DUnaligned_v2), GPUWHY_PTDS(cuMemcpyDtoA_v2),
+      GPUWHY_PTDS(cuMemcpyAtoD_v2), GPUWHY_PTDS(cuMemcpyAtoA_v2),
+      GPUWHY_PTSZ(cuMemcpyBatchAsync_v2), GPUWHY_PTSZ(cuMemcpy3DBatchAsync_v2),
+      GPUWHY_TYPED(cuMemcpyBatchAsync, PFN_cuMemcpyBatchAsync_v12080),
+      GPUWHY_TYPED(cuMemcpyBatchAsync_ptsz, PFN_cuMemcpyBatchAsync_v12080),
+      GPUWHY_TYPED(cuMemcpy3DBatchAsync, PFN_cuMemcpy3DBatchAsync_v12080),
+      GPUWHY_TYPED(cuMemcpy3DBatchAsync_ptsz, PFN_cuMemcpy3DBatchAsync_v12080),
+      GPUWHY_PTSZ(cuMemBatchDecompressAsync),
+      GPUWHY_SET(cuMemsetD8), GPUWHY_SET(cuMemsetD16), GPUWHY_SET(cuMemsetD32),
+      GPUWHY_SET(cuMemsetD2D8), GPUWHY_SET(cuMemsetD2D16), GPUWHY_SET(cuMemsetD2D32),
+
+      GPUWHY_ONE(cuMemAlloc_v2), GPUWHY_ONE(cuMemAllocPitch_v2), GPUWHY_ONE(cuMemAllocManaged),
+      GPUWHY_PTSZ(cuMemAllocAsync), GPUWHY_PTSZ(cuMemAllocFromPoolAsync), GPUWHY_ONE(cuMemCreate),
+      GPUWHY_ONE(cuMemAllocHost_v2), GPUWHY_ONE(cuMemHostAlloc), GPUWHY_ONE(cuMemFree_v2),
+      GPUWHY_PTSZ(cuMemFreeAsync), GPUWHY_ONE(cuMemRelease), GPUWHY_ONE(cuMemFreeHost),
+
+      DriverHook<CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, NoParameters,
+                 decltype(&cuCtxSynchronize)>::patch(driver.find("cuCtxSynchronize")),
+      GPUWHY_ONE(cuCtxSynchronize_v2), GPUWHY_PTSZ(cuStreamSynchronize),
+      GPUWHY_ONE(cuEventSynchronize), GPUWHY_PTSZ(cuEventRecord),
+      GPUWHY_PTSZ(cuEventRecordWithFlags), GPUWHY_PTSZ(cuStreamWaitEvent),
+      GPUWHY_PTSZ(cuLaunchHostFunc), GPUWHY_PTSZ(cuStreamAddCallback),
+      GPUWHY_PTSZ(cuStreamWaitValue32_v2), GPUWHY_PTSZ(cuStreamWaitValue64_v2),
+      GPUWHY_PTSZ(cuStreamBatchMemOp_v2), GPUWHY_PTSZ(cuWaitExternalSemaphoresAsync),
+
+      GPUWHY_PTSZ(cuStreamBeginCapture_v2), GPUWHY_PTSZ(cuStreamBeginCaptureToGraph),
+      GPUWHY_PTSZ(cuStreamEndCapture), GPUWHY_ONE(cuGraphInstantiateWithFlags),
+      GPUWHY_PTSZ(cuGraphInstantiateWithParams), GPUWHY_ONE(cuModuleUnload),
+      GPUWHY_ONE(cuLibraryUnload),
+
+      GPUWHY_ONE(cuCtxSetLimit), GPUWHY_PTSZ(cuStreamSetAttribute),
+      GPUWHY_ONE(cuGraphKernelNodeSetAttribute), GPUWHY_ONE(cuTexObjectCreate)};
+  // clang-format on
+  std::erase_if(patches, [](const FunctionPatch& patch) { return patch.function == nullptr; });
+  if (!patch_functions(patches)) return false;
+  ::pthread_atfork(nullptr, nullptr, [] { active_listener = nullptr; });
+  active_listener = &listener;
+  return true;
+}
+
+#undef GPUWHY_TYPED
+#undef GPUWHY_ONE
+#undef GPUWHY_PTSZ
+#undef GPUWHY_PTDS
+#undef GPUWHY_COPY
+#undef GPUWHY_SET
+
+}  // namespace gpuwhy

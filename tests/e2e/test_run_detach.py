@@ -1,0 +1,129 @@
+"""`run --detach`. The fake CUPTI aborts the job if it is finalized or used at a wrong moment."""
+
+import pytest
+from fake_jobs import names, record, record_restlessly, untraced_launches
+from product import gpuwhy, json_of
+from schemas import valid
+
+STEP = "kernel load 1 repeat 47 [ kernel layer 1 ] upload 64 kernel update 1 sync"
+DETACHED = f"init repeat 600 [ {STEP} ]"
+# The tracer's first flush is then over.
+START = "init sleep 120000"
+FLAGS = ("--detach", "--overhead", "0.01")
+
+
+def detaches(run):
+    return run["stdout"].count("finalized")
+
+
+def report_in(folder):
+    return valid("report", json_of("report", folder / "job.gpuwhy"))
+
+
+def test_windows_give_the_same_totals(tmp_path):
+    script = f"init repeat 4000 [ {STEP} sleep 500 ]"
+    run = record(tmp_path, script, "--detach", "--overhead", 15)
+    assert detaches(run) >= 3 and run["notes"] == {}
+    assert len(run["ops"]) + untraced_launches(run) == 4000 * 50
+    ids = [op["correlation"] for op in sorted(run["ops"], key=lambda op: op["start"])]
+    assert ids == sorted(set(ids))
+    report = report_in(tmp_path)
+    assert report["complete"] and report["trace"]["lost_records"] == 0
+    assert report["trace"]["windows"]["estimated_steps"] == pytest.approx(4000, rel=0.01)
+    counts = {kernel["name"]: kernel["estimated_count"] for kernel in report["kernels"]}
+    assert counts == pytest.approx({"load": 4000, "layer": 47 * 4000, "update": 4000}, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "kernel a 1 sleep 20",
+        "kernel a 300 sync",
+        "driver-kernel a 1 memset 8 stream-sync",
+        "graph g 20 10 sync",
+        "stream 1 kernel a 200 stream 2 kernel b 1 stream-sync sync",
+        "host-function 300 sync kernel a 1",
+        "stream 2 capture [ repeat 3 [ kernel captured 1 ] ] stream 0 kernel a 1 sync",
+        "buffer b pinned 2000000 kernel a 1 fetch b sync send b sync",
+    ],
+)
+def test_detaches_whenever_the_gpu_falls_idle(tmp_path, step):
+    run = record_restlessly(tmp_path, f"{START} repeat 300 [ {step} ] sync", "--detach")
+    assert detaches(run) >= 20
+    assert not any("?" in op["name"] for op in run["ops"])
+    assert report_in(tmp_path)["trace"]["lost_records"] == 0
+
+
+def test_counts_every_launch_of_four_threads(tmp_path):
+    step = "kernel a 1 driver-kernel b 1 memset 8 upload 64 sleep 100"
+    script = f"init threads 4 [ repeat 3000 [ {step} ] ] sync"
+    run = record_restlessly(tmp_path, script, "--detach")
+    assert detaches(run) >= 10
+    assert len(run["ops"]) + untraced_launches(run) == 4 * 3000 * 4
+    assert report_in(tmp_path)["trace"]["lost_records"] == 0
+
+
+@pytest.mark.parametrize("work", ["kernel endless", "host-function"])
+def test_never_waits_for_work_on_another_stream(tmp_path, work):
+    steps = "repeat 200 [ kernel a 1 stream-sync ]"
+    script = f"{START} {steps} say begun stream 2 {work} 3000000 stream 0 {steps} say ended"
+    run = record_restlessly(tmp_path, script, "--detach")
+    before, during = run["stdout"].split("begun")
+    assert "finalized" in before and "finalized" not in during
+
+
+def test_stays_once_a_graph_has_run_with_records_off(tmp_path):
+    script = "init repeat 400 [ graph g 10 100 ] sync repeat 100 [ graph g 10 1 sync ]"
+    run = record_restlessly(tmp_path, script, "--detach")
+    assert detaches(run) == 0 and untraced_launches(run) > 0
+    assert "a moment at which the GPU is idle" in run["notes"]["stays-attached"]
+
+
+def test_keeps_allocations_and_settings_without_cupti(tmp_path):
+    script = f"init keep 100 repeat 600 [ {STEP} ] keep 200 allocate 4096 window 8 1 texture 64"
+    run = record(tmp_path, script, *FLAGS)
+    assert detaches(run) >= 1
+    rows = [(row["bytes"], row["released"]) for row in run["memory"]]
+    assert rows == [(100 << 20, False), (200 << 20, False), (4096, False), (4096, True)]
+    report = report_in(tmp_path)
+    assert (len(report["l2_windows"]), len(report["views"])) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("ending", "kind", "words"),
+    [
+        ("kernel bad_fault700 50000 sync", "gpu-fault", "bad_fault700"),
+        ("keep 50000 keep 40000", "out-of-memory", "asked for 39.1 GiB"),
+    ],
+)
+def test_explains_a_failure_without_cupti(tmp_path, ending, kind, words):
+    run = record(tmp_path, f"{DETACHED} {ending} exit 1", *FLAGS, status=1)
+    assert detaches(run) >= 1 and "bad_fault700" not in names(run["ops"])
+    failure = report_in(tmp_path)["failure"]
+    assert failure["kind"] == kind and words in str(failure)
+
+
+def test_the_jobs_own_profiler_gets_cupti_back(tmp_path):
+    theirs = "profiler start repeat 7 [ kernel theirs 5 ] sync profiler stop"
+    script = f"load libprofiler.so {DETACHED} {theirs} repeat 600 [ {STEP} ]"
+    before, after = record(tmp_path, script, *FLAGS)["stdout"].split("7 kernels")
+    assert "finalized" in before and "finalized" not in after
+
+
+def test_a_child_of_a_detached_job_starts_afresh(tmp_path):
+    child = "init repeat 10 [ kernel child 1 ] sync"
+    run = record(
+        tmp_path, f"{DETACHED} fork [ stack-limit ] fork [ exec [ {child} ] ] wait", *FLAGS
+    )
+    assert names(run["ops"])["child"] == 10
+
+
+def test_an_early_cupti_stays_and_says_so(tmp_path):
+    run = record(tmp_path, DETACHED, *FLAGS, FAKE_CUDA_VERSION=12040)
+    assert detaches(run) == 0 and len(run["ops"]) + untraced_launches(run) == 30_000
+    assert "it needs CUPTI 13" in run["notes"]["stays-attached"]
+
+
+def test_needs_windows():
+    result = gpuwhy("run", "--detach", "--trace", "full", "true")
+    assert result.returncode == 125 and "no meaning with --trace full" in result.stderr
