@@ -8,6 +8,6 @@ target_link_libraries(fuzz_engine PUBLIC ${layers})
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   target_compile_options(fuzz_engine PUBLIC -O1)
   add_executable(fuzzer dds_target.cpp kernel_text_target.cpp python_memory_target.cpp
-    report_target.cpp)
+    report_target.cpp tracer_messages_target.cpp)
   target_link_libraries(fuzzer PRIVATE fuzz_engine -fsanitize=fuzzer)
 endif()

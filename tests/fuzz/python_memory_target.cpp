@@ -1,5 +1,7 @@
 #include "fuzz/promise.hpp"
 #include "fuzz/targets.hpp"
+#include "run/memory/tensor_search.hpp"
+#include "run/memory/torch_tensor.hpp"
 #include "run/stacks/module_reader.hpp"
 #include "run/stacks/python_reader.hpp"
 
@@ -42,6 +44,9 @@ bool read_python_memory(std::string_view bytes) try {
   for (PythonFrame& frame : calls) frame.code = call;
   ModuleReader{memory, *layout}.add_frames(calls, 0);
   promise(calls.size() <= 2 * stack.size(), "a call has at most one module");
+  count_tensors(memory, *layout, {&stack, 1}, wire::now() + 20 * millisecond);
+  // Nor is one likely to lead to a tensor.
+  TorchTensorReader{memory}.from_python(threads[0].address);
   return !stack.empty();
 } catch (const Unreadable&) {
   return false;

@@ -21,13 +21,19 @@ bool read_kernel_text(std::string_view bytes);
 /// The memory of a Python process, from address 0, where its wire::Interpreter lies.
 bool read_python_memory(std::string_view bytes);
 
+/// What a tracer sends to `run`, from its Hello on.
+bool read_tracer_messages(std::string_view bytes);
+
 struct Target {
   std::string_view name;  ///< Also its folder in seeds/.
   bool (*run)(std::string_view);
 };
 
-inline constexpr std::array targets{
-    Target{"recording", report_on}, Target{"trace", report_on}, Target{"dds", read_dds},
-    Target{"kernel-text", read_kernel_text}, Target{"python-memory", read_python_memory}};
+inline constexpr std::array targets{Target{"recording", report_on},
+                                    Target{"trace", report_on},
+                                    Target{"dds", read_dds},
+                                    Target{"kernel-text", read_kernel_text},
+                                    Target{"python-memory", read_python_memory},
+                                    Target{"tracer-messages", read_tracer_messages}};
 
 }  // namespace gpuwhy::fuzz
