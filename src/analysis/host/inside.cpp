@@ -107,6 +107,9 @@ std::string inside_of(const Blame& blame, std::string_view where, const Catalog&
     if (last == first) return {};
     callee = last;
   }
+  // Without its class, such a method could be any of the package's.
+  const bool is_anyones = first->function == "forward" || first->function.starts_with("__");
+  if (is_anyones && first->scope.empty() && callee == nullptr) return {};
   return printable(fmt::format("{}: {}{}", first->package,
                                first->scope.empty() ? std::string{first->function} : first->name(),
                                callee != nullptr ? " → " + callee->name() : ""));
