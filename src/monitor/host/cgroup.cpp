@@ -1,6 +1,7 @@
 #include "monitor/host/cgroup.hpp"
 
 #include <sched.h>
+#include <ranges>
 
 #include <algorithm>
 #include <array>
@@ -133,8 +134,8 @@ std::string oom_kill_counter_file(const std::string& root) {
        {std::pair{"", "/memory.events"}, {"memory", "/memory.oom_control"}}) {
     const std::vector<std::string> folders = tree.folders(controller);
     // A group without the controller is counted in the nearest one above it.
-    for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-      if (number_after(read_file(*folder + name).value_or(""), "oom_kill")) return *folder + name;
+    for (const std::string& folder : std::views::reverse(folders)) {
+      if (number_after(read_file(folder + name).value_or(""), "oom_kill")) return folder + name;
     }
   }
   return root + "/proc/vmstat";

@@ -42,7 +42,7 @@ const char* KernelNames::look_up(const void* address, bool is_handle) {
   const std::string name{text, ::strnlen(text, NameTable::max_name_bytes)};
   lock.lock();
   if (name_bytes_ < max_lasting_name_bytes && names_.insert(name).second)
-    name_bytes_ += name.size() + sizeof name;
+    name_bytes_ += name.size() + sizeof(std::string);
   if (by_address_.size() == max_known_addresses) by_address_.clear();
   const auto kept = names_.find(name);
   return by_address_[address] = kept != names_.end() ? kept->c_str() : nullptr;

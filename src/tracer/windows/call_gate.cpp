@@ -47,7 +47,8 @@ bool CallGate::enter() { return gate_visit.call_depth++ == 0 && hold(); }
 
 void CallGate::leave() {
   int& depth = gate_visit.call_depth;
-  if (depth > 0 && --depth == 0) release();
+  if (depth == 0) return;
+  if (--depth == 0) release();
 }
 
 bool CallGate::in_call() { return gate_visit.call_depth > 0; }
