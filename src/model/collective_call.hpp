@@ -42,6 +42,11 @@ struct CollectiveCall {
   ProcessId process = 0;
   bool is_part = false;  ///< `bytes` are only one rank's part of the array.
 
+  /// Between trace windows, a recording has only so many calls of each name and communicator before
+  /// each such time without any.
+  static constexpr std::size_t most_before_silence = 128;
+  static constexpr Nanos silence = 2 * second;
+
   static constexpr TableNumber table = 18;
   static constexpr void columns(auto& row, auto column) {
     column(8, row.process);

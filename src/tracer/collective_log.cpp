@@ -3,6 +3,12 @@
 #include "tracer/wire.hpp"
 
 namespace gpuwhy {
+namespace {
+
+constexpr std::size_t most_untraced_series = 64;
+constexpr std::size_t most_sent_calls = wire::max_payload / sizeof(CollectiveCall);
+
+}  // namespace
 
 void CollectiveLog::enter(const Range& range, std::string_view payload) {
   if (!calls_) calls_.emplace([this](std::string_view name) { return names_.intern(name); });
@@ -12,14 +18,32 @@ void CollectiveLog::enter(const Range& range, std::string_view payload) {
 void CollectiveLog::leave(const Range& range, std::string_view payload, Nanos paused_since) {
   if (!calls_) return;
   for (const CollectiveCall& call : calls_->leave(range.name, range.thread, wire::now(), payload)) {
-    const bool has_room = launched_.size() < wire::max_payload / sizeof call;
-    if (call.start <= paused_since && has_room) launched_.push_back(call);
+    last_call_ = call.end;
+    const std::pair series{call.communicator, call.name};
+    if (call.start <= paused_since && launched_.size() < most_sent_calls) {
+      launched_.push_back(call);
+    } else if (call.order != 0 &&
+               (untraced_.size() < most_untraced_series || untraced_.contains(series))) {
+      std::deque<CollectiveCall>& last = untraced_[series];
+      if (last.size() == CollectiveCall::most_before_silence) last.pop_front();
+      last.push_back(call);
+    }
   }
+}
+
+bool CollectiveLog::release_if_quiet(Nanos now) {
+  // With no call for so long, those of the last window have been taken.
+  if (untraced_.empty() || now < last_call_ + CollectiveCall::silence || !launched_.empty())
+    return false;
+  for (const auto& [series, calls] : std::exchange(untraced_, {}))
+    launched_.insert(launched_.end(), calls.begin(), calls.end());
+  return true;
 }
 
 void CollectiveLog::clear() {
   calls_.reset();
   launched_.clear();
+  untraced_.clear();
 }
 
 }  // namespace gpuwhy

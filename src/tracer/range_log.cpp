@@ -131,6 +131,7 @@ void RangeLog::pause(bool paused) {
 
 void RangeLog::send(Channel& channel) {
   std::unique_lock lock{mutex_};
+  changed_ |= collectives_.release_if_quiet(wire::now());
   if (!std::exchange(changed_, false)) return;
   const std::vector<std::string> names = names_.take_new();
   const std::vector<Range> finished = std::exchange(finished_, {});

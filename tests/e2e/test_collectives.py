@@ -65,6 +65,45 @@ for step in range(10):
     }
 
 
+RANKS = 'for rank in 0 1 2; do RANK=$rank $0 -B -c "$1" & done; wait'
+HANGS = """
+import time
+from fake_nccl import *
+world = Communicator(5, 3)
+for step in range(300):
+    for layer in range(100): kernel("gemm", 0)
+    world.call("AllReduce", 4096, 1)
+{}
+kernel("spin", 30_000_000)
+synchronize()
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (
+            "if RANK == 1: world.call('AllReduce', 4096)",
+            "Their all-reduce number 301 was launched by rank 1, and not by ranks 0 and 2.",
+        ),
+        (
+            "if RANK == 0: world.call('AllReduce', 4)\nworld.call('AllReduce', 4096)",
+            "In all-reduce number 301, rank 0 gave 4 B and ranks 1 and 2 gave 4.00 KiB.",
+        ),
+        ("if RANK == 0: world.call('Send', 4, peer=1)", "Only candidates are known"),
+    ],
+    ids=["extra", "size", "matched"],
+)
+def test_a_hang_between_windows_names_the_unmatched_collective(tmp_path, fault, words):
+    env = fake_machine(PYTHONPATH=SOURCE / "tests/fakes/nccl")
+    env["LD_LIBRARY_PATH"] += f":{FAKES.parent / 'nccl'}"
+    flags = ["--overhead", "0.01", "--hang-after", "3", "--on-hang", "exit"]
+    job = ["sh", "-c", RANKS, sys.executable, HANGS.format(fault)]
+    gpuwhy("run", "-o", tmp_path / "job.gpuwhy", *flags, "--", *job, env=env)
+    report = valid("report", json_of("report", tmp_path / "job.gpuwhy"))
+    assert report["trace"]["estimated"] and f"else since. {words}" in report["failure"]["evidence"]
+
+
 def test_an_older_nccl_gives_sizes_but_no_group(tmp_path):
     script = "old = Communicator(None, 4)\nold.call('AllReduce', 96)\nold.call('AllGather', 8)"
     assert totals(record(tmp_path / "job.gpuwhy", script)) == {

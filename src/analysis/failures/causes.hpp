@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "analysis/memory/growth.hpp"
 #include "analysis/memory/picture.hpp"
 #include "model/report/failure.hpp"
@@ -35,6 +37,19 @@ struct Unfinished {
   bool checks_indices = false;  ///< The first one does, in a job that failed an assert.
 
   bool is_certain() const { return kernels == 1 && !is_cut; }
+};
+
+/// A rank's last calls of one kind on one communicator, oldest first.
+struct LastCollectives {
+  struct Call {
+    std::uint64_t order = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  int rank = 0;
+  std::uint64_t communicator = 0;
+  CollectiveKind kind = CollectiveKind::other;
+  std::deque<Call> calls;
 };
 
 struct Fault {

@@ -13,6 +13,9 @@ Failure describe_fault(const Fault& fault, const std::optional<SeenXid>& xid);
 Failure describe_hardware_error(const SeenXid& xid);
 Failure describe_host_kill(const KilledProcess& killed);
 
+/// A sentence on the first collective on which the ranks disagree, or nothing.
+std::string describe_unmatched_collective(std::span<const Ending> files);
+
 /// Lists the kernels, says how sure that is, and sets the line if they all have the same.
 void add_kernels(const Unfinished& unfinished, Failure& failure);
 

@@ -145,6 +145,19 @@ void add_unfinished(const EventSource& source, const std::vector<Looks>& silence
   }
 }
 
+void add_collectives(const EventSource& source, const std::vector<Looks>& silences,
+                     Ending& ending) {
+  if (ending.is_at_work || ending.silence.length() < std::min(ending.limit, least_final_silence))
+    return;
+  // By then its tracer has sent the last calls.
+  const auto has_sent = [](const Looks& looks) {
+    return !looks.empty() && looks.back().length >= CollectiveCall::silence + second / 4;
+  };
+  std::vector<bool> is_silent(silences.size());
+  std::transform(silences.begin(), silences.end(), is_silent.begin(), has_sent);
+  add_last_collectives(source, is_silent, ending);
+}
+
 void add_crashes(const EventSource& source, const std::vector<Looks>& silences,
                  const LastLaunches& launches, Ending& ending) {
   const Catalog& catalog = source.catalog();
@@ -192,6 +205,7 @@ Ending read_ending(const EventSource& source) {
   if (!ending.has_succeeded) {
     add_silence(source, silences, launches.last(), ending);
     add_unfinished(source, silences, ending);
+    add_collectives(source, silences, ending);
     add_crashes(source, silences, launches, ending);
     add_shortage(source, launches, ending);
   }

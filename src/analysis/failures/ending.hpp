@@ -45,6 +45,7 @@ struct Ending {
   std::vector<LastPlace> others;
   std::vector<CrashSite> crashes;
   std::vector<Unfinished> unfinished;  ///< Of the processes that wait for the GPU in a silence.
+  std::vector<LastCollectives> collectives;  ///< Of the ranks in a silence.
   std::optional<Shortage> shortage;
   std::optional<Fault> fault;
   std::optional<SeenXid> xid;  ///< At the fault, or one that ends jobs.

@@ -110,6 +110,8 @@ Failure describe_hang(std::span<const Ending> files) {
   failure.evidence = fmt::format("It {} at {}, and has done nothing else since.",
                                  first.has_launched ? "last fed the GPU" : "started CUDA",
                                  format_seconds(to_seconds(first.silence.start)));
+  const std::string unmatched = describe_unmatched_collective(files);
+  if (!unmatched.empty()) failure.evidence += " " + unmatched;
   for (const RankGroup& group : ranks) failure.ranks.push_back(group.row);
   for (const RankGroup& group : others) failure.threads.push_back(group.row);
   if (ranks.empty()) return failure;
@@ -122,10 +124,11 @@ Failure describe_hang(std::span<const Ending> files) {
   if (cause->stance == Stance::loader && worker != others.end()) cause = &*worker;
   failure.where = cause->row.where;
   failure.source = cause->row.source;
-  const bool ranks_differ = ranks.size() > 1 && cause->stance > Stance::loader;
+  const bool ranks_differ =
+      (ranks.size() > 1 || !unmatched.empty()) && cause->stance > Stance::loader;
   failure.fix = words_for(ranks_differ ? Stance::collective : cause->stance).fix;
   const Unfinished* kernels = unfinished_of(files, cause->row);
-  if (cause->stance != Stance::gpu || kernels == nullptr) return failure;
+  if (cause->stance != Stance::gpu || kernels == nullptr || !unmatched.empty()) return failure;
   add_kernels(*kernels, failure);
   if (!kernels->has_communication && !kernels->is_cut) failure.fix = endless_kernel_fix;
   return failure;

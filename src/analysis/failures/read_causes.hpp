@@ -9,6 +9,10 @@ void add_shortage(const EventSource& source, const LastLaunches& launches, Endin
 void add_fault(const EventSource& source, const LastLaunches& launches, Ending& ending);
 void add_host_kill(const EventSource& source, const LastLaunches& launches, Ending& ending);
 
+/// For the processes that are so marked.
+void add_last_collectives(const EventSource& source, const std::vector<bool>& is_silent,
+                          Ending& ending);
+
 /// By the process's last list within `time`. `error` is the sticky error, or 0 in a wait.
 Unfinished read_unfinished(const EventSource& source, ProcessId process, Interval time,
                            std::uint32_t error);

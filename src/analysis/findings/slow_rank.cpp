@@ -4,22 +4,18 @@
 #include "analysis/collectives/joint_replay.hpp"
 #include "analysis/findings/communication.hpp"
 #include "analysis/means.hpp"
+#include "analysis/rank_words.hpp"
 #include "analysis/straggler.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
 namespace {
 
-/// "rank 2", "ranks 1 and 2" or "ranks 0, 1, 2 and 5 more".
 std::string slow_ranks(const Summary& run) {
-  const std::vector<std::size_t>& slow = run.straggler->slow;
-  const std::size_t named = slow.size() > 4 ? 3 : slow.size();
-  std::string text = slow.size() == 1 ? "rank" : "ranks";
-  for (std::size_t i = 0; i < named; ++i) {
-    const char* joint = i == 0 ? "" : i + 1 == slow.size() ? " and" : ",";
-    text += fmt::format("{} {}", joint, run.ranks[slow[i]].report.rank);
-  }
-  return named < slow.size() ? fmt::format("{} and {} more", text, slow.size() - named) : text;
+  std::vector<int> numbers;
+  numbers.reserve(run.straggler->slow.size());
+  for (const std::size_t slow : run.straggler->slow) numbers.push_back(run.ranks[slow].report.rank);
+  return rank_words(numbers);
 }
 
 }  // namespace
