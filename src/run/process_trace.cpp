@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/event_source.hpp"
+#include "model/fields.hpp"
 #include "run/demangle.hpp"
 #include "run/wire_reading.hpp"
 #include "tracer/rank.hpp"
@@ -22,8 +23,12 @@ template <class Row>
 bool is_well_formed(const Row& row) {
   bool has_plain_flags = true;
   Row::columns(row, [&]<class Value>(unsigned, const Value& value) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(&value);
     if constexpr (std::is_same_v<Value, bool>) {
-      has_plain_flags &= *reinterpret_cast<const unsigned char*>(&value) <= 1;
+      has_plain_flags &= bytes[0] <= 1;
+    } else if constexpr (IsOptional<Value>) {
+      // Its flag follows its value.
+      has_plain_flags &= bytes[sizeof(typename Value::value_type)] <= 1;
     }
   });
   if (!has_plain_flags || row.start > end_of(row)) return false;
