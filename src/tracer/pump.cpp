@@ -93,7 +93,9 @@ bool Pump::finalize_if_idle(const std::function<void()>& finalize) {
   for (bool is_last = false; !has_work_finished(); is_last = wire::now() >= deadline) {
     if (is_last) return true;
   }
-  if (!flush(true)) return give_way_to_other_profiler(), true;
+  // Without the probe, which leaves no record inside another call.
+  if (buffers_.is_any_lent_before(wire::now())) cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  count_dropped_records();
   // The kernels' names are CUPTI's, and go with it.
   pass_records_on();
   finalize();
@@ -194,12 +196,15 @@ bool Pump::flush(bool last) {
   constexpr std::size_t to_overflow = ActivityBuffers::largest / sizeof(CUpti_ActivityAPI) + 1;
   for (std::size_t i = 0; i < to_overflow && !heard(); ++i) driver_.version(&version);
   if (!heard()) return false;
+  count_dropped_records();
+  return true;
+}
 
+void Pump::count_dropped_records() {
   std::size_t dropped = 0;
   if (cupti_.dropped_records(nullptr, 0U, &dropped) == CUPTI_SUCCESS && dropped > 0) {
     outbox_.lose({progress_.whole_until, wire::now(), dropped});
   }
-  return true;
 }
 
 /// Returns when the oldest buffer that CUPTI still holds was lent.

@@ -52,6 +52,7 @@ class Pump {
   void run();
   void tick(bool last);
   bool flush(bool last);
+  void count_dropped_records();
   bool has_work_finished();
   std::optional<Nanos> pass_records_on();
   void sample_clock();

@@ -174,6 +174,8 @@ void Tracer::prepare_to_detach(const RecordKinds& kinds) {
 }
 
 bool Tracer::attach_again() {
+  // A late callback of the last attachment may have brought its ids back.
+  correlations_.on_detach();
   if (cupti_.subscribe(&subscriber_, on_callback, nullptr) != CUPTI_SUCCESS) return false;
   avoid_raw_clock(cupti_);
   // CUPTI may have registered its handlers anew.

@@ -14,6 +14,7 @@ struct OpenCall {
   bool is_detached = false;
   bool is_traced = false;
   std::uint64_t launches = 0;
+  std::uint64_t host_waits = 0;
   CUcontext context = nullptr;
   std::optional<CUstream> launch_stream;
   const char* kernel = nullptr;
@@ -61,6 +62,7 @@ bool CallRelay::enter(const HookedCall& call) noexcept {
     open.is_detached = records_.is_detached();
     open.is_traced = records_.state() == RecordSwitch::State::on;
     open.launches = records_.launches();
+    open.host_waits = host_waits_;
     if (driver_.context(&open.context) != CUDA_SUCCESS) open.context = nullptr;
     open.launch_stream = stream_of_launch(call.id, call.parameters);
     const auto released = open.launch_stream ? std::nullopt : released_address(call);
@@ -98,7 +100,7 @@ void CallRelay::follow_result(const HookedCall& call) {
   if (call.result != CUDA_SUCCESS) return;
   if (const std::optional<Allocation> block = allocation_of(call)) {
     CUdevice device = block->device.value_or(0);
-    if (block->device || driver_.device(&device) == CUDA_SUCCESS)
+    if (!is_captured(block->stream) && (block->device || driver_.device(&device) == CUDA_SUCCESS))
       allocations_.add(*block, device, open_call.correlation);
   } else if (call.id == CUPTI_DRIVER_TRACE_CBID_cuModuleUnload ||
              call.id == CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload) {
@@ -110,19 +112,28 @@ void CallRelay::follow_streams(const HookedCall& call) {
   const OpenCall& open = open_call;
   const std::optional<CUstream> launched = open.launch_stream;
   if (const std::optional<CUstream> handle = launched ? launched : stream_of_host_wait(call)) {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (is_capturing() && *handle != CU_STREAM_LEGACY) driver_.is_capturing(*handle, &status);
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE) return;
+    if (is_captured(*handle)) return;
+    if (!launched) ++host_waits_;
     const LaunchRing::Stream stream = stream_in_context(*handle, open.context);
-    launched&& open.is_traced ? untraced_.remove(stream) : untraced_.add(stream);
+    const bool is_recorded = launched && open.is_traced;
+    if (!is_recorded) untraced_.add(stream);
+    if (is_recorded && host_waits_ == open.host_waits) untraced_.remove(stream);
   } else if (const auto read = dependency_reader(call.id)) {
     const DependencyArguments given = read(call.parameters);
     const bool is_wait =
         given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync;
-    // It says nothing of what other threads have launched since it began.
-    if (is_wait && records_.threads_in_cuda() == 1 && records_.launches() == open.launches)
-      untraced_.remove(stream_in_context(given.stream, open.context));
+    // It says nothing of what other threads have queued since it began.
+    if (is_wait && records_.threads_in_cuda() == 1 && records_.launches() == open.launches &&
+        host_waits_ == open.host_waits) {
+      untraced_.remove(stream_in_context(given.stream, named_context(call).value_or(open.context)));
+    }
   }
+}
+
+bool CallRelay::is_captured(CUstream stream) const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (is_capturing() && stream != CU_STREAM_LEGACY) driver_.is_capturing(stream, &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 void CallRelay::on_detach() {

@@ -29,6 +29,7 @@ class CallRelay final : public DriverListener {
   void pass_on(const HookedCall& call, CUpti_ApiCallbackSite site);
   void follow_result(const HookedCall& call);
   void follow_streams(const HookedCall& call);
+  bool is_captured(CUstream stream) const;
 
   const CudaLaunchQueries driver_;
   const TracedCalls& driver_calls_;
@@ -41,6 +42,7 @@ class CallRelay final : public DriverListener {
   UntracedStreams untraced_;
   AllocationLog allocations_;
   std::atomic<int> captures_ = 0;
+  std::atomic<std::uint64_t> host_waits_ = 0;  ///< So far.
 };
 
 }  // namespace gpuwhy

@@ -5,7 +5,7 @@ namespace {
 
 CUfunction function_in(const auto& given, CUstream) { return given.f; }
 
-CUstream waiting_stream(const auto& given, CUstream default_stream) {
+CUstream given_stream(const auto& given, CUstream default_stream) {
   if constexpr (requires { given.hStream; }) {
     return given.hStream != nullptr ? given.hStream : default_stream;
   } else {
@@ -14,6 +14,12 @@ CUstream waiting_stream(const auto& given, CUstream default_stream) {
 }
 
 Allocation device_block(const auto& given, CUstream) { return {*given.dptr, given.bytesize}; }
+
+Allocation ordered_block(const auto& given, CUstream default_stream) {
+  return {.address = *given.dptr,
+          .bytes = given.bytesize,
+          .stream = given_stream(given, default_stream)};
+}
 
 Allocation managed_block(const auto& given, CUstream) {
   return {*given.dptr, given.bytesize, MemoryKind::managed};
@@ -68,15 +74,21 @@ CUfunction launched_function(const HookedCall& call) {
 
 std::optional<CUstream> stream_of_host_wait(const HookedCall& call) {
   switch (call.id) {
-    GPUWHY_READ_TWINS(cuLaunchHostFunc, waiting_stream);
-    GPUWHY_READ_TWINS(cuStreamAddCallback, waiting_stream);
-    GPUWHY_READ_TWINS(cuStreamWaitValue32_v2, waiting_stream);
-    GPUWHY_READ_TWINS(cuStreamWaitValue64_v2, waiting_stream);
-    GPUWHY_READ_TWINS(cuStreamBatchMemOp_v2, waiting_stream);
-    GPUWHY_READ_TWINS(cuWaitExternalSemaphoresAsync, waiting_stream);
+    GPUWHY_READ_TWINS(cuLaunchHostFunc, given_stream);
+    GPUWHY_READ_TWINS(cuStreamAddCallback, given_stream);
+    GPUWHY_READ_TWINS(cuStreamWaitValue32_v2, given_stream);
+    GPUWHY_READ_TWINS(cuStreamWaitValue64_v2, given_stream);
+    GPUWHY_READ_TWINS(cuStreamBatchMemOp_v2, given_stream);
+    GPUWHY_READ_TWINS(cuWaitExternalSemaphoresAsync, given_stream);
     default:
       return std::nullopt;
   }
+}
+
+std::optional<CUcontext> named_context(const HookedCall& call) {
+  if (call.id != CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2) return std::nullopt;
+  CUcontext context = static_cast<const cuCtxSynchronize_v2_params*>(call.parameters)->ctx;
+  return context != nullptr ? std::optional{context} : std::nullopt;
 }
 
 int change_in_captures(const HookedCall& call) {
@@ -101,8 +113,8 @@ int change_in_captures(const HookedCall& call) {
 std::optional<Allocation> allocation_of(const HookedCall& call) {
   switch (call.id) {
     GPUWHY_READ(cuMemAlloc_v2, device_block);
-    GPUWHY_READ_TWINS(cuMemAllocAsync, device_block);
-    GPUWHY_READ_TWINS(cuMemAllocFromPoolAsync, device_block);
+    GPUWHY_READ_TWINS(cuMemAllocAsync, ordered_block);
+    GPUWHY_READ_TWINS(cuMemAllocFromPoolAsync, ordered_block);
     GPUWHY_READ(cuMemAllocPitch_v2, pitched_block);
     GPUWHY_READ(cuMemAllocManaged, managed_block);
     GPUWHY_READ(cuMemAllocHost_v2, pinned_block);

@@ -12,6 +12,9 @@ CUfunction launched_function(const HookedCall& call);
 /// The stream of work that leaves no record, and may wait for the host. Never null.
 std::optional<CUstream> stream_of_host_wait(const HookedCall& call);
 
+/// That of a synchronize, if the call names one.
+std::optional<CUcontext> named_context(const HookedCall& call);
+
 /// 1 for a capture that the call has begun, and -1 for one that it has ended.
 int change_in_captures(const HookedCall& call);
 
@@ -20,6 +23,7 @@ struct Allocation {
   std::uint64_t bytes = 0;
   MemoryKind kind = MemoryKind::device;
   std::optional<CUdevice> device;  ///< Else that of the current context.
+  CUstream stream = CU_STREAM_LEGACY;
 };
 
 /// For a call that has succeeded.
