@@ -5,7 +5,9 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::size_t most_untraced_series = 64;
+/// Beyond the first, a series keeps only its last call. All fit in one message.
+constexpr std::size_t most_long_series = 64;
+constexpr std::size_t most_untraced_series = 4096;
 constexpr std::size_t most_sent_calls = wire::max_payload / sizeof(CollectiveCall);
 
 }  // namespace
@@ -25,7 +27,9 @@ void CollectiveLog::leave(const Range& range, std::string_view payload, Nanos pa
     } else if (call.order != 0 &&
                (untraced_.size() < most_untraced_series || untraced_.contains(series))) {
       std::deque<CollectiveCall>& last = untraced_[series];
-      if (last.size() == CollectiveCall::most_before_silence) last.pop_front();
+      const bool may_grow =
+          untraced_.size() <= most_long_series && last.size() < CollectiveCall::most_before_silence;
+      if (!may_grow && !last.empty()) last.pop_front();
       last.push_back(call);
     }
   }

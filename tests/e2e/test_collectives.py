@@ -79,6 +79,15 @@ synchronize()
 """
 
 
+def hung(tmp_path, fault):
+    env = fake_machine(PYTHONPATH=SOURCE / "tests/fakes/nccl")
+    env["LD_LIBRARY_PATH"] += f":{FAKES.parent / 'nccl'}"
+    flags = ["--overhead", "0.01", "--hang-after", "3", "--on-hang", "exit"]
+    job = ["sh", "-c", RANKS, sys.executable, HANGS.format(fault)]
+    gpuwhy("run", "-o", tmp_path / "job.gpuwhy", *flags, "--", *job, env=env)
+    return valid("report", json_of("report", tmp_path / "job.gpuwhy"))
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
@@ -95,13 +104,15 @@ synchronize()
     ids=["extra", "size", "matched"],
 )
 def test_a_hang_between_windows_names_the_unmatched_collective(tmp_path, fault, words):
-    env = fake_machine(PYTHONPATH=SOURCE / "tests/fakes/nccl")
-    env["LD_LIBRARY_PATH"] += f":{FAKES.parent / 'nccl'}"
-    flags = ["--overhead", "0.01", "--hang-after", "3", "--on-hang", "exit"]
-    job = ["sh", "-c", RANKS, sys.executable, HANGS.format(fault)]
-    gpuwhy("run", "-o", tmp_path / "job.gpuwhy", *flags, "--", *job, env=env)
-    report = valid("report", json_of("report", tmp_path / "job.gpuwhy"))
+    report = hung(tmp_path, fault)
     assert report["trace"]["estimated"] and f"else since. {words}" in report["failure"]["evidence"]
+
+
+def test_a_rank_that_an_endless_kernel_keeps_from_a_collective(tmp_path):
+    fault = "synchronize()\nif RANK != 1: world.call('AllReduce', 4096, 30_000_000); synchronize()"
+    failure = hung(tmp_path, fault)["failure"]
+    assert "not by rank 1." in failure["evidence"]
+    assert [kernel["name"] for kernel in failure["kernels"]] == ["spin"]
 
 
 def test_an_older_nccl_gives_sizes_but_no_group(tmp_path):

@@ -44,6 +44,7 @@ struct LastCollectives {
   struct Call {
     std::uint64_t order = 0;
     std::uint64_t bytes = 0;
+    bool is_recent = false;  ///< Else it may be of a group that the job has since given up.
   };
 
   int rank = 0;

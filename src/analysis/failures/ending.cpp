@@ -149,13 +149,16 @@ void add_collectives(const EventSource& source, const std::vector<Looks>& silenc
                      Ending& ending) {
   if (ending.is_at_work || ending.silence.length() < std::min(ending.limit, least_final_silence))
     return;
-  // By then its tracer has sent the last calls.
-  const auto has_sent = [](const Looks& looks) {
-    return !looks.empty() && looks.back().length >= CollectiveCall::silence + second / 4;
-  };
-  std::vector<bool> is_silent(silences.size());
-  std::transform(silences.begin(), silences.end(), is_silent.begin(), has_sent);
-  add_last_collectives(source, is_silent, ending);
+  std::map<ProcessId, Nanos> silent_since;
+  for (std::size_t id = 0; id < silences.size(); ++id) {
+    if (silences[id].empty()) continue;
+    const auto& last = silences[id].back();
+    // By then its tracer has sent the last calls.
+    const bool has_sent = last.length >= CollectiveCall::silence + second / 4;
+    if (has_sent && last.start >= ending.silence.end - judged_time)
+      silent_since[ProcessId(id)] = last.start - last.length;
+  }
+  add_last_collectives(source, silent_since, ending);
 }
 
 void add_crashes(const EventSource& source, const std::vector<Looks>& silences,

@@ -84,15 +84,19 @@ bool hangs(std::span<const Ending> files) {
          std::ranges::none_of(files, is_in_the_way) && std::ranges::none_of(files, goes_on);
 }
 
-/// Those of the group's first process that has a list.
+/// Those of the group's first process that has a list. One that waits for no collective comes
+/// before, since the others may wait for it.
 const Unfinished* unfinished_of(std::span<const Ending> files, const RankPlace& group) {
+  const Unfinished* first = nullptr;
   for (const Ending& file : files) {
     for (const Unfinished& each : file.unfinished) {
       const bool is_member = !each.rank || std::ranges::count(group.ranks, each.rank) > 0;
-      if (is_member && !each.rows.empty()) return &each;
+      if (!is_member || each.rows.empty()) continue;
+      if (!each.has_communication && !each.is_cut) return &each;
+      if (first == nullptr) first = &each;
     }
   }
-  return nullptr;
+  return first;
 }
 
 Failure describe_hang(std::span<const Ending> files) {
@@ -128,7 +132,9 @@ Failure describe_hang(std::span<const Ending> files) {
       (ranks.size() > 1 || !unmatched.empty()) && cause->stance > Stance::loader;
   failure.fix = words_for(ranks_differ ? Stance::collective : cause->stance).fix;
   const Unfinished* kernels = unfinished_of(files, cause->row);
-  if (cause->stance != Stance::gpu || kernels == nullptr || !unmatched.empty()) return failure;
+  if (cause->stance != Stance::gpu || kernels == nullptr) return failure;
+  // Else a rank may be late for the collective because its own kernel does not end.
+  if (kernels->has_communication && !unmatched.empty()) return failure;
   add_kernels(*kernels, failure);
   if (!kernels->has_communication && !kernels->is_cut) failure.fix = endless_kernel_fix;
   return failure;

@@ -9,8 +9,7 @@ void add_shortage(const EventSource& source, const LastLaunches& launches, Endin
 void add_fault(const EventSource& source, const LastLaunches& launches, Ending& ending);
 void add_host_kill(const EventSource& source, const LastLaunches& launches, Ending& ending);
 
-/// For the processes that are so marked.
-void add_last_collectives(const EventSource& source, const std::vector<bool>& is_silent,
+void add_last_collectives(const EventSource& source, const std::map<ProcessId, Nanos>& silent_since,
                           Ending& ending);
 
 /// By the process's last list within `time`. `error` is the sticky error, or 0 in a wait.

@@ -11,6 +11,9 @@
 namespace gpuwhy {
 namespace {
 
+/// A rank goes on launching for less than this behind a collective that does not end.
+constexpr Nanos longest_run_ahead = 60 * second;
+
 /// The calls of one kind on one communicator, by rank. Null for a member that made none.
 using CallsByRank = std::map<int, const LastCollectives*>;
 
@@ -20,7 +23,7 @@ std::string unequal_size_words(CollectiveKind kind, const CallsByRank& ranks) {
   for (const auto& [rank, last] : ranks) {
     if (last == nullptr) continue;
     for (std::uint64_t before = 0; const LastCollectives::Call& call : last->calls) {
-      if (std::exchange(before, call.order) + 1 == call.order && call.bytes > 0)
+      if (std::exchange(before, call.order) + 1 == call.order && call.bytes > 0 && call.is_recent)
         by_order_and_size[call.order][call.bytes].push_back(rank);
     }
   }
@@ -48,6 +51,10 @@ std::string missing_call_words(CollectiveKind kind, const CallsByRank& ranks) {
   std::vector<int> ahead;
   for (const auto& [count, some] : by_count) ahead.insert(ahead.end(), some.begin(), some.end());
   std::ranges::sort(ahead);
+  const auto is_the_next = [&](const LastCollectives::Call& call) {
+    return call.order == behind.key() + 1 && call.is_recent;
+  };
+  if (std::ranges::none_of(ranks.at(ahead[0])->calls, is_the_next)) return {};
   return fmt::format("Their {} number {} was launched by {}, and not by {}.", name_of(kind),
                      format_whole(behind.key() + 1), rank_words(ahead),
                      rank_words(behind.mapped()));
@@ -55,15 +62,16 @@ std::string missing_call_words(CollectiveKind kind, const CallsByRank& ranks) {
 
 }  // namespace
 
-void add_last_collectives(const EventSource& source, const std::vector<bool>& is_silent,
+void add_last_collectives(const EventSource& source, const std::map<ProcessId, Nanos>& silent_since,
                           Ending& ending) {
   const Catalog& catalog = source.catalog();
   std::map<std::tuple<ProcessId, std::uint64_t, NameId>, std::deque<LastCollectives::Call>> all;
   for (Cursor rows{source.rows<CollectiveCall>()}; const CollectiveCall* row = rows.next();) {
-    if (row->order == 0 || !is_silent[row->process]) continue;
+    const auto silence = silent_since.find(row->process);
+    if (row->order == 0 || silence == silent_since.end()) continue;
     auto& calls = all[{row->process, row->communicator, row->name}];
     if (calls.size() == CollectiveCall::most_before_silence) calls.pop_front();
-    calls.push_back({row->order, row->bytes});
+    calls.push_back({row->order, row->bytes, row->start >= silence->second - longest_run_ahead});
   }
   for (auto& [key, calls] : all) {
     const auto [process, communicator, name] = key;
