@@ -107,9 +107,7 @@ void ThreadSampler::sample_watched_threads(StackSample sample) {
     PythonStack stack = reader_.sample(states, thread);
     // A setting is matched with samples by its callers, so it needs these frames too.
     modules_.add_frames(stack, sample.start);
-    for (const SeenSetting& seen : setting_reader_.read(stack, sample.start)) {
-      settings_.add(seen, {stack.begin() + std::ptrdiff_t(seen.frame), stack.end()});
-    }
+    read_settings(stack, sample.start);
     if (reader_.is_collecting() && !stack.empty()) stack.insert(stack.begin(), collector_frame());
     look_for_cache_folders();
     samples_.add(sample, std::move(stack));
@@ -148,8 +146,17 @@ void ThreadSampler::serve(std::uint32_t request) {
   const bool may_end_next = page_.has_call_failed != 0;
   if (may_end_next) read_code();
   if (!page_.request.change(request, request + 1)) return;
-  if (!may_end_next) read_code();
+  if (!may_end_next) {
+    read_code();
+    // The clock seldom finds a host that runs ahead of its GPU in a short function.
+    read_settings(stack, sample.end);
+  }
   samples_.add(sample, std::move(stack));
+}
+
+void ThreadSampler::read_settings(const PythonStack& stack, Nanos now) {
+  for (const SeenSetting& seen : setting_reader_.read(stack, now))
+    settings_.add(seen, {stack.begin() + std::ptrdiff_t(seen.frame), stack.end()});
 }
 
 void ThreadSampler::look_for_cache_folders() {

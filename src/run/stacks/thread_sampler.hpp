@@ -34,6 +34,7 @@ class ThreadSampler {
   void sample_watched_threads(StackSample sample);
   void read_crash();
   void serve(std::uint32_t request);
+  void read_settings(const PythonStack& stack, Nanos now);
   void look_for_cache_folders();
 
   wire::SamplingPage& page_;
