@@ -1,6 +1,7 @@
 #include "cli/reporting.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <cmath>
@@ -174,6 +175,12 @@ testlog::StoredReport analyse_files(const std::vector<std::string>& files, const
       file.add();
     }
   };
+  if (read_whole.size() > 1) {
+    // glibc would raise these as large blocks are freed, and each thread's arena would then keep
+    // tens of megabytes.
+    ::mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  }
   // A timeline is gathered file by file.
   use_in_order(read_whole.size(), with_timeline ? 1 : at_once, prepare, add);
   if (stored) return std::move(*stored);

@@ -126,7 +126,9 @@ std::string report_text(const Report& report, const TextStyle& style) {
   }
   if (!report.notes.empty()) page.line();
   for (const Note& note : folded_notes(report)) page.paragraph("Note: ", note.text);
-  print_table(page, step_kind_rows(report));
+  // They are one rank's, and a large job needs the room for its ranks.
+  constexpr std::size_t most_ranks_with_step_kinds = 8;
+  if (report.ranks.size() <= most_ranks_with_step_kinds) print_table(page, step_kind_rows(report));
   for (const TableRows& rows : screen_tables(report)) print_table(page, rows);
   for (const SettingTable& table : setting_tables(report.settings)) {
     print_table(page, table.rows);
