@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pwd
+import re
 import signal
 import subprocess
 import tempfile
@@ -33,7 +34,9 @@ class Job:
     """A process group with a home of its own, killed if it outlasts its limit."""
 
     def __init__(self, scratch, command, user=None, limit_s=40, variables=None, files=None):
-        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        test = re.sub(r"\W+", "-", os.environ.get("PYTEST_CURRENT_TEST", "").rpartition("::")[2])
+        # Short, since jobs put their sockets here.
+        self.folder = Path(tempfile.mkdtemp(prefix=test[-36:], dir=scratch))
         for name, text in (files or {}).items():
             (self.folder / name).write_text(text)
         home = str(self.folder)

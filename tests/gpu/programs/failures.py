@@ -111,7 +111,10 @@ def replay():
 
 
 def spin():
-    broken, arguments = kernel("while (p[0] == 0) {}")
+    """It gives up after 55 s, so that a test that fails leaves no kernel behind."""
+    now = 'asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));'
+    loop = f"do {{ {now} }} while (now < end);"
+    broken, arguments = kernel(f"long long now; {now} long long end = now + 55e9; {loop}")
     broken(*arguments)  # spin
     torch.cuda.synchronize()
 
