@@ -151,6 +151,5 @@ def measure(examples: dict[Path, list[str]], gpuwhy: Path, out: Path, schedule: 
         traced = [recorded(source, False, gpuwhy, out, scratch) for source in examples]
         if schedule.records_fixed:
             traced += [recorded(source, True, gpuwhy, out, scratch) for source in faulty]
-        # Only a few wait together: gpuwhy sees the wait as start-up, and from 30 s as a fault.
         run_in_groups(traced, schedule.together)
         run_in_groups(timed_pairs(faulty, schedule.repeats, out, scratch), MOST_WAITING)

@@ -103,9 +103,11 @@ def timed_pairs(name: str, folder: Path) -> list[tuple[float, float]]:
 def report_on(gpuwhy: Path, recording: Path) -> dict[str, Any] | None:
     command = [str(gpuwhy), "report", str(recording), "--format", "json"]
     try:
-        return dict(json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=60).stdout))
+        report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=60).stdout)
     except (ValueError, subprocess.TimeoutExpired):
         return None
+    # A job waits for its turn after its imports, which gpuwhy takes for a slow start.
+    return {**report, "findings": [f for f in report["findings"] if f["id"] != "slow-startup"]}
 
 
 def read_result(source: Path, faults: list[str], gpuwhy: Path, folder: Path) -> Result:

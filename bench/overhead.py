@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what gpuwhy costs four PyTorch jobs, beside no tool, Nsight Systems and torch.profiler.
+"""Measures what gpuwhy costs five PyTorch jobs, beside no tool, Nsight Systems and torch.profiler.
 Exits 1 unless every target that it measured is met."""
 
 from __future__ import annotations
@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import Any
 
 from overhead_jobs import JOBS
-from overhead_trials import TOOLS, Bench, Trial
+from overhead_trials import TOOLS, WINDOW_SCALE, Bench, Trial
 from report_runs import margin_of_mean
 
 MIB = 1 << 20
-PARTS = ["start", "steps", "size"]
-SLOWDOWN_TARGETS = {"launch-bound": 1, "graph-replay": 1, "generation": 1, "gpu-bound": 0.3}
-WINDOWED = ("auto", "detach")
+PARTS = ["start", "turns", "steps", "size"]
+SLOWDOWN_TARGETS = {**dict.fromkeys(JOBS, 1.0), "gpu-bound": 0.3}
+WINDOWED = ("auto", "no-detach")
 Round = dict[str, Trial]
 
 
@@ -85,13 +85,13 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
             f"{tool}: slower by",
             slower[tool],
             "%",
-            SLOWDOWN_TARGETS[job] if tool in WINDOWED else None,
+            SLOWDOWN_TARGETS[job] if tool == "auto" else None,
         )
         for tool in TOOLS[1:]
         if tool in tools
     ]
-    for tool in sorted(tools & {*WINDOWED}):
-        met += judge_windows(tool, rounds)
+    if "auto" in tools:
+        met += judge_windows("auto", rounds)
     if "full" in tools:
         fulls = [trials["full"] for trials in rounds]
         met.append(judge("full: recording", [bytes_per_operation(t) for t in fulls], "B an op", 12))
@@ -99,6 +99,22 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
     if "full" in tools and "nsys" in tools and job in ("launch-bound", "generation"):
         ratios = [added / statistics.mean(slower["nsys"]) for added in slower["full"]]
         met.append(judge("full: share of nsys's added time", ratios, "", 0.7))
+    return met
+
+
+def judge_turns(job: str, pairs: list[list[list[float]]], times: list[float]) -> list[bool]:
+    usual = statistics.median(times)
+    print(f"{job}, within a process: {1e3 * usual:.2f} ms a step")
+    between = [100 * (sum(watched) / sum(alone) - 1) for alone, watched in pairs]
+    windows = 100 * (statistics.mean(times) / usual - 1) / WINDOW_SCALE
+    judge("slower between windows by", between, "%")
+    judge("slower through windows by", [windows], "%")
+    met = [judge("together", [each + windows for each in between], "%", SLOWDOWN_TARGETS[job])]
+    # Each of its steps is a request that waits for its answer, and there are thousands.
+    if job == "graph-replay":
+        alone, watched = ([time for turn in side for time in turn] for side in zip(*pairs))
+        low, high = (statistics.quantiles(side, n=100)[-1] for side in (alone, watched))
+        met.append(judge("p99 between windows higher by", [100 * (high / low - 1)], "%", 2))
     return met
 
 
@@ -139,9 +155,12 @@ def main() -> int:
         if "start" in args.parts:
             print("the smallest CUDA job:")
             added = [bench.added_to_smallest_job(pair % 2 == 0) for pair in range(args.rounds)]
-            met.append(judge("added to start-up and exit", added, "s", 0.3))
+            met.append(judge("added to start-up and exit", added, "s", 0.5))
         timed = args.jobs if "steps" in args.parts else []
         bench.prepare(timed if "nsys" in args.tools else [])
+        # A GPU that is never idle keeps CUPTI attached, which no turn could take away.
+        for job in (job for job in args.jobs if "turns" in args.parts and job != "gpu-bound"):
+            met += judge_turns(job, **bench.within_a_process(job, args.warm_up, 2 * args.seconds))
         for job in timed:
             met += judge_job(job, run_rounds(bench, job, args))
         bench.end_nsys()

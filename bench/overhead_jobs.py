@@ -50,9 +50,39 @@ def generation() -> Step:
     return lambda: model.generate(prompts, max_new_tokens=4, do_sample=False, pad_token_id=0)
 
 
+def loader_bound() -> Step:
+    # Importing PyG starts CUDA, so it cannot be done ahead of the fork.
+    import torch
+    from torch_geometric.data import Data
+    from torch_geometric.loader import DataLoader
+    from torch_geometric.nn import GraphSAGE
+    from torch_geometric.transforms import ToUndirected
+
+    class Graphs:
+        def __len__(self) -> int:
+            return 1 << 20
+
+        def __getitem__(self, _: int) -> object:
+            return ToUndirected()(Data(torch.randn(30, 64), torch.randint(30, (2, 60))))
+
+    torch.set_num_threads(1)
+    batches = iter(DataLoader(Graphs(), 64, num_workers=2))
+    model = GraphSAGE(64, 128, 3).cuda()
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
+
+    def step() -> None:
+        batch = next(batches).cuda()
+        optimizer.zero_grad()
+        model(batch.x, batch.edge_index).square().mean().backward()
+        optimizer.step()
+
+    return step
+
+
 JOBS: dict[str, Callable[[], Step]] = {
     "launch-bound": lambda: training(128, 4, 32),
     "gpu-bound": lambda: training(2048, 32, 512),
     "graph-replay": lambda: training(128, 4, 32, graph=True),
     "generation": generation,
+    "loader-bound": loader_bound,
 }

@@ -18,8 +18,16 @@ from pathlib import Path
 from typing import Any, TextIO
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
-TOOLS = ["none", "auto", "detach", "full", "nsys", "torch.profiler"]
-OUR_FLAGS = {"auto": [], "detach": ["--detach"], "full": ["--trace", "full"]}
+TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
+# Windows at this many times the default budget cost enough to be timed in seconds.
+WINDOW_SCALE = 20
+OUR_FLAGS = {
+    "auto": [],
+    "no-detach": ["--no-detach"],
+    "full": ["--trace", "full"],
+    "first-window": ["--overhead", "0.01"],
+    "many-windows": ["--overhead", str(WINDOW_SCALE)],
+}
 PATIENCE_S = 60
 SMALLEST_JOB = """
 import ctypes as c
@@ -156,6 +164,20 @@ class Bench:
             if not trials[tool].report["kernels"]:
                 raise RuntimeError(f"{job} was not traced: {trials[tool].report['notes']}")
         return trials
+
+    def within_a_process(self, job: str, warm_up: float, seconds: float) -> dict[str, Any]:
+        """The `pairs` of turns between windows, and the `times` of steps among many windows."""
+        rare, frequent = (self.start(job, tool, "own") for tool in ("first-window", "many-windows"))
+        set_up([rare, frequent])
+        cores = sorted(os.sched_getaffinity(0))
+        common = {"warm_up": warm_up, "core": cores[len(cores) // 2], "profile": False}
+        frequent.order(seconds=seconds / 2, each=True, **common)
+        times = frequent.answer()
+        end([frequent])
+        rare.order(seconds=seconds, run_pid=rare.process.pid, **common)
+        pairs = rare.answer()
+        end([rare])
+        return {**times, **pairs}
 
     def end_nsys(self) -> None:
         """Writing its files would take minutes, and they are not needed."""

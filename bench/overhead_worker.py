@@ -17,6 +17,7 @@ import warnings
 from pathlib import Path
 from typing import Any, TextIO
 
+from overhead_alternation import alternate, time_each
 from overhead_jobs import JOBS, Step
 
 
@@ -47,7 +48,7 @@ def time_steps(step: Step, seconds: float) -> float:
     return (time.perf_counter() - began) / steps
 
 
-def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[str, float]:
+def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[str, Any]:
     import torch
 
     if order["profile"]:
@@ -56,7 +57,11 @@ def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[
         profilers.append(torch.profiler.profile().__enter__())
     if order["core"] is not None:
         pin_launching_threads(order["core"])
-    time_steps(step, order["warm_up"])
+    step_s = time_steps(step, order["warm_up"])
+    if order.get("run_pid"):
+        return {"pairs": alternate(step, step_s, order["seconds"], order["run_pid"])}
+    if order.get("each"):
+        return {"times": time_each(step, round(order["seconds"] / step_s))}
     step_s = time_steps(step, order["seconds"])
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return {"step_s": step_s, "rss": pages * os.sysconf("SC_PAGESIZE")}

@@ -17,6 +17,10 @@ constexpr bool submits_work(CallKind kind) {
   return kind >= CallKind::launch && kind <= CallKind::memset;
 }
 
+constexpr bool launches_kernels(CallKind kind) {
+  return kind == CallKind::launch || kind == CallKind::graph_launch;
+}
+
 /// For a call of the kind `allocation`.
 bool releases_memory(std::string_view name);
 

@@ -19,16 +19,19 @@ constexpr Nanos longest_hold_for_a_kernel = 50 * microsecond;
 }  // namespace
 
 Pump::Pump(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
-           SettingLog& settings, RowQueue& rows, FailureLog& failures, Channel& channel,
-           Nanos attached)
-    : cupti_{kinds.cupti},
+           SettingLog& settings, RowQueue& rows, CallLog& calls, FailureLog& failures,
+           Channel& channel, Nanos attached)
+    : kinds_{kinds},
+      cupti_{kinds.cupti},
       driver_{kinds.driver},
       records_{records},
       stacks_{stacks},
       settings_{settings},
       rows_{rows},
+      calls_{calls},
       failures_{failures},
       channel_{channel},
+      buffers_{kinds.buffers},
       clock_{attached},
       outbox_{channel},
       translator_{kinds, clock_, records.spoiled_launches(), outbox_},
@@ -85,28 +88,29 @@ void Pump::send_now() {
   channel_.drain(longest_hold_for_run);
 }
 
-bool Pump::finalize_if_idle(const std::function<void()>& finalize) {
+Attachment::Outcome Pump::finalize_if_idle(const std::function<void()>& finalize) {
+  using Outcome = Attachment::Outcome;
   const std::unique_lock turn{turn_mutex_, std::try_to_lock};
-  if (!turn) return false;
-  if (progress_.state != wire::State::tracing || next_state_ != wire::State::tracing) return true;
+  if (!turn) return Outcome::unknown;
+  if (progress_.state != wire::State::tracing || next_state_ != wire::State::tracing)
+    return Outcome::busy;
   const Nanos deadline = wire::now() + longest_hold_for_a_kernel;
   for (bool is_last = false; !has_work_finished(); is_last = wire::now() >= deadline) {
-    if (is_last) return true;
+    if (is_last) return Outcome::busy;
   }
-  // Without the probe, which leaves no record inside another call.
-  if (buffers_.is_any_lent_before(wire::now())) cupti_.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  kinds_.flush(true);
   count_dropped_records();
   // The kernels' names are CUPTI's, and go with it.
   pass_records_on();
   finalize();
   buffers_.clear();
-  return true;
+  return Outcome::detached;
 }
 
 /// CUPTI withholds a buffer with unfinished work. The flush may take a new one, for its own record.
 bool Pump::has_work_finished() {
   const Nanos began = wire::now();
-  if (buffers_.is_any_lent_before(began)) cupti_.flush_all(0U);
+  kinds_.flush(false);
   return !buffers_.is_any_lent_before(began);
 }
 
@@ -134,6 +138,7 @@ void Pump::run() {
     if (channel_.broken()) {
       if (progress_.state == wire::State::tracing) records_.retire();
       buffers_.harvest();
+      calls_.harvest();
       stacks_.stop();
       due = std::chrono::steady_clock::now() + flush_period;
     } else if (last || wanted || std::chrono::steady_clock::now() >= due) {
@@ -190,12 +195,17 @@ bool Pump::flush(bool last) {
   int version = 0;
   driver_.version(&version);
   // Only the last flush is forced: a forced flush returns running kernels without their end time.
-  cupti_.flush_all(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  kinds_.flush(last);
+  // Once it has been finalized, CUPTI makes no record of the probe.
+  if (records_.detaches() > 0) return count_dropped_records(), true;
 
   // Silence may also mean that the probe lies in a buffer that is withheld. That one must overflow.
   constexpr std::size_t to_overflow = ActivityBuffers::largest / sizeof(CUpti_ActivityAPI) + 1;
   for (std::size_t i = 0; i < to_overflow && !heard(); ++i) driver_.version(&version);
-  if (!heard()) return false;
+  // At exit CUPTI may have shut down already, as it has after MPI's end.
+  const bool has_traced_of_late =
+      records_.state() == RecordSwitch::State::on && records_.launches() != progress_.launches;
+  if (!heard()) return last && !has_traced_of_late;
   count_dropped_records();
   return true;
 }
@@ -213,6 +223,7 @@ std::optional<Nanos> Pump::pass_records_on() {
   sample_clock();
   describe_devices();
   translator_.set_last_pauses(records_.last_pauses());
+  translator_.add_calls(calls_.harvest());
   for (const ActivityBuffer& buffer : harvest.filled) translator_.translate(buffer);
   if (harvest.discarded) outbox_.lose(*harvest.discarded);
   return harvest.oldest_lent;

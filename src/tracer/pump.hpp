@@ -20,15 +20,14 @@ namespace gpuwhy {
 class Pump {
  public:
   Pump(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks, SettingLog& settings,
-       RowQueue& rows, FailureLog& failures, Channel& channel, Nanos attached);
+       RowQueue& rows, CallLog& calls, FailureLog& failures, Channel& channel, Nanos attached);
 
   void start();
 
   /// CUDA has started, so CUPTI may be flushed and the driver asked about devices.
   void cuda_is_ready();
 
-  // CUPTI's buffer callbacks.
-  std::span<std::uint8_t> lend_buffer() { return buffers_.lend(); }
+  /// For CUPTI's callback.
   void take_buffer_back(std::uint8_t* bytes, std::size_t used);
 
   /// From any thread. CUPTI is not flushed again, and the rest of the run is untraced.
@@ -39,8 +38,8 @@ class Pump {
   void send_now();
 
   /// If all traced work has finished, passes its records on and calls `finalize`. For a thread that
-  /// keeps the others from launching. False if the pump is busy.
-  bool finalize_if_idle(const std::function<void()>& finalize);
+  /// keeps the others from launching.
+  Attachment::Outcome finalize_if_idle(const std::function<void()>& finalize);
 
   /// Call it before `start`, if the rows for allocations come from elsewhere.
   void leave_allocations_out() { translator_.leave_allocations_out(); }
@@ -58,15 +57,17 @@ class Pump {
   void sample_clock();
   void describe_devices();
 
+  const RecordKinds kinds_;
   const Cupti& cupti_;
   const CudaDriver& driver_;
   RecordSwitch& records_;
   StackSampler& stacks_;
   SettingLog& settings_;
   RowQueue& rows_;
+  CallLog& calls_;
   FailureLog& failures_;
   Channel& channel_;
-  ActivityBuffers buffers_;
+  ActivityBuffers& buffers_;
 
   /// These belong to whoever holds this, which the pump's thread does for each turn.
   std::mutex turn_mutex_;

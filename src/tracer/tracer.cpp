@@ -118,15 +118,16 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
   avoid_raw_clock(cupti_);
   runtime_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_RUNTIME_API);
   driver_calls_.emplace(cupti_, CUPTI_CB_DOMAIN_DRIVER_API);
-  const RecordKinds kinds{cupti_,           driver_,          *runtime_calls_, *driver_calls_,
-                          on_buffer_wanted, on_buffer_filled, optional_,       correlations_};
+  const RecordKinds& kinds =
+      kinds_.emplace(RecordKinds{cupti_, driver_, *driver_calls_, on_buffer_wanted,
+                                 on_buffer_filled, buffers_, optional_, correlations_});
   records_.emplace(kinds, stacks_, std::move(schedule));
-  pump_.emplace(kinds, *records_, stacks_, settings_, rows_, failures_, channel_, attached_);
+  pump_.emplace(kinds, *records_, stacks_, settings_, rows_, calls_, failures_, channel_,
+                attached_);
   try {
-    if (is_detaching_wanted()) prepare_to_detach(kinds);
+    if (is_detaching_wanted()) prepare_to_detach();
   } catch (const DriverError& error) {
-    channel_.send_texts(wire::Type::note,
-                        {"stays-attached", std::string{"--detach has no effect: "} + error.what()});
+    reason_to_stay_ = error.what();
   }
   shielded([this] { stacks_.start(); });
   active_tracer = this;
@@ -158,16 +159,17 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
   });
 }
 
-void Tracer::prepare_to_detach(const RecordKinds& kinds) {
-  // Some earlier releases crash on graphs afterwards.
-  constexpr std::uint32_t cupti_13 = 130'000;
+void Tracer::prepare_to_detach() {
+  // NVIDIA and PyTorch report crashes on graphs in releases up to 12.4, and doubts about 12.6.
+  constexpr std::uint32_t cupti_12_8 = 26;
   std::uint32_t version = 0;
-  if (cupti_.version(&version) != CUPTI_SUCCESS || version < cupti_13 || !cupti_.finalize)
-    throw DriverError{"it needs CUPTI 13, and the job has " + describe_cupti() + "."};
+  if (cupti_.version(&version) != CUPTI_SUCCESS || version < cupti_12_8 || !cupti_.finalize)
+    throw DriverError{"releases before 12.8 cannot be detached safely"};
   auto relay = std::make_unique<CallRelay>(
-      kinds, *records_, rows_, [this](auto& api, auto id, auto& call) { on_call(api, id, call); });
+      *kinds_, *records_, stacks_, failures_, rows_,
+      [this](auto& api, auto id, auto& call) { on_call(api, id, call); });
   if (!hook_driver(driver_.library, *relay))
-    throw DriverError{"gpuwhy cannot follow this driver's calls without CUPTI."};
+    throw DriverError{"gpuwhy cannot follow this driver's calls without it"};
   relay_ = std::move(relay);
   pump_->leave_allocations_out();
   records_->detach_with(*this);
@@ -176,33 +178,41 @@ void Tracer::prepare_to_detach(const RecordKinds& kinds) {
 bool Tracer::attach_again() {
   // A late callback of the last attachment may have brought its ids back.
   correlations_.on_detach();
+  cupti_entry::open();
   if (cupti_.subscribe(&subscriber_, on_callback, nullptr) != CUPTI_SUCCESS) return false;
   avoid_raw_clock(cupti_);
   // CUPTI may have registered its handlers anew.
   std::atexit(on_exit);
-  if (enable_callbacks() == CUPTI_SUCCESS) return true;
-  cupti_.finalize();
-  return false;
+  if (enable_callbacks() != CUPTI_SUCCESS || kinds_->claim() != CUPTI_SUCCESS) {
+    cupti_entry::run_alone([this] { cupti_.finalize(); });
+    return false;
+  }
+  // Being finalized or attached makes it drop one record of its own.
+  std::size_t dropped = 0;
+  cupti_.dropped_records(nullptr, 0U, &dropped);
+  return true;
 }
 
-bool Tracer::detach_if_idle(const std::function<void()>& before) {
-  if (!can_change()) return false;
-  return relay_->has_untraced_work() || pump_->finalize_if_idle([&] {
+Attachment::Outcome Tracer::detach_if_idle(const std::function<void()>& before) {
+  if (!can_change()) return Outcome::unknown;
+  if (relay_->has_untraced_work()) return Outcome::busy;
+  return pump_->finalize_if_idle([&] {
     before();
-    cupti_.finalize();
+    cupti_entry::run_alone([this] { cupti_.finalize(); });
     relay_->on_detach();
   });
 }
 
-void Tracer::note_kept_attachments() {
-  const std::uint64_t windows = records_->ended_windows();
-  const std::uint64_t kept = windows - records_->detaches();
-  if (!relay_ || 2 * kept <= windows) return;
-  const std::string text = "CUPTI stayed attached after " + std::to_string(kept) + " of " +
-                           std::to_string(windows) +
-                           " trace windows. --detach needs a moment at which the GPU is idle, and "
-                           "a job without a profiler of its own.";
-  channel_.send_texts(wire::Type::note, {"stays-attached", text});
+/// A GPU that is never idle keeps CUPTI attached too, but then it hides the cost.
+void Tracer::note_cost_of_staying() {
+  std::string reason = reason_to_stay_;
+  if (relay_ && !cupti_entry::is_guarded()) reason = "gpuwhy cannot detach this release of it";
+  if (records_->is_shared()) reason = "the job's own profiler uses it";
+  if (reason.empty() || !records_->has_paused()) return;
+  channel_.send_texts(
+      wire::Type::note,
+      {"stays-attached", "CUPTI stayed attached between trace windows, since " + reason +
+                             ". That slows a launch-bound job by about a tenth."});
 }
 
 const TracedCalls* Tracer::calls_of(CUpti_CallbackDomain domain) const {
@@ -230,7 +240,8 @@ CUptiResult Tracer::enable_callbacks() const {
     for (CUpti_CallbackId id = 1; id < TracedCalls::beyond_any_id; ++id) {
       if (!needs(domain, id)) continue;
       const CUptiResult result = cupti_.enable_callback(1U, subscriber_, domain, id);
-      if (result != CUPTI_SUCCESS) return result;
+      // A CUPTI that is newer than the driver refuses the functions that the driver lacks.
+      if (result != CUPTI_SUCCESS && result != CUPTI_ERROR_INVALID_PARAMETER) return result;
     }
   }
   // Early releases of CUPTI 12 lack it.
@@ -275,7 +286,7 @@ void Tracer::on_call(const TracedCalls& api, CUpti_CallbackId id, const CUpti_Ca
   }
   const bool is_drivers = &api == &*driver_calls_;
   const auto* traced = api.find(id);
-  const bool is_launch = traced != nullptr && LaunchLog::computes(traced->kind);
+  const bool is_launch = traced != nullptr && launches_kernels(traced->kind);
   if (is_drivers && (!is_launch || optional_.is_any_pending()))
     shielded([&] { on_driver_call(id, call); });
   // The calls that another profiler has asked for come here too.
@@ -299,11 +310,14 @@ bool Tracer::on_traced_call(const TracedCalls::Call& traced, const CUpti_Callbac
     const auto grid = traced.read_grid != nullptr ? traced.read_grid(call.functionParams) : 0;
     stacks_.on_call(traced.kind, identity, grid, call.correlationId);
     if (traced.takes_gpu_memory) stacks_.sample_allocation(call.correlationId);
+    if (records_->state() == RecordSwitch::State::on) CallLog::enter();
     return true;
   }
   const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
   const bool is_outermost = CallGate::in_outermost_call();
-  stacks_.on_return(call.correlationId);
+  if (is_outermost && records_->state() == RecordSwitch::State::on)
+    calls_.leave(traced, call.correlationId);
+  stacks_.mark_call(call.correlationId, false);
   records_->leave(traced.kind, identity, call.correlationId,
                   result == nullptr || *result == CUDA_SUCCESS);
   return is_outermost;
@@ -349,8 +363,8 @@ void Tracer::on_buffer_wanted(std::uint8_t** bytes, std::size_t* size, std::size
     // CUPTI before 12.9 crashes when it is refused, so even a forked child gets memory.
     constexpr std::size_t spare = ActivityBuffers::smallest;
     Tracer* tracer = active_tracer;
-    buffer = tracer != nullptr ? tracer->pump_->lend_buffer()
-                               : std::span{new std::uint8_t[spare], spare};
+    buffer =
+        tracer != nullptr ? tracer->buffers_.lend() : std::span{new std::uint8_t[spare], spare};
   });
   *bytes = buffer.data();
   *size = buffer.size();
@@ -367,7 +381,7 @@ void Tracer::on_exit() {
   shielded([] {
     if (Tracer* tracer = active_tracer) {
       if (tracer->is_exiting_.exchange(true)) return;
-      tracer->note_kept_attachments();
+      tracer->note_cost_of_staying();
       tracer->pump_->finish();
     }
     if (Channel* channel = active_channel) channel->drain(exit_patience);

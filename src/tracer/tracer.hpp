@@ -34,11 +34,12 @@ class Tracer final : Attachment {
   bool subscribe();
   void start(std::unique_ptr<Schedule> schedule);
   /// Throws DriverError with the reason why CUPTI must stay attached.
-  void prepare_to_detach(const RecordKinds& kinds);
+  void prepare_to_detach();
   bool can_change() const override { return !relay_->is_capturing() && !is_exiting_; }
+  bool has_room() const override { return relay_->has_room_for_cupti(); }
   bool attach_again() override;
-  bool detach_if_idle(const std::function<void()>& before) override;
-  void note_kept_attachments();
+  Outcome detach_if_idle(const std::function<void()>& before) override;
+  void note_cost_of_staying();
   /// Null for a domain that is no API.
   const TracedCalls* calls_of(CUpti_CallbackDomain domain) const;
   bool needs(CUpti_CallbackDomain domain, CUpti_CallbackId id) const;
@@ -62,12 +63,16 @@ class Tracer final : Attachment {
   StackSampler stacks_;
   SettingLog settings_{stacks_};
   RowQueue rows_;
+  CallLog calls_;
   StreamLog streams_{cupti_, rows_};
   FailureLog failures_{stacks_, rows_};
+  ActivityBuffers buffers_;
   OptionalRecords optional_;
   CorrelationMap correlations_;
+  std::optional<RecordKinds> kinds_;
   std::optional<RecordSwitch> records_;
   std::unique_ptr<CallRelay> relay_;  ///< Null unless CUPTI may be detached.
+  std::string reason_to_stay_;        ///< Why not, if that was wanted.
   std::optional<Pump> pump_;
   std::atomic<bool> is_exiting_ = false;
   std::atomic<bool> noted_unseen_work_ = false;

@@ -53,7 +53,7 @@ TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {
   }
 }
 
-TEST(BudgetSchedule, AttachesCuptiUnder400TimesInAWeek) {
+TEST(BudgetSchedule, AttachesCuptiAbout80TimesInAWeek) {
   BudgetSchedule schedule{0.01, 0};
   Moment now{.wall_time = 1'800'000'000 * second};
   schedule.review(now, {.step_launches = 200, .may_detach = true});
@@ -63,8 +63,17 @@ TEST(BudgetSchedule, AttachesCuptiUnder400TimesInAWeek) {
     now = {now.time + pause, now.wall_time + pause, now.launches};
     now.launches = schedule.switched(true, now).launches;
   }
-  EXPECT_GT(windows, 200);
-  EXPECT_LT(windows, 400);
+  EXPECT_GT(windows, 60);
+  EXPECT_LT(windows, 90);
+}
+
+TEST(BudgetSchedule, LeavesHalfTheBudgetToTheHooks) {
+  ScheduledJob job;
+  job.run(120 * second, 50 * microsecond, {.step_launches = 200, .may_detach = true});
+  const std::uint64_t cost = (job.traced - job.windows.front()) * 8 * microsecond +
+                             (job.windows.size() - 1) * 25 * millisecond;
+  EXPECT_GE(job.windows.size(), 10);
+  EXPECT_LE(cost, 1.1 * 0.005 * 120 * second);
 }
 
 TEST(BudgetSchedule, KeepsToTheBudgetWhereEachLaunchFollowsManyOperators) {

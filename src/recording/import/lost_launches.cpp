@@ -68,11 +68,6 @@ struct ThreadLaunches {
   }
 };
 
-/// An empty copy or memset leaves no record, so only these calls show a loss.
-bool launches_kernels(CallKind kind) {
-  return kind == CallKind::launch || kind == CallKind::graph_launch;
-}
-
 /// Launches that are captured into a graph run nothing.
 int change_in_captures(std::string_view name) {
   name = plain_call_name(name);
@@ -97,6 +92,7 @@ std::vector<Hole> find_lost_launches(const EventTables& tables) {
       if (call.kind == CallKind::other) {
         open = std::max(0, open + change_in_captures(tables.catalog.names[call.name]));
       } else if (open == 0 && launches_kernels(call.kind) && call.end > thread.call_end) {
+        // An empty copy or memset leaves no record, so only these calls show a loss.
         thread.lost.push_back({call.start, call.end});
         thread.lost_graph |= call.kind == CallKind::graph_launch;
         thread.synced.reset();

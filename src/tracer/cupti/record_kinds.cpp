@@ -43,7 +43,8 @@ CUptiResult switch_optional(const Cupti& cupti, OptionalKind kind, bool on) {
 CUptiResult switch_rare_records(const RecordKinds& kinds, bool on) {
   FirstFailure all{kinds.cupti, on};
   all.switch_kinds({CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_OVERHEAD});
-  if (kinds.chooses_calls()) {
+  // Early releases of CUPTI 12 record every call or none.
+  if (kinds.cupti.enable_driver_api) {
     all.note(kinds.cupti.enable_driver_api(RecordKinds::probe_call, on));
   } else {
     all.switch_kinds({CUPTI_ACTIVITY_KIND_DRIVER});
@@ -59,6 +60,11 @@ CUptiResult RecordKinds::claim() const {
 }
 
 CUptiResult RecordKinds::release() const { return switch_rare_records(*this, false); }
+
+void RecordKinds::flush(bool is_forced) const {
+  if (buffers.is_any_lent_before(wire::now()))
+    cupti.flush_all(is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+}
 
 CUptiResult RecordKinds::add(OptionalKind kind, bool work_is_on) const {
   const CUptiResult result = switch_optional(cupti, kind, true);
@@ -76,12 +82,6 @@ CUptiResult RecordKinds::switch_work(bool on) const {
     if (optional.is_granted(kind) && switch_optional(cupti, kind, on) != CUPTI_SUCCESS && on) {
       optional.ask_again(kind);
     }
-  }
-  if (chooses_calls()) {
-    for (const auto& call : runtime_calls.list()) all.note(cupti.enable_runtime_api(call.id, on));
-    for (const auto& call : driver_calls.list()) all.note(cupti.enable_driver_api(call.id, on));
-  } else {
-    all.switch_kinds({CUPTI_ACTIVITY_KIND_RUNTIME});
   }
   return all.result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracer/cupti/activity_buffers.hpp"
 #include "tracer/cupti/correlation_map.hpp"
 #include "tracer/cupti/optional_records.hpp"
 #include "tracer/cupti/traced_calls.hpp"
@@ -15,10 +16,10 @@ struct RecordKinds {
 
   const Cupti& cupti;
   const CudaDriver& driver;
-  const TracedCalls& runtime_calls;
   const TracedCalls& driver_calls;
   CUpti_BuffersCallbackRequestFunc lend_buffer;
   CUpti_BuffersCallbackCompleteFunc take_buffer_back;
+  ActivityBuffers& buffers;
   OptionalRecords& optional;
   CorrelationMap& correlations;
 
@@ -26,20 +27,14 @@ struct RecordKinds {
   CUptiResult claim() const;
   CUptiResult release() const;
 
-  /// Makes that call. Until CUPTI has had a buffer, a flush can hang.
-  void probe() const {
-    int version = 0;
-    driver.version(&version);
-  }
+  /// Only if CUPTI holds a buffer: until it has had one, a flush can hang.
+  void flush(bool is_forced) const;
 
-  /// Operations and calls. Safe only while no thread is inside a traced call.
+  /// GPU operations. Safe only while no thread is inside a traced call.
   CUptiResult switch_work(bool on) const;
 
   /// Once granted, the kind is switched with the work.
   CUptiResult add(OptionalKind kind, bool work_is_on) const;
-
-  /// Early releases of CUPTI 12 record every call or none; the translator drops the rest.
-  bool chooses_calls() const { return cupti.enable_runtime_api && cupti.enable_driver_api; }
 };
 
 }  // namespace gpuwhy

@@ -1,8 +1,5 @@
 #include "tracer/cupti/traced_calls.hpp"
 
-#include <algorithm>
-#include <iterator>
-
 #include "model/call_kind.hpp"
 
 namespace gpuwhy {
@@ -28,13 +25,6 @@ TracedCalls::TracedCalls(const Cupti& cupti, CUpti_CallbackDomain domain) {
                   takes_gpu_memory(name),
                   grid_reader(domain, id)};
   }
-}
-
-std::vector<TracedCalls::Call> TracedCalls::list() const {
-  std::vector<Call> traced;
-  std::copy_if(calls_.begin(), calls_.end(), std::back_inserter(traced),
-               [](const Call& call) { return call.kind != CallKind::other; });
-  return traced;
 }
 
 }  // namespace gpuwhy

@@ -42,8 +42,6 @@ class TracedCalls {
     return id < calls_.size() ? calls_[id].setting : nullptr;
   }
 
-  std::vector<Call> list() const;
-
  private:
   std::vector<Call> calls_;
 };

@@ -118,10 +118,6 @@ void Translator::translate(const CUpti_Activity& record) {
       return add_migration(as<CUpti_ActivityUnifiedMemoryCounter2>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return add_memory(as<CUpti_ActivityMemory3>(record));
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-      return add_call(as<CUpti_ActivityAPI>(record), runtime_);
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-      return add_call(as<CUpti_ActivityAPI>(record), driver_);
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return add_overhead(as<CUpti_ActivityOverhead>(record));
     default:
@@ -227,17 +223,15 @@ void Translator::add_memory(const CUpti_ActivityMemory3& memory) {
                           released ? 0 : memory.correlationId, memory.address});
 }
 
-void Translator::add_call(const CUpti_ActivityAPI& call, const TracedCalls& api) {
-  const auto* traced = api.find(call.cbid);
-  // A call that began while tracing was off has no start.
-  if (traced == nullptr || call.start == 0) return;
-  if (calling_threads_.size() == max_calling_threads) calling_threads_.clear();
-  calling_threads_.insert(call.threadId);
-  const std::optional<Nanos> start = clock_.convert(call.start);
-  const std::optional<Nanos> end = clock_.convert(call.end);
-  if (!start || !end || *end < *start) return outbox_.lose({buffer_lent_, buffer_lent_, 1});
-  outbox_.add(HostCall{*start, *end, outbox_.name(traced->name),
-                       correlations_.of_cupti(call.correlationId), call.threadId, 0, traced->kind});
+void Translator::add_calls(const CallLog::Harvest& harvest) {
+  for (auto [row, function] : harvest.calls) {
+    if (calling_threads_.size() == max_calling_threads) calling_threads_.clear();
+    calling_threads_.insert(row.thread);
+    row.name = outbox_.name(function->name);
+    outbox_.add(row);
+    outbox_.send_if_large();
+  }
+  if (harvest.lost) outbox_.lose(*harvest.lost);
 }
 
 void Translator::add_overhead(const CUpti_ActivityOverhead& overhead) {

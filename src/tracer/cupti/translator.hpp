@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/interval.hpp"
+#include "tracer/call_log.hpp"
 #include "tracer/cupti/activity_buffers.hpp"
 #include "tracer/cupti/clock_map.hpp"
 #include "tracer/cupti/record_kinds.hpp"
@@ -20,8 +21,6 @@ class Translator {
   Translator(const RecordKinds& kinds, const ClockMap& clock, SpoiledLaunches& spoiled,
              Outbox& outbox)
       : cupti_{kinds.cupti},
-        runtime_{kinds.runtime_calls},
-        driver_{kinds.driver_calls},
         optional_{kinds.optional},
         correlations_{kinds.correlations},
         clock_{clock},
@@ -32,6 +31,8 @@ class Translator {
   void leave_allocations_out() { has_allocations_ = false; }
   void set_last_pauses(std::vector<Interval> pauses) { last_pauses_ = std::move(pauses); }
 
+  /// Call it before `translate`, which must know the threads that make calls.
+  void add_calls(const CallLog::Harvest& harvest);
   void translate(const ActivityBuffer& buffer);
 
   /// The operations of a graph's launch, on average of late.
@@ -53,12 +54,9 @@ class Translator {
   void add_op(const Record& record, GpuOp op);
   void count_graph_node(Correlation launch);
   void add_memory(const CUpti_ActivityMemory3& memory);
-  void add_call(const CUpti_ActivityAPI& call, const TracedCalls& api);
   void add_overhead(const CUpti_ActivityOverhead& overhead);
 
   const Cupti& cupti_;
-  const TracedCalls& runtime_;
-  const TracedCalls& driver_;
   OptionalRecords& optional_;
   CorrelationMap& correlations_;
   const ClockMap& clock_;

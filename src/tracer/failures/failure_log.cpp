@@ -37,7 +37,7 @@ bool FailureLog::on_return(bool is_drivers, const TracedCalls::Call& function, b
   const auto error = *static_cast<const std::uint32_t*>(call.functionReturnValue);
   if (error != 0) return on_error(error, is_drivers, function, is_outermost, call);
   launches_.on_success(is_drivers, function, call);
-  if (is_short_of_memory_ && LaunchLog::computes(function.kind) &&
+  if (is_short_of_memory_ && launches_kernels(function.kind) &&
       is_short_of_memory_.exchange(false)) {
     keep({.start = wire::now(), .correlation = call.correlationId}, "");
   }

@@ -42,7 +42,7 @@ void LaunchLog::note_start_of_wait() { start_of_wait = ring_.position(); }
 
 void LaunchLog::on_success(bool is_drivers, const TracedCalls::Call& function,
                            const CUpti_CallbackData& call) {
-  if (!computes(function.kind)) {
+  if (!launches_kernels(function.kind)) {
     if (is_drivers) add_wait(function.id, call);
   } else if (!is_drivers) {
     // Were one to pass the driver's calls by, another kernel would seem to be the only one.
@@ -89,6 +89,12 @@ void LaunchLog::add_runtime_launch(CallKind kind, const CUpti_CallbackData& call
              stream_in_context(nullptr, call.context));
 }
 
+void LaunchLog::add_plain_launch(const char* name, Correlation correlation,
+                                 LaunchRing::Stream stream) {
+  keep_name(name);
+  ring_.add_launch({number_of_handle(name), correlation, false}, stream);
+}
+
 void LaunchLog::add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream stream) {
   last_logged_launch = launch.correlation;
   ring_.add_launch(launch, stream);
@@ -102,7 +108,8 @@ void LaunchLog::add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream 
 /// CUPTI vouches for the text only during the call.
 void LaunchLog::keep_name(const char* name) {
   auto& recent = recent_names_[scrambled(number_of_handle(name)) % recent_names_.size()];
-  if (recent.load(std::memory_order_relaxed) != name) keep_new_name(name, recent);
+  if (recent.load(std::memory_order_relaxed) != name)
+    shielded([&] { keep_new_name(name, recent); });
 }
 
 void LaunchLog::keep_new_name(const char* name, std::atomic<const char*>& recent) {

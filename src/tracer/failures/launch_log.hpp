@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "model/call_kind.hpp"
 #include "tracer/cupti/traced_calls.hpp"
 #include "tracer/failures/launch_ring.hpp"
 #include "tracer/row_queue.hpp"
@@ -22,18 +23,18 @@ class LaunchLog {
  public:
   explicit LaunchLog(RowQueue& rows);
 
-  static bool computes(CallKind kind) {
-    return kind == CallKind::launch || kind == CallKind::graph_launch;
-  }
-
   /// The calling thread enters a call, or leaves one that has succeeded.
   void on_driver_entry(const TracedCalls::Call& function, const CUpti_CallbackData& call) {
-    if (!computes(function.kind)) return note_start_of_wait();
+    if (!launches_kernels(function.kind)) return note_start_of_wait();
     // A launch that blocks returns its own kernel's error, or never returns.
     if (do_launches_block_) add_driver_launch(function, call);
   }
   void on_success(bool is_drivers, const TracedCalls::Call& function,
                   const CUpti_CallbackData& call);
+
+  bool do_launches_block() const { return do_launches_block_; }
+  /// In place of both, for a kernel's launch without a sample.
+  void add_plain_launch(const char* name, Correlation correlation, LaunchRing::Stream stream);
 
   /// One row for each kernel and graph.
   std::vector<Named<LoggedLaunch>> unfinished(Nanos now);
@@ -45,7 +46,8 @@ class LaunchLog {
   void add_wait(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream stream);
   void keep_name(const char* name);
-  [[gnu::cold]] void keep_new_name(const char* name, std::atomic<const char*>& recent);
+  [[gnu::cold, gnu::noinline]] void keep_new_name(const char* name,
+                                                  std::atomic<const char*>& recent);
 
   RowQueue& rows_;
   const bool do_launches_block_;

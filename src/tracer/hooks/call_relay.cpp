@@ -4,6 +4,7 @@
 #include "tracer/failures/failure_arguments.hpp"
 #include "tracer/failures/launch_log.hpp"
 #include "tracer/guest.hpp"
+#include "tracer/hooks/cupti_entry.hpp"
 #include "tracer/streams/call_arguments.hpp"
 
 namespace gpuwhy {
@@ -13,8 +14,7 @@ namespace {
 struct OpenCall {
   bool is_detached = false;
   bool is_traced = false;
-  std::uint64_t launches = 0;
-  std::uint64_t host_waits = 0;
+  std::uint64_t mark = 0;  ///< Of the untraced streams.
   CUcontext context = nullptr;
   std::optional<CUstream> launch_stream;
   const char* kernel = nullptr;
@@ -24,16 +24,19 @@ thread_local OpenCall open_call;
 
 }  // namespace
 
-CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, RowQueue& rows,
-                     Receiver receiver)
+CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
+                     FailureLog& failures, RowQueue& rows, Receiver receiver)
     : driver_calls_{kinds.driver_calls},
       correlations_{kinds.correlations},
       records_{records},
+      stacks_{stacks},
+      failures_{failures},
       receiver_{std::move(receiver)},
       cupti_addresses_{segment_around(kinds.cupti.library.find("cuptiGetVersion"))},
       allocations_{rows} {}
 
 void CallRelay::on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call) {
+  cupti_entry::guard(cupti_addresses_);
   const TracedCalls::Call* traced = api.find(id);
   const bool enters = call.callbackSite == CUPTI_API_ENTER;
   // A call that began while CUPTI came or went is heard by its hook.
@@ -61,10 +64,10 @@ bool CallRelay::enter(const HookedCall& call) noexcept {
     OpenCall& open = open_call;
     open.is_detached = records_.is_detached();
     open.is_traced = records_.state() == RecordSwitch::State::on;
-    open.launches = records_.launches();
-    open.host_waits = host_waits_;
     if (driver_.context(&open.context) != CUDA_SUCCESS) open.context = nullptr;
     open.launch_stream = stream_of_launch(call.id, call.parameters);
+    // A launch between windows vouches for nothing.
+    open.mark = open.launch_stream && !open.is_traced ? 0 : untraced_.mark();
     const auto released = open.launch_stream ? std::nullopt : released_address(call);
     if (released) allocations_.release(*released);
     if (!open.is_detached) return;
@@ -79,6 +82,31 @@ void CallRelay::leave(const HookedCall& call) noexcept {
   shielded([&] { follow_result(call); });
   if (open_call.is_detached) shielded([&] { pass_on(call, CUPTI_API_EXIT); });
   records_.gate().release();
+}
+
+bool CallRelay::enter_quickly(PlainLaunch& launch) noexcept {
+  if (!records_.enter_quickly()) [[unlikely]]
+    return false;
+  launch.name = names_.recent_of_function(launch.function);
+  if (launch.name == nullptr || is_capturing() || !failures_.takes_plain_launches() ||
+      !stacks_.skips(launch.name) || driver_.context(&launch.context) != CUDA_SUCCESS)
+      [[unlikely]] {
+    records_.leave_quickly(nullptr);
+    return false;
+  }
+  launch.correlation = correlations_.next();
+  stacks_.mark_call(launch.correlation, true);
+  return true;
+}
+
+void CallRelay::leave_quickly(const PlainLaunch& launch, bool has_succeeded) noexcept {
+  stacks_.mark_call(launch.correlation, false);
+  if (has_succeeded) [[likely]] {
+    const LaunchRing::Stream stream = stream_in_context(launch.stream, launch.context);
+    failures_.add_plain_launch(launch.name, launch.correlation, stream);
+    untraced_.add(stream);
+  }
+  records_.leave_quickly(has_succeeded ? launch.name : nullptr);
 }
 
 void CallRelay::pass_on(const HookedCall& call, CUpti_ApiCallbackSite site) {
@@ -113,19 +141,13 @@ void CallRelay::follow_streams(const HookedCall& call) {
   const std::optional<CUstream> launched = open.launch_stream;
   if (const std::optional<CUstream> handle = launched ? launched : stream_of_host_wait(call)) {
     if (is_captured(*handle)) return;
-    if (!launched) ++host_waits_;
     const LaunchRing::Stream stream = stream_in_context(*handle, open.context);
-    const bool is_recorded = launched && open.is_traced;
-    if (!is_recorded) untraced_.add(stream);
-    if (is_recorded && host_waits_ == open.host_waits) untraced_.remove(stream);
+    launched&& open.is_traced ? untraced_.remove(stream, open.mark) : untraced_.add(stream);
   } else if (const auto read = dependency_reader(call.id)) {
     const DependencyArguments given = read(call.parameters);
-    const bool is_wait =
-        given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync;
-    // It says nothing of what other threads have queued since it began.
-    if (is_wait && records_.threads_in_cuda() == 1 && records_.launches() == open.launches &&
-        host_waits_ == open.host_waits) {
-      untraced_.remove(stream_in_context(given.stream, named_context(call).value_or(open.context)));
+    if (given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync) {
+      const CUcontext context = named_context(call).value_or(open.context);
+      untraced_.remove(stream_in_context(given.stream, context), open.mark);
     }
   }
 }
@@ -134,6 +156,14 @@ bool CallRelay::is_captured(CUstream stream) const {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   if (is_capturing() && stream != CU_STREAM_LEGACY) driver_.is_capturing(stream, &status);
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+bool CallRelay::has_room_for_cupti() const {
+  // It needs a few MiB and keeps some, and the job must not miss them.
+  constexpr std::size_t least_free_bytes = 64 << 20;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  return driver_.memory(&free, &total) == CUDA_SUCCESS && free >= least_free_bytes;
 }
 
 void CallRelay::on_detach() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracer/failures/failure_log.hpp"
 #include "tracer/hooks/allocation_log.hpp"
 #include "tracer/hooks/kernel_names.hpp"
 #include "tracer/hooks/untraced_streams.hpp"
@@ -15,14 +16,19 @@ class CallRelay final : public DriverListener {
       std::function<void(const TracedCalls&, CUpti_CallbackId, const CUpti_CallbackData&)>;
 
   /// Throws DriverError if the driver cannot name kernels.
-  CallRelay(const RecordKinds& kinds, RecordSwitch& records, RowQueue& rows, Receiver receiver);
+  CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
+            FailureLog& failures, RowQueue& rows, Receiver receiver);
 
   void on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call);
   bool enter(const HookedCall& call) noexcept override;
   void leave(const HookedCall& call) noexcept override;
+  [[gnu::hot, gnu::flatten]] bool enter_quickly(PlainLaunch& launch) noexcept override;
+  [[gnu::hot, gnu::flatten]] void leave_quickly(const PlainLaunch& launch,
+                                                bool has_succeeded) noexcept override;
 
   bool is_capturing() const { return captures_ > 0; }
   bool has_untraced_work() const { return !untraced_.is_empty(); }
+  bool has_room_for_cupti() const;
   void on_detach();
 
  private:
@@ -35,6 +41,8 @@ class CallRelay final : public DriverListener {
   const TracedCalls& driver_calls_;
   CorrelationMap& correlations_;
   RecordSwitch& records_;
+  StackSampler& stacks_;
+  FailureLog& failures_;
   const Receiver receiver_;
   /// CUPTI's own calls must not wait for a switch that waits for them.
   std::pair<std::uintptr_t, std::uintptr_t> cupti_addresses_;
@@ -42,7 +50,6 @@ class CallRelay final : public DriverListener {
   UntracedStreams untraced_;
   AllocationLog allocations_;
   std::atomic<int> captures_ = 0;
-  std::atomic<std::uint64_t> host_waits_ = 0;  ///< So far.
 };
 
 }  // namespace gpuwhy

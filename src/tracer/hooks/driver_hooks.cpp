@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <optional>
 #include <vector>
 
 #include "tracer/hooks/function_patch.hpp"
@@ -16,6 +17,31 @@ std::atomic<DriverListener*> active_listener = nullptr;
 thread_local bool is_in_hook = false;
 
 struct NoParameters {};
+
+template <class Parameters>
+constexpr bool is_one_kernels_launch = requires(Parameters given) {
+  given.kernelParams;
+};
+
+template <class Parameters>
+std::optional<PlainLaunch> plain_launch(const Parameters& given) {
+  constexpr bool is_per_thread = std::is_same_v<Parameters, cuLaunchKernel_ptsz_params> ||
+                                 std::is_same_v<Parameters, cuLaunchKernelEx_ptsz_params> ||
+                                 std::is_same_v<Parameters, cuLaunchCooperativeKernel_ptsz_params>;
+  CUstream stream = nullptr;
+  if constexpr (requires { given.config; }) {
+    if (given.config == nullptr) return std::nullopt;
+    const CUlaunchConfig& config = *given.config;
+    for (unsigned i = 0; config.attrs != nullptr && i < config.numAttrs; ++i) {
+      if (config.attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) return std::nullopt;
+    }
+    stream = config.hStream;
+  } else {
+    stream = given.hStream;
+  }
+  if (stream == nullptr) stream = is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  return PlainLaunch{given.f, stream};
+}
 
 template <CUpti_CallbackId Id, class Parameters, class Function>
 struct DriverHook;
@@ -30,6 +56,17 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
     if (listener == nullptr || std::exchange(is_in_hook, true)) return function(arguments...);
     const Parameters parameters{arguments...};
     HookedCall hooked{Id, &parameters, __builtin_return_address(0)};
+    if constexpr (is_one_kernels_launch<Parameters>) {
+      if (auto launch = plain_launch(parameters); launch && listener->enter_quickly(*launch))
+          [[likely]] {
+        hooked.result = function(arguments...);
+        listener->leave_quickly(*launch, hooked.result == CUDA_SUCCESS);
+        if (hooked.result != CUDA_SUCCESS && listener->enter(hooked)) [[unlikely]]
+          listener->leave(hooked);
+        is_in_hook = false;
+        return hooked.result;
+      }
+    }
     const bool is_heard = listener->enter(hooked);
     hooked.result = function(arguments...);
     if (is_heard) listener->leave(hooked);

@@ -13,6 +13,16 @@ struct HookedCall {
   CUresult result = CUDA_SUCCESS;
 };
 
+/// A kernel's launch that sets no L2 window.
+struct PlainLaunch {
+  CUfunction function = nullptr;
+  CUstream stream = nullptr;  ///< Never null.
+  // The listener keeps these for the end of the call.
+  CUcontext context = nullptr;
+  const char* name = nullptr;
+  Correlation correlation = 0;
+};
+
 class DriverListener {
  public:
   virtual ~DriverListener() = default;
@@ -20,6 +30,11 @@ class DriverListener {
   /// Returns whether `leave` is to follow. A call that is made within that one goes unheard.
   virtual bool enter(const HookedCall& call) noexcept = 0;
   virtual void leave(const HookedCall& call) noexcept = 0;
+
+  /// A short way for most launches, since the job's own code leaves ours cold in the processor's
+  /// caches. One that is refused here, or that fails, is heard as any other call too.
+  virtual bool enter_quickly(PlainLaunch& launch) noexcept = 0;
+  virtual void leave_quickly(const PlainLaunch& launch, bool has_succeeded) noexcept = 0;
 };
 
 /// Has the listener hear, for good and without CUPTI, of the calls that launch, copy, allocate,

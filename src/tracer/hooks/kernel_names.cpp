@@ -18,14 +18,22 @@ struct RecentName {
   std::uint32_t generation = 0;
 };
 
+/// Spares most launches the lock.
+RecentName& recent_name_at(const void* address) {
+  thread_local std::array<RecentName, 512> recent_names{};
+  return recent_names[scrambled(reinterpret_cast<std::uintptr_t>(address)) % recent_names.size()];
+}
+
 }  // namespace
+
+const char* KernelNames::recent_of_function(CUfunction function) const {
+  const RecentName& recent = recent_name_at(function);
+  return recent.address == function && recent.generation == generation_ ? recent.name : nullptr;
+}
 
 const char* KernelNames::find(const void* address, bool is_handle) {
   if (address == nullptr) return nullptr;
-  // Spares most launches the lock.
-  thread_local std::array<RecentName, 512> recent_names{};
-  RecentName& recent =
-      recent_names[scrambled(reinterpret_cast<std::uintptr_t>(address)) % recent_names.size()];
+  RecentName& recent = recent_name_at(address);
   const std::uint32_t generation = generation_;
   if (recent.address != address || recent.generation != generation)
     recent = {address, look_up(address, is_handle), generation};

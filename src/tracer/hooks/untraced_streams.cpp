@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tracer/guest.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -13,19 +15,25 @@ constexpr std::size_t max_untraced_streams = 256;
 void UntracedStreams::add(LaunchRing::Stream stream) {
   // Spares most launches the lock.
   thread_local std::pair<std::uintptr_t, std::uint64_t> last_added;
-  const std::pair now{stream.key, removals_.load()};
-  if (std::exchange(last_added, now) == now) return;
+  const std::pair now{stream.key, marks_.load()};
+  if (std::exchange(last_added, now) != now) shielded([&] { add_new(stream); });
+}
+
+void UntracedStreams::add_new(LaunchRing::Stream stream) {
   const std::lock_guard lock{mutex_};
   if (streams_.size() >= max_untraced_streams) stream.key = 0;
-  if (std::ranges::count(streams_, stream) == 0) streams_.push_back(stream);
+  std::erase_if(streams_, [&](const auto& each) { return each.first == stream; });
+  streams_.emplace_back(stream, marks_);
   is_empty_ = false;
 }
 
-void UntracedStreams::remove(LaunchRing::Stream stream) {
+void UntracedStreams::remove(LaunchRing::Stream stream, std::uint64_t mark) {
   if (is_empty_) return;
   const std::lock_guard lock{mutex_};
-  removals_ += std::erase_if(streams_, [&](const LaunchRing::Stream& each) {
-    return stream.key != 0 ? each.key == stream.key : each.context == stream.context;
+  std::erase_if(streams_, [&](const auto& each) {
+    const auto& [own, next_mark] = each;
+    return next_mark <= mark &&
+           (stream.key != 0 ? own.key == stream.key : own.context == stream.context);
   });
   is_empty_ = streams_.empty();
 }

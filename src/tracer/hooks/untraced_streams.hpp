@@ -13,17 +13,24 @@ class UntracedStreams {
  public:
   void add(LaunchRing::Stream stream);
 
-  /// The stream is idle, or has later work with a record. A key of 0 stands for all of a context.
-  void remove(LaunchRing::Stream stream);
+  /// Streams that are added from now on are later than the result.
+  std::uint64_t mark() { return is_empty_ ? 0 : marks_++; }
+
+  /// What the stream had at a mark is done, or has later work with a record behind it. A key of 0
+  /// stands for all of a context.
+  void remove(LaunchRing::Stream stream, std::uint64_t mark);
 
   bool is_empty() const { return is_empty_; }
 
  private:
+  [[gnu::cold, gnu::noinline]] void add_new(LaunchRing::Stream stream);
+
   std::atomic<bool> is_empty_ = true;
-  std::atomic<std::uint64_t> removals_ = 1;
+  std::atomic<std::uint64_t> marks_ = 1;
 
   std::mutex mutex_;
-  std::vector<LaunchRing::Stream> streams_;
+  /// Each with the first mark that comes after its last work.
+  std::vector<std::pair<LaunchRing::Stream, std::uint64_t>> streams_;
 };
 
 }  // namespace gpuwhy

@@ -52,9 +52,8 @@ void StackSampler::pause(bool paused) {
 bool StackSampler::wants(CallKind kind) const {
   // The clock's samples find Python inside the calls that block.
   const bool blocks = kind == CallKind::sync || kind == CallKind::allocation;
-  return kind == CallKind::launch || kind == CallKind::graph_launch ||
-         kind == CallKind::async_copy || kind == CallKind::blocking_copy ||
-         (blocks && python_ == nullptr);
+  return launches_kernels(kind) || kind == CallKind::async_copy ||
+         kind == CallKind::blocking_copy || (blocks && python_ == nullptr);
 }
 
 void StackSampler::on_call(CallKind kind, std::uintptr_t what, std::uint64_t grid,
@@ -67,8 +66,7 @@ void StackSampler::on_call(CallKind kind, std::uintptr_t what, std::uint64_t gri
   if (!paused_ && sample_new_context(kind, what, grid, correlation)) return;
   if (!wants(kind)) return;
   // A kernel that first runs between windows may be the one that faults.
-  const bool is_launch = kind == CallKind::launch || kind == CallKind::graph_launch;
-  if (paused_ && (!is_launch || tally_of(what).is_settled())) return;
+  if (paused_ && (!launches_kernels(kind) || tally_of(what).is_settled())) return;
   // One function serves all copies, so those need more samples.
   sample_some(what, correlation, kind == CallKind::launch && python_ != nullptr ? 2 : 16);
 }

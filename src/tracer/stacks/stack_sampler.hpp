@@ -22,8 +22,13 @@ class StackSampler {
 
   /// The calling thread enters a CUDA call. `what` tells kernels, or else functions, apart.
   void on_call(CallKind kind, std::uintptr_t what, std::uint64_t grid, Correlation correlation);
-  void on_return(Correlation correlation) {
-    if (python_ != nullptr) python_->mark_call(correlation, false);
+  void mark_call(Correlation correlation, bool is_inside) {
+    if (python_ != nullptr) python_->mark_call(correlation, is_inside);
+  }
+
+  /// Whether `mark_call` will do for that kernel's launch, from a thread that has made calls.
+  bool skips(const char* kernel) {
+    return paused_ && tally_of(reinterpret_cast<std::uintptr_t>(kernel)).is_settled();
   }
 
   /// Samples ever fewer of the calls that are alike in `what`, from within one.

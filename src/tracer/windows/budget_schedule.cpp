@@ -13,10 +13,10 @@ namespace {
 constexpr std::uint64_t steps_per_window = 6;
 constexpr double least_window_cost = 12.0 * millisecond;
 constexpr Nanos shortest_period = Nanos{1} << 24;
-constexpr Nanos longest_period = Nanos{1} << 42;
-/// Each attachment of CUPTI may leak about 90 KiB. With a period of this part of the time without
-/// change, a week has under 400.
-constexpr double periods_in_calm_time = 32;
+constexpr Nanos longest_period = Nanos{1} << 44;
+/// Each attachment of CUPTI leaves code of its own in the driver: 0.6 MiB on the GPU and 60 KiB on
+/// the host. With a period of this part of the time without change, a week has about 80.
+constexpr double periods_in_calm_time = 8;
 
 Nanos window_start_in(Nanos slot, Nanos period) {
   for (; period > shortest_period; period /= 2) {
@@ -50,7 +50,8 @@ std::uint64_t BudgetSchedule::window_launches() const {
 }
 
 void BudgetSchedule::account(const Moment& now) {
-  const double earned = budget_ * static_cast<double>(now.time - last_.time);
+  const double earned =
+      (on_ ? budget_ : window_budget()) * static_cast<double>(now.time - last_.time);
   const double spent = on_ ? cost_per_launch() * double(now.launches - last_.launches) : 0;
   // A window's least length is paid for by its period, so it leaves no debt.
   credit_ = std::clamp(credit_ + earned - spent, 0.0, first_credit);
@@ -106,9 +107,10 @@ Trigger BudgetSchedule::switched(bool on, const Moment& now) {
     }
     if (work_.traces_migrations) migrations_cost_ += migration_switch_cost;
     double wanted =
-        (cost_per_launch() * static_cast<double>(window_launches()) + migrations_cost_) / budget_;
+        (cost_per_launch() * static_cast<double>(window_launches()) + migrations_cost_) /
+        window_budget();
     if (work_.may_detach) {
-      wanted = std::max(wanted + attachment_cost / budget_,
+      wanted = std::max(wanted + attachment_cost / window_budget(),
                         double(now.time - calm_since_) / periods_in_calm_time);
     }
     const auto period = static_cast<Nanos>(std::bit_ceil(

@@ -25,10 +25,12 @@ class BudgetSchedule final : public Schedule {
   static constexpr double migration_cost = 4.0 * microsecond;
   /// Switching their records on held a job for this long on an H200.
   static constexpr double migration_switch_cost = 20.0 * millisecond;
-  /// On an H100, attaching CUPTI took 7 to 17 ms and detaching it 2 to 4 ms.
-  static constexpr double attachment_cost = 20.0 * millisecond;
+  /// On an H200, attaching CUPTI took 17 to 20 ms and detaching it 4 to 5 ms.
+  static constexpr double attachment_cost = 25.0 * millisecond;
   static constexpr double first_credit = 20'000 * launch_cost;
 
+  /// The hooks that stand in for CUPTI get the other half.
+  double window_budget() const { return work_.may_detach ? budget_ / 2 : budget_; }
   void account(const Moment& now);
   double graph_cost_per_launch() const;
   double cost_per_launch() const;

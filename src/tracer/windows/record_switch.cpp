@@ -19,6 +19,10 @@ constexpr std::uint64_t least_extra_launches = 8;
 constexpr std::uint64_t attempts_after_launches = 8;
 constexpr Nanos longest_extension = 200 * millisecond;
 
+/// A call that began before CUPTI was finalized must end before it is back. Else CUPTI writes to
+/// what it has freed.
+constexpr Nanos least_time_detached = 30 * millisecond;
+
 /// More than can begin between two flushes, at the shortest period of windows.
 constexpr std::size_t remembered_pauses = 16;
 
@@ -51,6 +55,18 @@ bool RecordSwitch::enter(CallKind kind, std::uintptr_t what, Correlation correla
   return true;
 }
 
+bool RecordSwitch::enter_quickly() {
+  if (!gate_.pass()) return false;
+  if (is_detached_ && (due_launches_ == Trigger::never || wire::now() < due_time_)) return true;
+  gate_.end_pass();
+  return false;
+}
+
+void RecordSwitch::leave_quickly(const char* kernel) {
+  if (kernel != nullptr) rhythm_.add(reinterpret_cast<std::uintptr_t>(kernel));
+  gate_.end_pass();
+}
+
 bool RecordSwitch::hold_while_attached() {
   const std::uint64_t seen = detaches_;
   const auto is_gone = [this, seen] { return is_detached_ || detaches_ != seen; };
@@ -70,7 +86,7 @@ void RecordSwitch::leave(CallKind kind, std::uintptr_t what, Correlation correla
   // Counted inside the gate, so that no switch comes between a launch and its count.
   const std::uint64_t launches = counts ? count_launch(kind, what, correlation) : 0;
   gate_.leave();
-  const bool may_switch = counts && (kind == CallKind::launch || kind == CallKind::graph_launch);
+  const bool may_switch = counts && launches_kernels(kind);
   if (may_switch && launches >= due_launches_ && wire::now() >= due_time_) switch_if_due(false);
   const bool has_waited = has_ended && (kind == CallKind::sync || kind == CallKind::blocking_copy);
   if (has_waited && may_detach() && state_ == State::on && rhythm_.launches() >= due_launches_)
@@ -85,15 +101,16 @@ std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
   }
   if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
   // A copy is the runtime's call to CUPTI, and the driver's to a hook.
-  const bool is_named = kind == CallKind::launch || kind == CallKind::graph_launch;
-  return rhythm_.add(is_named || attachment_ == nullptr ? what : 1);
+  return rhythm_.add(launches_kernels(kind) || attachment_ == nullptr ? what : 1);
 }
 
 void RecordSwitch::switch_if_due(bool after_wait) {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock || rhythm_.launches() < due_launches_ || wire::now() < due_time_) return;
   if (state_ == State::on && may_detach() && extend_or_detach(after_wait)) return;
-  if (after_wait || (is_detached_ && !attachment_->can_change()) || !close_gate()) return;
+  if (after_wait || (is_detached_ && !attachment_->can_change())) return;
+  if (is_detached_ && !attachment_->has_room()) return arm(schedule_->switched(false, now()));
+  if (!close_gate()) return;
   if (is_detached_ && !attachment_->can_change()) return gate_.open();
   switch_records();
 }
@@ -114,29 +131,33 @@ bool RecordSwitch::extend_or_detach(bool after_wait) {
   const std::uint64_t extra = rhythm_.launches() - own.first_launch;
   if (!after_wait && extra < own.next_attempt) return true;
   own.next_attempt = extra + most / attempts_after_launches;
-  const bool has_looked = detach_if_idle();
-  if (is_detached_) return true;
+  const Attachment::Outcome outcome = detach_if_idle();
+  if (outcome == Attachment::Outcome::detached) return true;
   // The idle moment may just have been missed.
-  const bool starts_again = !has_looked && wire::now() < own.start + longest_extension;
+  const bool starts_again =
+      outcome == Attachment::Outcome::unknown && wire::now() < own.start + longest_extension;
   extension_ = starts_again ? Extension{own.start, rhythm_.launches()} : own;
   return starts_again || extra < most;
 }
 
 /// Records stay on to the last, so that no graph runs between their end and CUPTI's.
-bool RecordSwitch::detach_if_idle() {
-  if (!attachment_->can_change() || !close_gate()) return false;
+Attachment::Outcome RecordSwitch::detach_if_idle() {
+  auto outcome = Attachment::Outcome::unknown;
+  if (!attachment_->can_change() || !close_gate()) return outcome;
   const Moment moment = now();
-  bool has_looked = false;
   shielded([&] {
-    has_looked = attachment_->detach_if_idle([&] {
+    outcome = attachment_->detach_if_idle([&] {
       change_to(State::off, moment);
       ++detaches_;
       is_detached_ = true;
     });
   });
   gate_.open();
-  if (is_detached_) arm(schedule_->switched(false, now()));
-  return has_looked;
+  if (is_detached_) {
+    retry_at_ = wire::now() + least_time_detached;
+    arm(schedule_->switched(false, now()));
+  }
+  return outcome;
 }
 
 /// Opens the gate, which must be closed.
@@ -145,8 +166,7 @@ void RecordSwitch::switch_records() {
   CUptiResult result = CUPTI_SUCCESS;
   if (is_detached_.exchange(false)) {
     is_detached_ = !attachment_->attach_again();
-    result = is_detached_ ? CUPTI_ERROR_NOT_INITIALIZED : kinds_.claim();
-    if (result == CUPTI_SUCCESS) kinds_.probe();
+    if (is_detached_) result = CUPTI_ERROR_NOT_INITIALIZED;
   } else if (state_ == State::lent) {
     std::exchange(prepare_reclaim_, {})();
     result = kinds_.claim();
@@ -158,6 +178,7 @@ void RecordSwitch::switch_records() {
     schedule_ = std::make_unique<Schedule>();
   } else {
     change_to(on ? State::on : State::off, now());
+    if (!on) has_paused_ = true;
   }
   gate_.open();
   arm(schedule_->switched(on, now()));
@@ -171,13 +192,12 @@ void RecordSwitch::keep_attached() {
     gate_.close(std::chrono::milliseconds{100});
     switch_records();
   }
-  must_stay_attached_ = true;
+  must_stay_attached_ = is_shared_ = true;
 }
 
 void RecordSwitch::change_to(State next, const Moment& moment) {
   extension_.reset();
   if (state_ == State::on) {
-    ++ended_windows_;
     last_traced_ = last_launch_;
     paused_ = moment;
     if (last_pauses_.size() == remembered_pauses) last_pauses_.erase(last_pauses_.begin());
@@ -285,7 +305,7 @@ void RecordSwitch::lend() {
   change_to(State::lent, now());
   gate_.open();
   // It would be given any buffer of ours that came back later.
-  kinds_.cupti.flush_all(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  kinds_.flush(true);
 }
 
 void RecordSwitch::reclaim(std::function<void()> prepare) {

@@ -8,6 +8,7 @@
 
 #include "model/interval.hpp"
 #include "tracer/cupti/record_kinds.hpp"
+#include "tracer/hooks/cupti_entry.hpp"
 #include "tracer/stacks/stack_sampler.hpp"
 #include "tracer/windows/attachment.hpp"
 #include "tracer/windows/call_gate.hpp"
@@ -30,6 +31,10 @@ class RecordSwitch {
   bool enter(CallKind kind, std::uintptr_t what, Correlation correlation);
   void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
 
+  /// The same for a kernel's launch, if CUPTI is gone and not due back. `kernel` is null for none.
+  bool enter_quickly();
+  void leave_quickly(const char* kernel);
+
   /// From now on a window ends by detaching CUPTI, if the GPU falls idle about then.
   void detach_with(Attachment& attachment) { attachment_ = &attachment; }
   /// Brings CUPTI back if it is gone, and never detaches it again.
@@ -40,7 +45,10 @@ class RecordSwitch {
   State state() const { return state_; }
   bool is_detached() const { return is_detached_; }
   std::uint64_t detaches() const { return detaches_; }
-  std::uint64_t ended_windows() const { return ended_windows_; }
+  /// Whether CUPTI is kept attached for the job's own profiler.
+  bool is_shared() const { return is_shared_; }
+  /// Whether records have ever been switched off with CUPTI attached, to save their cost.
+  bool has_paused() const { return has_paused_; }
   CallGate& gate() { return gate_; }
   std::uint64_t launches() const { return rhythm_.launches(); }
   int threads_in_cuda() const { return gate_.threads_inside(); }
@@ -83,13 +91,14 @@ class RecordSwitch {
 
   Moment now() const;
   std::uint64_t count_launch(CallKind kind, std::uintptr_t what, Correlation correlation);
-  bool may_detach() const { return attachment_ != nullptr && !must_stay_attached_; }
+  bool may_detach() const {
+    return attachment_ != nullptr && !must_stay_attached_ && cupti_entry::is_guarded();
+  }
   void switch_if_due(bool after_wait);
   bool close_gate();
   void switch_records();
   bool extend_or_detach(bool after_wait);
-  /// False if it could not find out.
-  bool detach_if_idle();
+  Attachment::Outcome detach_if_idle();
   void change_to(State next, const Moment& moment);
   void close_pause(const Moment& moment);
   void arm(const Trigger& trigger);
@@ -107,8 +116,9 @@ class RecordSwitch {
   Attachment* attachment_ = nullptr;
   std::atomic<bool> is_detached_ = false;
   std::atomic<bool> must_stay_attached_ = false;
+  std::atomic<bool> is_shared_ = false;
+  std::atomic<bool> has_paused_ = false;
   std::atomic<std::uint64_t> detaches_ = 0;
-  std::atomic<std::uint64_t> ended_windows_ = 0;
 
   /// Detaching calls back, for the last records.
   std::recursive_mutex mutex_;

@@ -2,7 +2,8 @@
 // FAKE_CUPTI_REFUSE_KIND names an activity kind, by number, that cannot be enabled.
 // FAKE_CUPTI_BUSY_PAGES=1 moves a page while the records of that are being switched on.
 // FAKE_CUPTI_WSL=1 gives it the clock that it has there. A kernel named `fatal` shuts it down.
-// It prints `finalized` when it is, and then forgets its names and starts its ids again.
+// With FAKE_CUPTI_TELLS=1 it prints `finalized` when it is. It then forgets its names, starts its
+// ids again, drops one record, and makes no more records of single calls.
 
 #include <pthread.h>
 #include <unistd.h>
@@ -33,6 +34,9 @@ std::atomic<CUpti_CallbackFunc> subscriber = nullptr;
 void* subscriber_data = nullptr;
 std::atomic<pid_t> initialised_in = 0;
 std::atomic<bool> is_finalized = false;
+std::atomic<bool> was_finalized = false;
+std::atomic<int> own_dropped_records = 0;
+std::atomic<int> threads_inside = 0;
 std::atomic<bool> has_replayed_untraced_graph = false;
 thread_local bool in_exit_callback = false;
 
@@ -75,13 +79,13 @@ void on_resource(CUpti_CallbackIdResource id) {
   notify(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
 }
 
-void on_call(const Call& call, CUpti_ApiCallbackSite site) {
-  // Null for a call that began unseen.
-  thread_local std::vector<Life*> open_calls;
+void hear_call(const Call& call, CUpti_ApiCallbackSite site) {
+  // Null for a call that began unseen. A thread may pass CUPTI by at either end of a call.
+  thread_local std::map<const Call*, Life*> open_calls;
   const bool is_seen = !is_finalized && callback_enabled.at(call.domain).at(call.id);
-  if (site == CUPTI_API_ENTER) open_calls.push_back(is_seen ? life.load() : nullptr);
-  Life* const began_in = open_calls.back();
-  if (site == CUPTI_API_EXIT) open_calls.pop_back();
+  if (site == CUPTI_API_ENTER) open_calls[&call] = is_seen ? life.load() : nullptr;
+  Life* const began_in = open_calls[&call];
+  if (site == CUPTI_API_EXIT) open_calls.erase(&call);
   CUdevice device = 0;
   cuCtxGetDevice(&device);
   const CUpti_CallbackData data{.callbackSite = site,
@@ -104,12 +108,19 @@ void on_call(const Call& call, CUpti_ApiCallbackSite site) {
   if (call.nested) return;
   const auto kind = call.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME
                                                                : CUPTI_ACTIVITY_KIND_DRIVER;
-  if (site == CUPTI_API_EXIT && (kind_enabled.at(kind) || call_enabled[call.domain][call.id])) {
+  if (site == CUPTI_API_EXIT &&
+      (kind_enabled.at(kind) || (call_enabled[call.domain][call.id] && !was_finalized))) {
     const CUpti_ActivityAPI record{
         kind,        call.id,         call.start, now(), static_cast<std::uint32_t>(getpid()),
         thread_id(), call.correlation};
     buffers.add(&record);
   }
+}
+
+void on_call(const Call& call, CUpti_ApiCallbackSite site) {
+  ++threads_inside;
+  hear_call(call, site);
+  --threads_inside;
 }
 
 template <class Record>
@@ -343,7 +354,9 @@ CUptiResult cuptiFinalize() {
   expect(fake_cuda_is_idle(), "finalizing would wait for the GPU");
   expect(!fake_cuda_is_capturing(), "finalized during a capture");
   expect(!has_replayed_untraced_graph, "a graph that ran with records off would now fail");
-  is_finalized = true;
+  expect(threads_inside == 1, "finalizing would free the state of another thread");
+  is_finalized = was_finalized = true;
+  ++own_dropped_records;
   stop_everything();
   switch_off(callback_enabled);
   clients_clock = nullptr;
@@ -352,7 +365,7 @@ CUptiResult cuptiFinalize() {
   const std::lock_guard lock{past.mutex};
   for (auto& [kernel, name] : past.names) std::ranges::fill(name, '?');
   fake_cuda_restart_correlations();
-  std::puts("finalized");
+  if (setting("FAKE_CUPTI_TELLS", 0) != 0) std::puts("finalized");
   return CUPTI_SUCCESS;
 }
 
@@ -397,7 +410,7 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used,
 }
 
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, std::uint32_t, std::size_t* dropped) {
-  *dropped = buffers.take_dropped();
+  *dropped = buffers.take_dropped() + own_dropped_records.exchange(0);
   return CUPTI_SUCCESS;
 }
 

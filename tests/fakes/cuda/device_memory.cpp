@@ -15,12 +15,17 @@ namespace {
 std::mutex blocks_mutex;
 auto& blocks = *new std::map<int, std::uint64_t>;
 
+std::uint64_t capacity() { return std::uint64_t(setting("FAKE_CUDA_MEMORY_MIB", 81920)) << 20; }
+
+std::uint64_t taken() {
+  const auto sizes = std::views::values(blocks);
+  return std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0});
+}
+
 /// The lowest free number, since real addresses are used again too. 0 if there is no room.
 int take_block(std::uint64_t bytes) {
   const std::lock_guard lock{blocks_mutex};
-  const auto sizes = std::views::values(blocks);
-  const std::uint64_t capacity = std::uint64_t(setting("FAKE_CUDA_MEMORY_MIB", 81920)) << 20;
-  if (std::accumulate(sizes.begin(), sizes.end(), bytes) > capacity) return 0;
+  if (taken() + bytes > capacity()) return 0;
   int block = 1;
   while (!blocks.try_emplace(block, bytes).second) ++block;
   return block;
@@ -65,6 +70,13 @@ void fake_cuda_free(int block) {
     report_block(block, freed.mapped(), true);
   });
   cuMemFree(address_of(block));
+}
+
+CUresult cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
+  const std::lock_guard lock{blocks_mutex};
+  *total = capacity();
+  *free = capacity() - taken();
+  return CUDA_SUCCESS;
 }
 
 void fake_cuda_fail_to_pin() {

@@ -29,7 +29,8 @@ def train():
 
 
 def count_up(done):
-    with torch.cuda.stream(torch.cuda.Stream()):
+    # Streams come from a pool for each priority, and a capture must not get this one.
+    with torch.cuda.stream(torch.cuda.Stream(priority=-1)):
         total, expected = torch.zeros(1, dtype=torch.int64, device="cuda"), 0
         while running():
             for _ in range(5000):
