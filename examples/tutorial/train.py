@@ -1,44 +1,21 @@
-"""Trains an image classifier, with three faults at once."""
+"""Trains DistilGPT-2 with Hugging Face's Trainer and its defaults, on random tokens."""
 
-import time
+import tempfile
 
 import torch
-from torch.utils.data import DataLoader, Dataset
-from torchvision import models, transforms
+from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
 
-STEPS, BATCH = 50, 128
+config = GPT2Config(n_layer=6, vocab_size=50257)
+model = GPT2LMHeadModel(config)
+tokens = torch.randint(50257, (1280, 512))
+texts = torch.utils.data.StackDataset(input_ids=tokens, labels=tokens)
 
-
-class Photos(Dataset[tuple[torch.Tensor, int]]):
-    def __init__(self) -> None:
-        self.photo = transforms.ToPILImage()(torch.rand(3, 256, 320))
-        self.augment = transforms.Compose(
-            [transforms.RandomResizedCrop(224), transforms.PILToTensor()]
-        )
-
-    def __len__(self) -> int:
-        return STEPS * BATCH
-
-    def __getitem__(self, index: int) -> tuple[torch.Tensor, int]:
-        return self.augment(self.photo), index % 10
-
-
-loader = DataLoader(Photos(), batch_size=BATCH, pin_memory=True)
-with torch.device("cuda"):
-    model = models.vit_b_32(num_classes=10)
-optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
-
-correct = 0
-for step, (images, labels) in enumerate(loader):
-    if step == 10:
-        started = time.perf_counter()
-    images = images.cuda(non_blocking=True) / 255
-    labels = labels.cuda(non_blocking=True)
-    scores = model(images)
-    torch.nn.functional.cross_entropy(scores, labels).backward()
-    optimizer.step()
-    optimizer.zero_grad()
-    for row, label in zip(scores, labels):
-        correct += (row.argmax() == label).item()
-
-print(f"{correct} right, {(time.perf_counter() - started) / (STEPS - 10) * 1000:.1f} ms a step")
+settings = TrainingArguments(
+    output_dir=tempfile.gettempdir(),
+    per_device_train_batch_size=32,
+    num_train_epochs=1,
+    save_strategy="no",
+    report_to=[],
+)
+result = Trainer(model, settings, train_dataset=texts).train()
+print(result.metrics["train_steps_per_second"], "steps a second")

@@ -1,7 +1,7 @@
 #include "analysis/evaluation_time.hpp"
 
+#include "analysis/segment/queued_work.hpp"
 #include "analysis/segment/step_times.hpp"
-#include "model/call_kind.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -29,23 +29,6 @@ bool are_told_apart(std::span<const Evaluation> all) {
   return outside > 0 && count / inside + (count - 1) / outside <= most_changes_a_sample;
 }
 
-/// For how long the GPU went on with what was launched before the evaluation was first seen.
-double queued_ns(const EventSource& source, Lane lane, const Evaluation& evaluation) {
-  const Nanos seen = evaluation.first_sample;
-  std::optional<Correlation> last;
-  for (Cursor calls{source.rows<HostCall>({seen - second, seen})};
-       const HostCall* call = calls.next();) {
-    if (call->process == lane.first && submits_work(call->kind)) last = call->correlation;
-  }
-  Nanos until = seen;
-  for (Cursor ops{source.rows<GpuOp>({seen, evaluation.time.end})}; const GpuOp* op = ops.next();) {
-    if (lane_of(*op) != lane || op->correlation == 0) continue;
-    if (!last || is_later(op->correlation, *last)) break;
-    until = std::max(until, op->start);
-  }
-  return double(until - seen);
-}
-
 /// The host may be far ahead, and then begins an evaluation by waiting for the training before it.
 /// This is the share of that wait, if a trace window shows it.
 std::optional<double> waiting_share_in(const EventSource& source, const Plan& plan,
@@ -54,8 +37,10 @@ std::optional<double> waiting_share_in(const EventSource& source, const Plan& pl
   std::vector<double> shares;
   for (const Evaluation& each : all) {
     if (shares.size() == most_read) break;
-    if (!each.is_thinned && !plan.holes.contains(each.first_sample))
-      shares.push_back(queued_ns(source, plan.lead, each) / double(each.time.length()));
+    if (each.is_thinned || plan.holes.contains(each.first_sample)) continue;
+    const Interval seen{each.first_sample, each.time.end};
+    const Nanos until = end_of_queued_work(source, plan.lead.first, plan.lead.second, seen);
+    shares.push_back(double(until - seen.start) / double(each.time.length()));
   }
   return shares.empty() ? std::nullopt : std::optional{quantile(shares, 0.5)};
 }

@@ -51,15 +51,28 @@ void append(std::vector<Part>& parts, const Part& next, Nanos shortest = 0,
   last->steps += last->loop == next.loop ? next.steps : 0;
 }
 
-/// Those that no trace window shows, and that lie between two windows of training.
+/// Those that no trace window shows, amid training.
 void add_untraced_evaluations(const Plan& plan, const Survey& survey, double step_ns,
-                              std::vector<Part>& parts) {
+                              const SweptGpu& swept, std::vector<Part>& parts) {
+  const auto traced = std::ranges::find_if(
+      plan.segments, [](const Segment& each) { return each.is_evaluation && each.is_timed; });
+  Part like{"evaluation"};
+  double steps_per_ns = 0;
+  if (traced != plan.segments.end()) {
+    like = {like.kind, {}, traced->loop, traced->process};
+    if (swept.loop_places.contains(like.loop)) like.where = swept.loop_places.at(like.loop);
+    steps_per_ns = 1 / (time_steps(plan, like.loop).median_s * second);
+  }
   for (const Segment& each : plan.segments) {
     if (!each.is_between_windows || each.loop == no_loop || !survey.loops[each.loop].trains())
       continue;
     for (const Evaluation& one : survey.stalls[each.process].evaluations.during(each.time)) {
-      if (!one.is_thinned && one.time.within(each.time) == one.time && is_stall(one.ns, step_ns))
-        parts.push_back({"evaluation", one.time});
+      like.time = one.time.within(each.time);
+      like.steps = steps_per_ns * double(like.time.length());
+      const bool is_whole = like.time == one.time || like.loop != no_loop;
+      if (!one.is_thinned && is_whole &&
+          one.ns > (like.loop != no_loop ? step_ns : stall_factor * step_ns))
+        parts.push_back(like);
     }
   }
 }
@@ -91,7 +104,7 @@ std::vector<Part> interruptions(const Plan& plan, const SweptGpu& swept, const S
       add(stall.cause, stall.time, places[stall.cause]);
     }
   }
-  add_untraced_evaluations(plan, survey, step_ns, parts);
+  add_untraced_evaluations(plan, survey, step_ns, swept, parts);
   if (const Interval hang = survey.ending.silence; survey.ending.is_hang()) {
     std::erase_if(parts, [&](const Part& part) { return part.time.end > hang.start + second; });
     parts.push_back({"hang", {std::max(hang.start, swept.span.end), max_time}});
@@ -166,7 +179,8 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
               each.steps};
     // The work may have changed at any time between two windows that differ.
     const bool changes = each.is_between_windows && &each != &plan.segments.front() &&
-                         &each != &plan.segments.back() && (&each)[-1].loop != (&each)[1].loop;
+                         &each != &plan.segments.back() && (&each)[-1].loop != (&each)[1].loop &&
+                         !(&each)[-1].is_evaluation && !(&each)[1].is_evaluation;
     if (each.is_startup || changes ||
         (each.loop == no_loop && !each.is_between_windows && 10 * traced < each.ns())) {
       part = {.kind = each.is_startup ? "startup" : "untraced",

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from test_frameworks import PYTHON, is_installed
 
-JOBS = Path(__file__).with_name("programs") / "failures.py"
+JOBS = "failures.py"
+FILES = {JOBS: (Path(__file__).with_name("programs") / JOBS).read_text()}
 ON_ONE_GPU = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "GLOO_SOCKET_IFNAME": "lo"}
 
 
@@ -43,9 +44,9 @@ def failure_of(job, record_property, name):
 )
 def test_out_of_memory(run, start, record_property, name, words):
     if name == "neighbour":
-        start(PYTHON, JOBS, "hoard", limit_s=120).wait_until_ready()
+        start(PYTHON, JOBS, "hoard", files=FILES, limit_s=120).wait_until_ready()
     variables = {"PYTORCH_CUDA_ALLOC_CONF": f"expandable_segments:{name == 'expandable'}"}
-    job = run(PYTHON, JOBS, name, limit_s=90, variables=variables)
+    job = run(PYTHON, JOBS, name, files=FILES, limit_s=90, variables=variables)
     failure, report = failure_of(job, record_property, name)
     assert failure["kind"] == "out-of-memory" and words in failure["evidence"]
     assert "OutOfMemoryError" in job.stderr
@@ -63,7 +64,7 @@ def test_out_of_memory(run, start, record_property, name, words):
     [("address", "illegal memory access"), ("token", "assert"), ("replay", "assert")],
 )
 def test_gpu_fault(run, record_property, name, words):
-    failure, _ = failure_of(run(PYTHON, JOBS, name, limit_s=90), record_property, name)
+    failure, _ = failure_of(run(PYTHON, JOBS, name, files=FILES, limit_s=90), record_property, name)
     assert failure["kind"] == "gpu-fault" and words in failure["title"]
     assert is_line_of(name, failure["kernels"][0])
     assert name == "token" or is_line_of(name, failure)
@@ -77,7 +78,9 @@ def test_hang(run, record_property, name):
     launcher = [*torchrun, "--nproc-per-node=2"] if name in ("gloo", "nccl") else []
     # The default limit grows with a pause, such as that in which the ranks connect.
     flags = ["--on-hang", "exit", *(["--hang-after", "30"] if launcher or name == "spin" else [])]
-    job = run(PYTHON, *launcher, JOBS, name, flags=flags, limit_s=150, variables=ON_ONE_GPU)
+    job = run(
+        PYTHON, *launcher, JOBS, name, flags=flags, files=FILES, limit_s=150, variables=ON_ONE_GPU
+    )
     failure, _ = failure_of(job, record_property, name)
     assert failure["kind"] == "hang" and is_line_of(name, failure)
     assert float(re.search(r"The job hangs: .* for ([\d.]+) s", job.stderr)[1]) <= 35
@@ -86,5 +89,5 @@ def test_hang(run, record_property, name):
 
 @pytest.mark.parametrize("name", ["caught", "computes"])
 def test_look_alikes_are_no_failure(run, name):
-    job = run(PYTHON, JOBS, name, flags=["--on-hang", "exit"], limit_s=120)
+    job = run(PYTHON, JOBS, name, flags=["--on-hang", "exit"], files=FILES, limit_s=120)
     assert job.report(status=1)["failure"] is None

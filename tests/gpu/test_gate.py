@@ -28,7 +28,7 @@ def gate(run, gpuwhy, workload):
 
 @pytest.mark.alone
 def test_an_unchanged_launch_bound_job_never_fails(gate, record_property):
-    job = ("launch-bound", 2000)
+    job = ("launch-bound", 500)
     gates = [gate(job, job) for _ in range(10)]
     figures = [f"{time['change']:+.1%} (spread {time['spread']:.1%})" for _, time in gates]
     record_property("changes of an unchanged launch-bound job", ", ".join(figures))

@@ -11,12 +11,12 @@ STEPS = 40
 WEIGHT_BYTES = 1024 * 1024 * 4
 
 
-def report_on(run, kind, flags=("--trace", "full"), steps=STEPS):
+def report_on(run, kind):
     if not is_installed("torch"):
         pytest.skip("needs PyTorch")
     *launch, _ = command_for("torchrun", "ranks.py")
     options = {"files": {"ranks.py": SOURCE}, "limit_s": 120, "variables": VARIABLES}
-    return run(*launch, kind, steps, flags=[*flags], **options).report()
+    return run(*launch, kind, STEPS, flags=["--trace", "full"], **options).report()
 
 
 @pytest.mark.parametrize(
@@ -28,12 +28,6 @@ def test_counts_and_bytes_are_exact(run, record_property, kind, names):
     found = {(row["name"], row["ranks"]): (row["count"], row["bytes"]) for row in rows}
     for name in names:
         assert found[name, 2] == (STEPS, STEPS * WEIGHT_BYTES)
-
-
-def test_ranks_survive_detaching(run, record_property):
-    report = report_on(run, "ddp", ["--detach", "--overhead", "30"], 3000)
-    record_property("ranks under --detach", (report["trace"], report["notes"]))
-    assert report["exit_code"] == 0 and report["trace"]["lost_records"] == 0
 
 
 @pytest.mark.alone

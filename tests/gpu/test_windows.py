@@ -1,13 +1,17 @@
 """Switching the tracer, and a long trace."""
 
+import itertools
+import json
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from card import kernel, only_gpu
 from conftest import HERE, PREFIX
-from test_frameworks import PYTHON, VARIABLES, is_installed
+from test_frameworks import PYTHON, VARIABLES, command_for, is_installed
+from test_streams import DUMP, compiled
 
 JOB = [PYTHON, HERE / "programs" / "windows.py"]
 OPTIONS = {"limit_s": 150, "variables": VARIABLES}
@@ -30,25 +34,45 @@ def restless_run(gpuwhy, tmp_path):
     return [tmp_path / "bin" / "gpuwhy", "run", "--report", "report.json"]
 
 
+def attachments_in(recording):
+    """Each attachment of CUPTI skips some thousands of correlation ids."""
+    ops = json.loads(subprocess.check_output([DUMP, recording]))["ops"]
+    ids = sorted(op["correlation"] for op in ops)
+    return sum(later - earlier > 8000 for earlier, later in itertools.pairwise(ids))
+
+
 @pytest.mark.alone
-def test_jobs_survive_detaching(start, restless_run, record_property):
-    modes = ("train", "threads", "capture", "replay", "capture_beside")
-    jobs = {mode: start(*restless_run, "--detach", *JOB, mode, 18, **OPTIONS) for mode in modes}
-    results = {}
-    for mode, job in jobs.items():
-        notes = [note["text"] for note in job.report()["notes"] if note["id"] == "stays-attached"]
-        switches = int(re.search(r"(\d+) switches", job.stderr)[1])
-        results[mode] = (switches, job.report()["trace"]["lost_records"], notes)
-        record_property(f"switches, lost records and notes under {mode}", results[mode])
-        record_property(f"peak RSS under {mode}", job.report()["peak_rss_bytes"])
+def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
+    """Each job checks its own results. GPUWHY_STRESS_S sets for how long."""
+    seconds = int(os.environ.get("GPUWHY_STRESS_S", "18"))
+    threads = compiled(scratch, HERE / "programs" / "threads.cu")
+    *torchrun, _ = command_for("torchrun", "")
+    modes = ("train", "capture", "compiled", "threads", "replay", "capture_beside")
+    commands = {
+        **{mode: [*JOB, mode, seconds] for mode in modes},
+        **{f"4 threads, {i}": [threads, 4, seconds] for i in range(6)},
+        "4 threads with graphs": [threads, 4, seconds, "graphs"],
+        "graphs": [threads, 1, seconds, "graphs"],
+        "late ranks": [*torchrun, HERE / "programs" / "ranks.py", "turns", 4 * seconds],
+    }
+    options = {**OPTIONS, "limit_s": seconds + 60}
+    jobs = {
+        name: start(*restless_run, "-o", "job.gpuwhy", *command, **options)
+        for name, command in commands.items()
+    }
+    counts = {}
+    for name, job in jobs.items():
+        counts[name] = attachments_in(job.finish().folder / "job.gpuwhy")
+        record_property(f"status and attachments under {name}", (job.status, counts[name]))
+    for name, job in jobs.items():
+        assert job.report()["trace"]["lost_records"] == 0, name
     # The others are seldom idle at the end of so short a window.
-    for mode in ("train", "capture"):
-        assert results[mode][0] >= 200 and results[mode][1:] == (0, [])
+    assert min(counts[name] for name in ("train", "4 threads, 0", "graphs")) >= 3 * seconds
 
 
 @pytest.mark.alone
 def test_jobs_survive_100000_switches(start, restless_run, record_property):
-    run = [*restless_run, *JOB]
+    run = [*restless_run, "--no-detach", *JOB]
     jobs = {
         mode: start(*run, mode, 18, **OPTIONS) for mode in ("train", "threads", "capture", "replay")
     }

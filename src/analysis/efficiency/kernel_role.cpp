@@ -57,6 +57,13 @@ KernelRole role_of_kernel(std::string_view name, std::string_view title) {
              : other;
 }
 
+/// cuDNN's, or PyTorch's own, which it uses for bfloat16.
+bool is_channels_first_norm(std::string_view title) {
+  return has_any_part(
+      title, {"_1C11_", "batch_norm_backward_kernel", "batch_norm_collect_statistics_kernel",
+              "batch_norm_transform_input_kernel"});
+}
+
 /// These libraries and compilers name their matrix work as such.
 bool has_known_maker(std::string_view name, std::string_view title) {
   constexpr std::string_view prefixes[] = {"triton_poi", "triton_red", "triton_per", "triton_for",
@@ -95,10 +102,13 @@ KernelTraits traits_of_kernel(std::string_view name) {
   const KernelClass kind = classify_kernel(name);
   if (kind == KernelClass::communication) return {};
   const std::string title = kernel_title(name);
-  KernelTraits traits{.role = role_of_kernel(name, title),
-                      .needs_nchw = contains(name, "GroupNorm"),
-                      .is_plain = kind == KernelClass::plain_matrix_math,
-                      .is_nchw = contains(title, "_1C11_")};
+  KernelTraits traits{
+      .role = role_of_kernel(name, title),
+      .needs_nchw = contains(name, "GroupNorm"),
+      .is_plain = kind == KernelClass::plain_matrix_math,
+      .is_nchw = is_channels_first_norm(title),
+      .is_copy = contains(name, "direct_copy_kernel"),
+      .is_scalar = title.starts_with("elementwise_kernel") || title.starts_with("unrolled_")};
   // nvjet has a letter for each type, and "s" for float32.
   traits.is_narrow =
       has_any_part(name, {"half", "Half", "loat16", "f16", "fp16", "_h884", "_h1688", "_h16816",

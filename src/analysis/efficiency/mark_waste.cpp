@@ -73,6 +73,15 @@ void mark_attention(Kernels all) {
           set_waste(kernel, WasteKind::attention, is_product(kernel) || &kernel == &middle ? 1 : 0,
                     is_product(kernel) ? 0.5 : 0);
         }
+        // A product needs its heads in one piece, whereas a fused kernel takes any strides.
+        const auto mark_copies = [](auto&& beside) {
+          for (const StreamKernel& kernel : beside) {
+            if (!kernel.traits.is_copy) break;
+            set_waste(kernel, WasteKind::attention, 1, 0);
+          }
+        };
+        mark_copies(all.first(first - side) | std::views::reverse);
+        mark_copies(all.subspan(end + side));
       });
 }
 
@@ -141,7 +150,13 @@ void mark_chain(Kernels chain) {
   const std::size_t cautious = std::max<std::size_t>(2, longest.size() / 4);
   const std::size_t hopeful = std::max<std::size_t>(has_normalization ? 0 : 1, longest.size() / 8);
   for (std::size_t i = 0; i < longest.size(); ++i)
-    set_waste(*longest[i], WasteKind::elementwise, i < cautious ? 1 : 0, i < hopeful ? 1 : 0);
+    set_waste(*longest[i], WasteKind::elementwise, i < cautious ? 1 : 0, 0);
+  // At best it does so at the full bandwidth.
+  std::stable_partition(longest.begin(),
+                        longest.begin() + std::ptrdiff_t(std::min(cautious, longest.size())),
+                        [](const StreamKernel* kernel) { return !kernel->traits.is_scalar; });
+  for (const StreamKernel* kernel : longest | std::views::take(hopeful))
+    kernel->waste->hopeful_left = 1;
 }
 
 /// The kernels of a loop over tensors that starts with the first, or 0. Fusing it saves few bytes.

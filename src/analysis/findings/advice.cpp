@@ -38,9 +38,11 @@ bool holds(const Condition& condition, const std::optional<Setting>& setting) {
          condition.values.starts_with('!');
 }
 
-bool is_at(const FrameRule& rule, const Cost& cost, const Catalog& code) {
-  return rule.path.empty() ||
-         cost.blame.share([&](StackId stack) { return frame_matches(rule, stack, code); }) > 0.5;
+bool is_at(const AdviceRule& rule, const Cost& cost, const Catalog& code) {
+  const auto is_at_frame = [&](StackId stack) { return frame_matches(rule.at, stack, code); };
+  const auto is_above = [&](StackId stack) { return frame_matches(rule.under, stack, code); };
+  return (rule.at.path.empty() || cost.blame.share(is_at_frame) > 0.5) &&
+         (rule.under.path.empty() || cost.blame.share_under(is_above, code) > 0.5);
 }
 
 bool contradicts_another(const AdviceRule& rule, const Framework& framework, const Summary& run) {
@@ -74,7 +76,7 @@ void advise(const Summary& run, const Cost& cost, Finding& finding, AdviceOption
     std::vector<std::string> sentences;
     bool knows_settings = false;
     for (const AdviceRule& rule : framework->advice) {
-      if (rule.finding != finding.id || !is_at(rule.at, cost, run.code.catalog())) continue;
+      if (rule.finding != finding.id || !is_at(rule, cost, run.code.catalog())) continue;
       const std::optional<Setting> setting = setting_in_force(run, cost, rule.about.setting);
       knows_settings |= setting && !rule.needs_memory;
       if (!holds(rule.about, setting) ||

@@ -14,6 +14,9 @@ std::optional<Diagnosis> find_pageable_copies(const Summary& run) {
       copies_are_of(run, Activity::checkpoint) || copies_are_of(run, Activity::logging))
     return std::nullopt;
   const double lost_ns = copies.ns + staging.recurring_ns();
+  // Such as a model that is moved back to the host once it is trained.
+  const bool is_beside_steps = copies.steps == 0 && run.lead() != nullptr && run.lead()->steps;
+  if (is_beside_steps && lost_ns < second) return std::nullopt;
   const Place place = run.place_of(copies);
   Diagnosis found{
       {"pageable-copy", "Copies go through pageable memory",

@@ -25,7 +25,11 @@ std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, co
         fmt::format("One {} of {} ({} of the time).", what, each, format_percent(share));
     return Diagnosis{std::move(finding), {cause}, share};
   }
-  const auto steps = std::llround(run.profile.steps / gpus);
+  // Those of evaluations are not what a setting counts.
+  const auto steps = std::llround(run.evaluations.count > 0 && run.lead()->steps
+                                      ? double(run.extrapolation.value_or(Extrapolation{})
+                                                   .steps.value_or(run.lead()->steps->count))
+                                      : run.profile.steps / gpus);
   finding.evidence = fmt::format("Idle {} of the time, in {}s.", format_percent(share), what);
   if (std::isfinite(count)) {
     finding.evidence =

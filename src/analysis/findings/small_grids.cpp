@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
-#include "analysis/findings/diagnosis.hpp"
+#include "analysis/efficiency/kernel_role.hpp"
 #include "analysis/findings/limits.hpp"
+#include "analysis/findings/wasted_work.hpp"
 #include "support/kernel_title.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -31,6 +32,10 @@ std::optional<Diagnosis> find_small_grids(const Summary& run) {
   const std::optional<double> sm_active = lead->report.counters.activity.sm_active;
   // Other streams may fill the rest of the chip.
   if (sm_active > 0.85 * run.profile.share(run.profile.compute_ns())) return std::nullopt;
+
+  // Its grid follows from the layout, which has a finding of its own.
+  if (traits_of_kernel(kernels.largest_name).is_nchw && wasted_work(run, WasteKind::layout))
+    return std::nullopt;
 
   const Place place = run.place_of(kernels);
   std::string evidence = fmt::format(

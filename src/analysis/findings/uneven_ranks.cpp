@@ -48,14 +48,18 @@ std::optional<Diagnosis> find_uneven_ranks(const Summary& run) {
                          who_was_last(lateness, cause))
            : fmt::format("In their quickest step they take {} less, so most of it is waiting.",
                          format_percent(late)));
+  // Where ranks share a GPU, it is not idle while one of them is.
+  Cost late_work = idle ? run.profile.idle[*idle] : collectives;
+  for (const RankSummary& rank : run.ranks) {
+    if (idle && run.ranks.size() > run.gpus.size()) late_work.merge(rank.profile.idle[*idle]);
+  }
   const auto waits = [is_joined](const Node& node) {
     return is_joined ? is_collective(node) : node.is_op(CostKind::communication);
   };
   return Diagnosis{{"straggler",
                     latest ? fmt::format("The other ranks wait for rank {}", *latest)
                            : "The ranks wait for whichever of them is last",
-                    run.place_of(idle ? run.profile.idle[*idle] : collectives), evidence,
-                    fix_for_lateness(cause)},
+                    run.place_of(late_work), evidence, fix_for_lateness(cause)},
                    {CostKind::communication, CostKind::point_to_point},
                    run.profile.share(late * collectives.ns),
                    [=](Graph& job) { job.scale(1 - late / 2, waits); },

@@ -22,6 +22,7 @@ std::optional<IdleCause> stall_cause(Activity activity) {
 class StallFinder {
  public:
   StackId main_stack = 0;
+  StackSample compiling{};  ///< The last of another thread.
   Stalls stalls;
 
   /// The time that the next sample stands for.
@@ -31,7 +32,8 @@ class StallFinder {
                                  : sample.weight_us * microsecond;
   }
 
-  void add(const StackSample& sample, Nanos weight, StackId stack, Activity activity) {
+  void add(const StackSample& sample, Nanos weight, StackId stack, Activity activity,
+           bool may_begin) {
     const bool is_traced = sample.weight_us == 0;
     std::optional<IdleCause> cause = stall_cause(activity);
     if (last_cause_ == IdleCause::startup && activity == Activity::framework &&
@@ -54,7 +56,7 @@ class StallFinder {
       list.push_back({{std::min(start, sample.end), sample.end}, *cause, is_traced});
     }
     list.back().time.end = std::max(list.back().time.end, sample.end + 1);
-    list.back().count += !continues;
+    list.back().count += !continues && may_begin;
     list.back().ns += double(weight);
     stalls.blame[*cause].add_stack(stack, double(weight));
   }
@@ -155,13 +157,23 @@ std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activ
     if (sample->correlation != 0) continue;
     StallFinder& finder = finders[sample->process];
     if (sample->main_thread) finder.main_stack = sample->stack;
-    if (sample->thread != launching[sample->process]) continue;
-    const StackId stack = stack_to_blame(sample->stack, finder.main_stack, activities);
+    if (sample->thread != launching[sample->process]) {
+      if (activities[sample->stack] == Activity::compiling) finder.compiling = *sample;
+      continue;
+    }
+    StackId stack = stack_to_blame(sample->stack, finder.main_stack, activities);
+    // PyTorch compiles a backward pass on its autograd thread, when that first runs.
+    const Nanos interval =
+        std::max(longest_break_in_compiling, 2 * sample->weight_us * microsecond);
+    const bool compiles_backward = activities[stack] == Activity::backward &&
+                                   finder.compiling.stack != 0 &&
+                                   sample->end - finder.compiling.end < interval;
+    if (compiles_backward) stack = finder.compiling.stack;
     const Nanos weight = finder.weigh(*sample);
     const Activity activity = activities[stack];
     const bool may_wait =
         activity == Activity::logging && reads_back(catalog.stacks[stack], catalog);
-    finder.add(*sample, weight, stack, may_wait ? Activity::other : activity);
+    finder.add(*sample, weight, stack, may_wait ? Activity::other : activity, !compiles_backward);
     if (evaluating.empty()) continue;
     // A stall within an evaluation has a finding of its own.
     finder.stalls.evaluations.add(*sample, stalls(activity) ? 0 : weight, evaluating[stack]);

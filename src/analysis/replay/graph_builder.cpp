@@ -22,6 +22,9 @@ class GraphBuilder {
         op_nodes_(sample.ops.size(), -1),
         call_nodes_(sample.calls.size()) {
     graph_.is_cyclic = sample.is_cyclic;
+    if (sample.is_cyclic)
+      backlog_end_ =
+          sample.time.start - std::max<Nanos>(0, sample.time.end - sample.calls.back().start);
     origin_ = std::min(sample.time.start, sample.calls.empty() ? max_time : sample.calls[0].start);
     for (OpRef op = sample.is_cyclic ? -OpRef(sample.ops.size()) : 0; op < std::ssize(sample.ops);
          ++op) {
@@ -95,6 +98,8 @@ class GraphBuilder {
 
   /// Takes the thread on to `end`.
   void add_host_node(const Node& node, Nanos end) {
+    // A host that ends the round with less of a lead has waited for operations before the graph's.
+    if (const Nanos until = std::min(end, backlog_end_); until > now_ + millisecond) now_ = until;
     if (host_ < 0 && first_host_edge_ == SIZE_MAX) first_host_edge_ = graph_.edges.size();
     const bool starts_round = host_ < 0 && sample_.is_cyclic;
     graph_.edges.push_back(
@@ -329,6 +334,7 @@ class GraphBuilder {
 
   const Sample& sample_;
   const Catalog& catalog_;
+  Nanos backlog_end_ = -max_time;
   Graph graph_;
   Nanos origin_ = 0;
   std::vector<OpRef> by_end_;

@@ -129,6 +129,26 @@ void mark_startup(std::vector<Segment>& segments, double all_ns) {
   }
 }
 
+void mark_evaluations(std::vector<Segment>& segments, const std::vector<Loop>& loops,
+                      const Evaluations& evaluations) {
+  const auto trains = [&](const Segment& each) {
+    return each.loop != no_loop && loops[each.loop].trains();
+  };
+  if (std::ranges::none_of(segments, [&](auto& each) { return each.is_timed && trains(each); }))
+    return;
+  std::map<LoopId, double> lead_ns;
+  const auto lead_of = [&](const Segment& each) {
+    return 2 * evaluations.time_in(each.time) - each.ns();
+  };
+  for (const Segment& each : segments)
+    lead_ns[each.loop] += each.is_between_windows ? 0 : lead_of(each);
+  // The host's and the GPU's times of an evaluation differ a little, so a loop is one as a whole.
+  for (Segment& each : segments) {
+    each.is_evaluation = !each.is_between_windows && !each.is_startup && !trains(each) &&
+                         (each.loop != no_loop ? lead_ns[each.loop] : lead_of(each)) > 0;
+  }
+}
+
 /// A profiled step begins and ends on the host, which may leave the GPU waiting at either end.
 void add_edges(std::vector<Segment>& segments, const LaneSurvey& lane, Interval range) {
   const auto edge = [](Interval time, const Segment& step) {
@@ -172,6 +192,7 @@ Plan plan_lane(Lane lane, Survey& survey) {
   }
   for (const auto& [loop, size] : sizes) mark_warm_up_and_stalls(plan.segments, loop, !continues);
   if (!continues) mark_startup(plan.segments, all_ns);
+  mark_evaluations(plan.segments, survey.loops, survey.stalls[lane.first].evaluations);
   set_stalls_apart(plan.segments, survey.stalls[lane.first]);
   if (survey.lanes.size() == 1 && survey.holes.windows.empty())
     add_edges(plan.segments, surveyed, survey.range.time);
@@ -222,11 +243,13 @@ void close_plan(Plan& plan, const EventSource& source, const Survey& survey) {
   std::map<LoopId, double> times;
   double other_work_ns = 0;
   for (const Segment& each : segments) {
-    if (each.loop == no_loop)
+    if (each.loop == no_loop && !each.is_evaluation)
       other_work_ns += each.weight * double(each.work_end - each.time.start);
     if (!each.is_timed) continue;
     const bool is_marked = survey.loops[each.loop].is_marked();
-    times[each.loop] += (is_marked ? 0x1p64 : 1) * each.weight * each.ns();
+    // Training is what a user counts, unless it is a mere prelude.
+    const double interest = is_marked ? 0x1p64 : each.is_evaluation ? least_early_share : 1;
+    times[each.loop] += interest * each.weight * each.ns();
   }
   const auto most = std::ranges::max_element(times, {}, [](auto& each) { return each.second; });
   plan.main_loop = most != times.end() && 2 * most->second >= other_work_ns ? most->first : no_loop;

@@ -62,12 +62,14 @@ void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_
   stretch.is_in_one_loop &=
       pauses.size() == 1 && time > 0 && (gpu_start - pause.time.start) * 50 <= time;
   // Only the time on the GPU has the stalls taken out.
-  if (!stretch.is_in_one_loop || stretch.stalled_ns > 0 || stretch.evaluation_ns > 0) return;
+  if (!stretch.is_in_one_loop || stretch.stalled_ns > 0 || stretch.evaluation_ns > 0 ||
+      stretch.lacks_evaluations)
+    return;
   stretch.host_ratio =
       double(time) / stretch.traced_ns * double(pause.launches) / double(last->launches);
 }
 
-void set_pace(Plan& plan, const std::vector<PaceSample>& stretches) {
+void set_pace(Plan& plan, const std::vector<PaceSample>& stretches, bool waits_for_work) {
   Work work;
   double ns = 0;
   double steps = 0;
@@ -99,7 +101,7 @@ void set_pace(Plan& plan, const std::vector<PaceSample>& stretches) {
   }
   for (Segment& each : plan.segments)
     each.untraced_pace = (pace ? pace->mean : 1) + stalled_ns / std::max(1.0, traced_ns);
-  if (!pace) return;
+  if (!pace || waits_for_work) return;
   plan.extrapolation->slowdown = std::max(0.0, 1 / pace->usual - 1);
   plan.pace_margin = pace->margin;
   for (Segment& each : plan.segments) {

@@ -17,6 +17,7 @@ struct PaceSample {
   /// Of `ns`, what evaluations took, and the share of the launches that was not theirs.
   double evaluation_ns = 0;
   double own_launches = 1;
+  bool lacks_evaluations = false;  ///< Their time and launches have been taken out altogether.
 
   double ratio() const {
     return host_ratio.value_or((ns - evaluation_ns) / (own_launches * traced_ns));
@@ -27,6 +28,7 @@ struct PaceSample {
 void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_start);
 
 /// Gives the plan's segments their pace without tracing, if enough ran between windows to tell.
-void set_pace(Plan& plan, const std::vector<PaceSample>& stretches);
+/// That of a job that waits for requests says nothing of what tracing costs.
+void set_pace(Plan& plan, const std::vector<PaceSample>& stretches, bool waits_for_work);
 
 }  // namespace gpuwhy

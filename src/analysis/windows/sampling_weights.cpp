@@ -24,7 +24,8 @@ struct WindowSample {
 WindowSample sample_of(std::span<Segment> all, bool is_first, bool begins_graphs) {
   WindowSample sample{all};
   for (Segment& each : all) {
-    if (!each.is_startup && !each.is_rare_stall && each.weight > 0) sample.chosen.push_back(&each);
+    if (!each.is_startup && !each.is_rare_stall && !each.is_evaluation && each.weight > 0)
+      sample.chosen.push_back(&each);
   }
   const auto is_cut = [](const Segment* each) { return each->kind == Piece::cut_step; };
   const auto last = std::find_if_not(sample.chosen.rbegin(), sample.chosen.rend(), is_cut);
@@ -158,10 +159,10 @@ bool shows_evaluation(const WindowSample& sample, const Evaluations& evaluations
   return 2 * ns > sample.ns;
 }
 
-/// An evaluation between two windows of training makes no steps, and says nothing of their pace.
-void take_out_evaluations(const EventSource& source, const Evaluations& evaluations,
-                          Segment& between, PaceSample& stretch) {
-  if (evaluations.time_in(between.time) == 0) return;
+/// The share of the launches between two windows that evaluations made, if it is known.
+std::optional<double> share_of_evaluations(const EventSource& source,
+                                           const Evaluations& evaluations, const Segment& between) {
+  if (evaluations.time_in(between.time) == 0) return std::nullopt;
   double all = 0;
   double theirs = 0;
   for (Cursor rows{source.rows<Hole>(between.time)}; const Hole* hole = rows.next();) {
@@ -170,15 +171,39 @@ void take_out_evaluations(const EventSource& source, const Evaluations& evaluati
     const double rate = double(hole->launches) / double(time.length());
     all += rate * double(time.within(between.time).length());
     for (const Evaluation& each : evaluations.during(time.within(between.time))) {
-      if (each.is_thinned) return;
+      if (each.is_thinned) return std::nullopt;
       theirs += rate * double(each.time.within(time).within(between.time).length());
     }
   }
-  if (all == 0) return;
-  stretch.evaluation_ns = evaluations.time_in(between.time);
-  stretch.own_launches = 1 - theirs / all;
-  between.steps *= stretch.own_launches;
+  return all > 0 ? std::optional{theirs / all} : std::nullopt;
 }
+
+/// The evaluations of all windows are one sample, which stands for the evaluations between them.
+class EvaluationSample {
+ public:
+  explicit EvaluationSample(std::vector<Segment>& segments) {
+    // The rest is mostly what only the first evaluation does, such as loading code.
+    const bool has_steps = std::ranges::any_of(
+        segments, [](const Segment& each) { return each.is_evaluation && each.is_timed; });
+    for (Segment& each : segments) {
+      if (!each.is_evaluation || each.is_rare_stall || each.weight == 0) continue;
+      if (has_steps && !each.is_timed) continue;
+      chosen_.push_back(&each);
+      launches_ += each.work.launches;
+    }
+  }
+
+  bool is_empty() const { return launches_ == 0; }
+  void stand_for(double launches) { untraced_ += launches / launches_; }
+  void weigh() const {
+    for (Segment* each : chosen_) each->weight = 1 + (each->untraced = untraced_);
+  }
+
+ private:
+  std::vector<Segment*> chosen_;
+  double launches_ = 0;
+  double untraced_ = 0;
+};
 
 void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>& windows,
                 const Survey& survey, bool is_only_lane) {
@@ -191,6 +216,8 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
   if (range.continues(plan.lead.first) && windows[0].window() > 0)
     head = weigh_leading_pause(range.time.start, pauses, windows, untraced);
   std::optional<Segment> tail;
+  const Evaluations& evaluations = survey.stalls[plan.lead.first].evaluations;
+  EvaluationSample traced_evaluations{plan.segments};
   for (std::size_t i = 0, before = 0; i < windows.size(); ++i) {
     const bool is_last = i + 1 == windows.size();
     const std::size_t first = windows[i].window();
@@ -214,6 +241,14 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     between.weight = 0;
     PaceSample& stretch = stretches.emplace_back(
         PaceSample{between.ns() - double(holes.suspensions.overlap(between.time))});
+    // An evaluation makes no steps of training, and says nothing of their pace.
+    std::optional<double> evaluating = share_of_evaluations(source, evaluations, between);
+    if (evaluating && !traced_evaluations.is_empty()) {
+      traced_evaluations.stand_for(*evaluating * launches);
+      launches *= 1 - *std::exchange(evaluating, {});
+      stretch.ns -= std::min(stretch.ns, evaluations.time_in(between.time));
+      stretch.lacks_evaluations = true;
+    }
     take_out_stalls(survey.stalls[plan.lead.first], windows[before], launches, between, stretch);
     const bool has_later = !has_too_few_samples(windows, i + 1);
     const double later = has_later ? share_like_later(stretch.ns / std::max(1.0, launches),
@@ -234,10 +269,11 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
         !between.is_startup && std::ranges::none_of(own, &Pause::was_profiled) &&
         (has_later ? windows[before].loop == windows[i + 1].loop
                    : is_last || own[0].quiet.length() * 10 <= between.time.length());
-    const Evaluations& evaluations = survey.stalls[plan.lead.first].evaluations;
     if (!shows_evaluation(windows[before], evaluations) &&
         !(has_later && shows_evaluation(windows[i + 1], evaluations))) {
-      take_out_evaluations(source, evaluations, between, stretch);
+      if (evaluating) stretch.evaluation_ns = evaluations.time_in(between.time);
+      stretch.own_launches = 1 - evaluating.value_or(0);
+      between.steps *= stretch.own_launches;
     } else if (2 * evaluations.time_in(between.time) < between.ns()) {
       stretch.is_in_one_loop = false;
     }
@@ -251,7 +287,7 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     if (sample.work.launches == 0 || has_too_few_samples(windows, i)) continue;
     double cut_launches = 0;
     for (Segment& each : sample.all) {
-      if (each.kind != Piece::cut_step || sample.work.conditional_nodes > 0 ||
+      if (each.kind != Piece::cut_step || each.is_evaluation || sample.work.conditional_nodes > 0 ||
           std::ranges::count(sample.chosen, &each) > 0)
         continue;
       cut_launches += each.work.launches;
@@ -264,10 +300,11 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     if (untraced[i] > 0)
       work.add({untraced[i] * sample.work.op_ns, untraced[i] * sample.work.launches});
   }
+  traced_evaluations.weigh();
   plan.extrapolation = {.windows = windows.size(), .margin = work.relative_margin()};
   if (tail && tail->time.length() > 0) plan.segments.push_back(*tail);
   if (head && head->time.length() > 0) plan.segments.insert(plan.segments.begin(), *head);
-  set_pace(plan, stretches);
+  set_pace(plan, stretches, survey.stalls[plan.lead.first].is_left_to_windows[IdleCause::no_work]);
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ struct AdviceRule {
   Condition about = {};
   Condition only_if = {};
   FrameRule at = {};          ///< If set, the innermost frame of most of the time.
+  FrameRule under = {};       ///< If set, any frame of most of the time.
   bool needs_memory = false;  ///< Left out where the GPU's is short.
 };
 

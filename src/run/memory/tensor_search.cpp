@@ -31,7 +31,10 @@ class TensorSearch {
 
   void add_roots(const PythonFrame& frame, bool with_globals) try {
     if (with_globals) add_named(objects_.globals(frame), {});
-    add_named(objects_.locals(frame), {});
+    // What passes through PyTorch's own functions is an activation, and its name there says
+    // nothing.
+    const bool is_pytorchs = contains(frame.code->file, "-packages/torch/");
+    add_named(objects_.locals(frame), {.name_length = is_pytorchs ? most_parts_of_a_name : 0});
   } catch (const Unreadable&) {
     // The frame has ended.
     return;

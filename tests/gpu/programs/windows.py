@@ -78,6 +78,14 @@ def capture_beside():
     assert done
 
 
+def compiled():
+    """Replays the graphs of torch.compile. They are captured after two calls."""
+    double = torch.compile(lambda values: 2 * values + 1, backend="cudagraphs")
+    values = torch.ones(64, device="cuda")
+    while running():
+        assert double(values).sum().item() == 192
+
+
 def replay():
     total, expected = torch.zeros(1, dtype=torch.int64, device="cuda").add_(1), 1
     graph = graph_that_adds(total, 10)
