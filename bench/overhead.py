@@ -22,7 +22,7 @@ from report_runs import margin_of_mean
 MIB = 1 << 20
 PARTS = ["start", "turns", "steps", "size"]
 SLOWDOWN_TARGETS = {**dict.fromkeys(JOBS, 1.0), "gpu-bound": 0.3}
-WINDOWED = ("auto", "no-detach")
+WINDOWED = ("auto", "detach")
 Round = dict[str, Trial]
 
 
@@ -85,13 +85,13 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
             f"{tool}: slower by",
             slower[tool],
             "%",
-            SLOWDOWN_TARGETS[job] if tool == "auto" else None,
+            SLOWDOWN_TARGETS[job] if tool in WINDOWED else None,
         )
         for tool in TOOLS[1:]
         if tool in tools
     ]
-    if "auto" in tools:
-        met += judge_windows("auto", rounds)
+    for tool in sorted(tools & {*WINDOWED}):
+        met += judge_windows(tool, rounds)
     if "full" in tools:
         fulls = [trials["full"] for trials in rounds]
         met.append(judge("full: recording", [bytes_per_operation(t) for t in fulls], "B an op", 12))
@@ -104,7 +104,7 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
 
 def judge_turns(job: str, pairs: list[list[list[float]]], times: list[float]) -> list[bool]:
     usual = statistics.median(times)
-    print(f"{job}, within a process: {1e3 * usual:.2f} ms a step")
+    print(f"{job} with --detach, within a process: {1e3 * usual:.2f} ms a step")
     between = [100 * (sum(watched) / sum(alone) - 1) for alone, watched in pairs]
     windows = 100 * (statistics.mean(times) / usual - 1) / WINDOW_SCALE
     judge("slower between windows by", between, "%")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from overhead_jobs import Step
 
-TURN_S = 0.04
-LEAST_STEPS_A_TURN = 4
+TURN_S = 0.02
+LEAST_STEPS_A_TURN = 3
 
 
 def driver_patches() -> list[tuple[int, int, int]]:

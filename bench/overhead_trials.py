@@ -18,15 +18,15 @@ from pathlib import Path
 from typing import Any, TextIO
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
-TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
+TOOLS = ["none", "auto", "detach", "full", "nsys", "torch.profiler"]
 # Windows at this many times the default budget cost enough to be timed in seconds.
 WINDOW_SCALE = 20
 OUR_FLAGS = {
     "auto": [],
-    "no-detach": ["--no-detach"],
+    "detach": ["--detach"],
     "full": ["--trace", "full"],
-    "first-window": ["--overhead", "0.01"],
-    "many-windows": ["--overhead", str(WINDOW_SCALE)],
+    "first-window": ["--detach", "--overhead", "0.01"],
+    "many-windows": ["--detach", "--overhead", str(WINDOW_SCALE)],
 }
 PATIENCE_S = 60
 SMALLEST_JOB = """
@@ -171,12 +171,13 @@ class Bench:
         set_up([rare, frequent])
         cores = sorted(os.sched_getaffinity(0))
         common = {"warm_up": warm_up, "core": cores[len(cores) // 2], "profile": False}
-        frequent.order(seconds=seconds / 2, each=True, **common)
+        frequent.order(seconds=min(seconds, 2.5), each=True, **common)
         times = frequent.answer()
         end([frequent])
         rare.order(seconds=seconds, run_pid=rare.process.pid, **common)
         pairs = rare.answer()
         end([rare])
+        (self.folder / f"{job}.turns.json").write_text(json.dumps({**times, **pairs}))
         return {**times, **pairs}
 
     def end_nsys(self) -> None:

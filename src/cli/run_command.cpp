@@ -205,9 +205,8 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
                                                  "How much --trace auto may slow the job")
                                     ->type_name("PERCENT")
                                     ->capture_default_str();
-  const CLI::Option* detach =
-      parser->add_flag("--detach,!--no-detach", given->run.detaches,
-                       "Take CUPTI out of the job between trace windows (the default), or keep it");
+  parser->add_flag("--detach", given->run.detaches,
+                   "Take CUPTI out of the job between trace windows (experimental)");
   parser
       ->add_option("--cupti", given->run.cupti,
                    "The libcupti.so for a job that loads none, or several")
@@ -229,7 +228,7 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
   parser->get_option("--metrics-address")->needs(port);
   const CLI::Option* words = parser->add_option("command", given->run.command, "The job");
 
-  const auto execute = [given, overhead, detach, parser, port, words, arguments] {
+  const auto execute = [given, overhead, parser, port, words, arguments] {
     given->serves = port->count() > 0;
     // CLI11 would split an argument such as [1,2] into two.
     const auto& order = parser->parse_order();
@@ -238,7 +237,7 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
     if (overhead->count() > 0 && given->trace != "auto") {
       throw InputError{fmt::format("--overhead has no meaning with --trace {}.", given->trace)};
     }
-    if (detach->count() > 0 && given->run.detaches && given->trace != "auto") {
+    if (given->run.detaches && given->trace != "auto") {
       throw InputError{fmt::format("--detach has no meaning with --trace {}.", given->trace)};
     }
     return run_and_report(*given);

@@ -65,9 +65,8 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
   if (options.trace != TraceMode::off) socket.emplace();
   const double budget = options.trace == TraceMode::automatic ? options.overhead_percent / 100 : 0;
   const JobEnvironment environment =
-      socket
-          ? traced_environment(socket->name, options.cupti, budget, options.detaches && budget > 0)
-          : unchanged_environment();
+      socket ? traced_environment(socket->name, options.cupti, budget, options.detaches)
+             : unchanged_environment();
   RecordingFile file{options.recording, options.command};
   WriterOptions writing{.keeps_quick_copy = true};
   if (options.max_bytes) writing.bound = file.bound_to(*options.max_bytes);

@@ -207,7 +207,7 @@ Attachment::Outcome Tracer::detach_if_idle(const std::function<void()>& before) 
 void Tracer::note_cost_of_staying() {
   std::string reason = reason_to_stay_;
   if (relay_ && !cupti_entry::is_guarded()) reason = "gpuwhy cannot detach this release of it";
-  if (records_->is_shared()) reason = "the job's own profiler uses it";
+  if (relay_ && records_->is_shared()) reason = "the job's own profiler uses it";
   if (reason.empty() || !records_->has_paused()) return;
   channel_.send_texts(
       wire::Type::note,

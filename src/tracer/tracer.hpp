@@ -37,6 +37,7 @@ class Tracer final : Attachment {
   void prepare_to_detach();
   bool can_change() const override { return !relay_->is_capturing() && !is_exiting_; }
   bool has_room() const override { return relay_->has_room_for_cupti(); }
+  bool has_work_in_flight() override { return relay_->has_untraced_work(); }
   bool attach_again() override;
   Outcome detach_if_idle(const std::function<void()>& before) override;
   void note_cost_of_staying();

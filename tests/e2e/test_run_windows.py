@@ -35,7 +35,7 @@ def test_full_traces_everything(tmp_path):
 
 
 def test_a_busy_job_is_traced_in_windows_and_its_totals_are_estimated(tmp_path):
-    run = record(tmp_path, f"init repeat 4000 [ push step {STEP} pop sleep 500 ]", "--overhead", 24)
+    run = record(tmp_path, f"init repeat 4000 [ push step {STEP} pop sleep 500 ]", "--overhead", 4)
     assert len(run["ops"]) + untraced_launches(run) == 4000 * STEP_LAUNCHES
     assert {hole["reason"] for hole in run["holes"]} == {"switched_off"}
     assert len(run["ranges"]) < 2000
@@ -61,7 +61,7 @@ def test_graph_replay_keeps_its_kernel_table(tmp_path):
 @pytest.mark.parametrize("sync", ["sync", "sleep 100"])
 def test_untraced_graph_launches_lend_no_end_time_to_traced_ones(tmp_path, sync):
     step = f"graph forward 100 3 kernel between 50 graph backward 100 7 {sync}"
-    run = record(tmp_path, f"init repeat 2000 [ {step} ] sync", "--overhead", 20, "--no-detach")
+    run = record(tmp_path, f"init repeat 2000 [ {step} ] sync", "--overhead", 20)
     lengths = {(op["name"], op["end"] - op["start"]) for op in run["ops"]}
     assert {(name, round(ns, -3)) for name, ns in lengths} == {
         ("forward", 3000),
@@ -81,7 +81,7 @@ def test_an_early_cupti_12_is_switched_too(tmp_path):
     run = record(tmp_path, BUSY, FAKE_CUDA_VERSION=12040)
     assert "libcupti.so.12" in run["processes"][0]["cupti"]
     assert 20_000 <= len(run["ops"]) == 50_000 - untraced_launches(run) < 50_000
-    assert list(run["notes"]) == ["stays-attached"]
+    assert run["notes"] == {}
 
 
 def test_a_job_killed_between_windows_keeps_its_count(tmp_path):

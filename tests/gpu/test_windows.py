@@ -37,8 +37,8 @@ def restless_run(gpuwhy, tmp_path):
 def attachments_in(recording):
     """Each attachment of CUPTI skips some thousands of correlation ids."""
     ops = json.loads(subprocess.check_output([DUMP, recording]))["ops"]
-    ids = sorted(op["correlation"] for op in ops)
-    return sum(later - earlier > 8000 for earlier, later in itertools.pairwise(ids))
+    ids = sorted((op["process"], op["correlation"]) for op in ops)
+    return sum(later - earlier > 8000 for (_, earlier), (_, later) in itertools.pairwise(ids))
 
 
 @pytest.mark.alone
@@ -46,33 +46,35 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
     """Each job checks its own results. GPUWHY_STRESS_S sets for how long."""
     seconds = int(os.environ.get("GPUWHY_STRESS_S", "18"))
     threads = compiled(scratch, HERE / "programs" / "threads.cu")
-    *torchrun, _ = command_for("torchrun", "")
+    *ranks, _ = command_for("torchrun", HERE / "programs" / "ranks.py")
     modes = ("train", "capture", "compiled", "threads", "replay", "capture_beside")
     commands = {
         **{mode: [*JOB, mode, seconds] for mode in modes},
         **{f"4 threads, {i}": [threads, 4, seconds] for i in range(6)},
         "4 threads with graphs": [threads, 4, seconds, "graphs"],
         "graphs": [threads, 1, seconds, "graphs"],
-        "late ranks": [*torchrun, HERE / "programs" / "ranks.py", "turns", 4 * seconds],
+        "late ranks": [*ranks, "turns", 4 * seconds],
     }
     options = {**OPTIONS, "limit_s": seconds + 60}
     jobs = {
-        name: start(*restless_run, "-o", "job.gpuwhy", *command, **options)
+        name: start(*restless_run, "--detach", "-o", "job.gpuwhy", *command, **options)
         for name, command in commands.items()
     }
     counts = {}
     for name, job in jobs.items():
-        counts[name] = attachments_in(job.finish().folder / "job.gpuwhy")
+        recording = job.finish().folder / "job.gpuwhy"
+        # These are seldom idle, so CUPTI stays, and they leave millions of rows.
+        counts[name] = None if name in modes[-2:] else attachments_in(recording)
         record_property(f"status and attachments under {name}", (job.status, counts[name]))
     for name, job in jobs.items():
         assert job.report()["trace"]["lost_records"] == 0, name
-    # The others are seldom idle at the end of so short a window.
     assert min(counts[name] for name in ("train", "4 threads, 0", "graphs")) >= 3 * seconds
+    assert counts["late ranks"] >= seconds
 
 
 @pytest.mark.alone
 def test_jobs_survive_100000_switches(start, restless_run, record_property):
-    run = [*restless_run, "--no-detach", *JOB]
+    run = [*restless_run, *JOB]
     jobs = {
         mode: start(*run, mode, 18, **OPTIONS) for mode in ("train", "threads", "capture", "replay")
     }

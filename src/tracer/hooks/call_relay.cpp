@@ -158,6 +158,27 @@ bool CallRelay::is_captured(CUstream stream) const {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+bool CallRelay::has_untraced_work() {
+  // A short kernel that has just been launched is done by then.
+  constexpr Nanos longest_hold = 100 * microsecond;
+  CUcontext context = nullptr;
+  CUevent event = nullptr;
+  if (untraced_.is_empty() || driver_.context(&context) != CUDA_SUCCESS ||
+      driver_.create_event(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+    return !untraced_.is_empty();
+  const std::uint64_t mark = untraced_.mark();
+  const Nanos deadline = wire::now() + longest_hold;
+  // Unlike a stream's handle, the thread's context cannot have been destroyed.
+  if (driver_.record_context(context, event) == CUDA_SUCCESS) {
+    CUresult result = driver_.query_event(event);
+    while (result == CUDA_ERROR_NOT_READY && wire::now() < deadline)
+      result = driver_.query_event(event);
+    if (result == CUDA_SUCCESS) untraced_.remove(stream_in_context(nullptr, context), mark);
+  }
+  driver_.destroy_event(event);
+  return !untraced_.is_empty();
+}
+
 bool CallRelay::has_room_for_cupti() const {
   // It needs a few MiB and keeps some, and the job must not miss them.
   constexpr std::size_t least_free_bytes = 64 << 20;

@@ -27,7 +27,8 @@ class CallRelay final : public DriverListener {
                                                 bool has_succeeded) noexcept override;
 
   bool is_capturing() const { return captures_ > 0; }
-  bool has_untraced_work() const { return !untraced_.is_empty(); }
+  /// Of which CUPTI has no record. Call it while no other thread launches or captures.
+  bool has_untraced_work();
   bool has_room_for_cupti() const;
   void on_detach();
 

@@ -18,6 +18,10 @@ class Attachment {
   /// False if the job has left the GPU too little memory for CUPTI.
   virtual bool has_room() const = 0;
 
+  /// Attaching waits for the work in flight, which may wait for this thread: NCCL starts its
+  /// transfers only once the launch has returned.
+  virtual bool has_work_in_flight() = 0;
+
   /// Subscribes anew, with the rare records on and those of work off.
   virtual bool attach_again() = 0;
 

@@ -89,8 +89,8 @@ void RecordSwitch::leave(CallKind kind, std::uintptr_t what, Correlation correla
   const bool may_switch = counts && launches_kernels(kind);
   if (may_switch && launches >= due_launches_ && wire::now() >= due_time_) switch_if_due(false);
   const bool has_waited = has_ended && (kind == CallKind::sync || kind == CallKind::blocking_copy);
-  if (has_waited && may_detach() && state_ == State::on && rhythm_.launches() >= due_launches_)
-    switch_if_due(true);
+  const bool may_change = is_detached_ || (may_detach() && state_ == State::on);
+  if (has_waited && may_change && rhythm_.launches() >= due_launches_) switch_if_due(true);
 }
 
 std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
@@ -108,11 +108,20 @@ void RecordSwitch::switch_if_due(bool after_wait) {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock || rhythm_.launches() < due_launches_ || wire::now() < due_time_) return;
   if (state_ == State::on && may_detach() && extend_or_detach(after_wait)) return;
-  if (after_wait || (is_detached_ && !attachment_->can_change())) return;
-  if (is_detached_ && !attachment_->has_room()) return arm(schedule_->switched(false, now()));
+  if (is_detached_) return attach_if_idle(after_wait);
+  if (!after_wait && close_gate()) switch_records();
+}
+
+void RecordSwitch::attach_if_idle(bool after_wait) {
+  // Launches that find the GPU busy must not use up the attempts after waits, which seldom do.
+  Nanos& next_attempt = next_attach_attempts_[after_wait ? 1 : 0];
+  const Nanos began = wire::now();
+  if (began < next_attempt || !attachment_->can_change()) return;
+  if (!attachment_->has_room()) return arm(schedule_->switched(false, now()));
   if (!close_gate()) return;
-  if (is_detached_ && !attachment_->can_change()) return gate_.open();
-  switch_records();
+  if (attachment_->can_change() && !attachment_->has_work_in_flight()) return switch_records();
+  gate_.open();
+  next_attempt = began + delay_per_patience * std::min(wire::now() - began, least_patience);
 }
 
 bool RecordSwitch::close_gate() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -95,6 +96,7 @@ class RecordSwitch {
     return attachment_ != nullptr && !must_stay_attached_ && cupti_entry::is_guarded();
   }
   void switch_if_due(bool after_wait);
+  void attach_if_idle(bool after_wait);
   bool close_gate();
   void switch_records();
   bool extend_or_detach(bool after_wait);
@@ -129,6 +131,7 @@ class RecordSwitch {
   std::uint64_t reviewed_graph_launches_ = 0;
   int failed_attempts_ = 0;
   Nanos retry_at_ = 0;
+  std::array<Nanos, 2> next_attach_attempts_{};  ///< After a launch, and after a wait.
   std::optional<Extension> extension_;
   Moment paused_;
   std::vector<Interval> last_pauses_;

@@ -292,7 +292,10 @@ CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
                            void* data) {
-  if (is_finalized.exchange(false)) expect(!fake_cuda_is_capturing(), "attached during a capture");
+  if (is_finalized.exchange(false)) {
+    expect(!fake_cuda_is_capturing(), "attached during a capture");
+    expect(fake_cuda_is_idle(), "attaching would wait for the GPU");
+  }
   if (!initialise()) return CUPTI_ERROR_NOT_INITIALIZED;
   if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber_data = data;

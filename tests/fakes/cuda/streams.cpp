@@ -44,6 +44,13 @@ std::uint64_t& busy_until() {
   return streams.at(chosen_stream).busy_until.at(current_device_number());
 }
 
+std::uint64_t device_busy_until() {
+  std::uint64_t idle = 0;
+  for (const CUstream_st& stream : streams)
+    idle = std::max(idle, stream.busy_until.at(current_device_number()));
+  return idle;
+}
+
 template <class Read>
 void wait_until(const Read& read_time) {
   std::unique_lock lock{streams_mutex};
@@ -76,21 +83,26 @@ bool fake_cuda::enqueue(Work& work, int microseconds) {
 
 void fake_cuda::wait_for_stream() { wait_until(busy_until); }
 
-void fake_cuda::wait_for_device() {
-  wait_until([] {
-    std::uint64_t idle = 0;
-    for (const CUstream_st& stream : streams) {
-      idle = std::max(idle, stream.busy_until.at(current_device_number()));
-    }
-    return idle;
-  });
-}
+void fake_cuda::wait_for_device() { wait_until(device_busy_until); }
 
 extern "C" {
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
   *status = stream_of(stream).is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
                                            : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned) { return *event = new CUevent_st, CUDA_SUCCESS; }
+CUresult cuEventDestroy_v2(CUevent event) { return delete event, CUDA_SUCCESS; }
+CUresult cuEventQuery(CUevent event) {
+  return event->done <= now() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult cuCtxRecordEvent(CUcontext, CUevent event) {
+  expect(!fake_cuda_is_capturing(), "a context's event would end a capture");
+  const std::lock_guard lock{streams_mutex};
+  event->done = device_busy_until();
   return CUDA_SUCCESS;
 }
 
