@@ -49,6 +49,23 @@ TEST(FunctionPatch, KeepsWhatThePrologueOfDriver595Compares) {
   EXPECT_EQ(function(), 11);
 }
 
+TEST(FunctionPatch, FindsTheOnlyGapAmongLibraries) {
+  constexpr std::size_t side = std::size_t{2} << 30;
+  auto* all = static_cast<char*>(
+      ::mmap(nullptr, 2 * side, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  ASSERT_NE(all, MAP_FAILED);
+  char* page = all + side;
+  ::mprotect(page, 4096, PROT_READ | PROT_WRITE);
+  std::ranges::copy("\x55\x48\x89\xE5\x41\x54\xC9"s + returns_one, page);
+  ::mprotect(page, 4096, PROT_READ | PROT_EXEC);
+  const auto function = reinterpret_cast<Answer>(page);
+  EXPECT_FALSE(patch(function));
+  ::munmap(page + (std::size_t{1500} << 20), 4096);
+  ASSERT_TRUE(patch(function));
+  EXPECT_EQ(function(), 11);
+  ::munmap(all, 2 * side);
+}
+
 TEST(FunctionPatch, LeavesAnUnknownPrologueAlone) {
   const Answer function = function_of(returns_one);
   EXPECT_FALSE(patch(function));

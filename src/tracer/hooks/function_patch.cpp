@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <string>
 
 namespace gpuwhy {
@@ -22,8 +25,9 @@ constexpr std::size_t jump_bytes = 5;
 /// A far jump to the replacement, and then the moved instructions with a jump back.
 constexpr std::size_t stub_bytes = 48;
 constexpr std::size_t far_jump_bytes = 16;
-/// Half of what a jump reaches. The rest is left for the library's own size.
-constexpr std::intptr_t farthest_stub = 1 << 30;
+/// A jump reaches 2 GiB, some of which is left for the library's own size.
+constexpr std::intptr_t largest_library = 256 << 20;
+constexpr std::intptr_t farthest_stub = INT32_MAX - largest_library;
 
 std::intptr_t distance_between(const void* from, const void* to) {
   return reinterpret_cast<std::intptr_t>(to) - reinterpret_cast<std::intptr_t>(from);
@@ -73,14 +77,24 @@ bool write_stub(const FunctionPatch& patch, char* stub) {
   return true;
 }
 
+/// A process with a framework has gigabytes of libraries in a row, with few gaps between them.
 char* map_near(char* place, std::size_t size) {
-  for (std::intptr_t below = 0; below < farthest_stub; below += farthest_stub / 64) {
-    void* memory =
-        ::mmap(place - below, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) break;
-    if (std::abs(distance_between(place, memory)) < farthest_stub)
-      return static_cast<char*>(memory);
-    ::munmap(memory, size);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> maps{std::fopen("/proc/self/maps", "re"),
+                                                             std::fclose};
+  std::intptr_t free_from = 0;
+  for (char line[PATH_MAX + 128]; maps && std::fgets(line, sizeof line, maps.get()) != nullptr;) {
+    char* dash = nullptr;
+    const auto start = std::intptr_t(std::strtoull(line, &dash, 16));
+    // Each gap is tried at both ends.
+    for (const std::intptr_t at : {free_from, start - std::intptr_t(size)}) {
+      const std::intptr_t offset = at - distance_between(nullptr, place);
+      if (start - free_from < std::intptr_t(size) || std::abs(offset) >= farthest_stub) continue;
+      void* memory =
+          ::mmap(place + offset, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (memory == place + offset) return place + offset;
+      if (memory != MAP_FAILED) ::munmap(memory, size);
+    }
+    free_from = std::intptr_t(std::strtoull(dash + 1, nullptr, 16));
   }
   return nullptr;
 }
@@ -93,8 +107,9 @@ bool patch_functions(std::span<const FunctionPatch> patches) {
   char* text = static_cast<char*>(first.function) -
                distance_between(nullptr, first.function) % ::sysconf(_SC_PAGESIZE);
   const std::size_t text_size = distance_between(text, last.function) + sizeof(std::uint64_t);
-  const std::size_t size = patches.size() * stub_bytes;
-  char* stubs = text_size < farthest_stub ? map_near(text, size) : nullptr;
+  const auto page = std::size_t(::sysconf(_SC_PAGESIZE));
+  const std::size_t size = (patches.size() * stub_bytes / page + 1) * page;
+  char* stubs = text_size < largest_library ? map_near(text, size) : nullptr;
   if (stubs == nullptr) return false;
   bool is_ready = true;
   for (std::size_t i = 0; i < patches.size(); ++i)
