@@ -98,6 +98,8 @@ std::string bound_of(const Summary& run, const Headline& headline) {
   const Nanos most =
       std::max({time.compute, time.copy, time.communication, time.idle[worst.cause]});
   if (most == time.compute) {
+    if (run.extrapolation && run.extrapolation->windows_differ)
+      return "Kernels fill the trace windows, but the rest of the run is not like those.";
     const std::pair<std::optional<double>, std::string_view> units[] = {
         {activity.tensor_active, "the tensor cores"},
         {activity.dram_active, "memory bandwidth"},

@@ -97,7 +97,9 @@ std::vector<Part> interruptions(const Plan& plan, const SweptGpu& swept, const S
   for (const IdleCause cause : stall_causes)
     places[cause] = stalls.blame[cause].place(catalog).where;
   for (const Stall& stall : stalls.during(plan.counted)) {
-    if (stall.count > 1) continue;
+    if (stall.count > 1 ||
+        (needs_long_pause(stall.cause) && stalls.is_left_to_windows[stall.cause]))
+      continue;
     if (stall.cause == IdleCause::checkpoint) {
       parts.push_back({"saving", stall.time});
     } else if (!stall.is_traced) {

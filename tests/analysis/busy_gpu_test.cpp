@@ -145,13 +145,22 @@ TEST(BusyGpu, FindsConversionsOfLayout) {
   EXPECT_THAT(finding_ids(busy_with({{convolution, 6}})), IsEmpty());
 }
 
-TEST(BusyGpu, BlamesTheConvolutionForItsNormalizationsLayout) {
+Report with_normalization(std::uint32_t channels) {
   SimulatedJob job;
-  job.repeat(40, [](SimulatedJob& run) {
+  job.repeat(40, [=](SimulatedJob& run) {
     run_kernels(run.at(33), {{kernels::to_nhwc, 2}, {kernels::convolution, 6}});
-    run.at(34).kernel("void cudnn::bn_fw_tr_1C11_kernel_NCHW<float>()", 4 * millisecond);
+    run.at(34).kernel("void cudnn::bn_fw_tr_1C11_kernel_NCHW<float>()", 4 * millisecond, channels);
   });
-  const Report report = job.report();
+  return job.report();
+}
+
+TEST(BusyGpu, HopesForMoreFromANormalizationThatLeavesTheGpuMostlyEmpty) {
+  // 132 blocks of 128 threads are a sixteenth of what 132 SMs hold.
+  expect_only(with_normalization(132), "layout-conversion", 12.0 / 10, 12 / (6 + 4.0 / 16));
+}
+
+TEST(BusyGpu, BlamesTheConvolutionForItsNormalizationsLayout) {
+  const Report report = with_normalization(2048);
   expect_only(report, "layout-conversion", 12.0 / 10, 12.0 / 8);
   EXPECT_THAT(report.findings[0].evidence, HasSubstr("normalizing"));
   EXPECT_THAT(busy_with({{kernels::to_nhwc, 4}, {kernels::convolution, 6}}).findings.at(0).evidence,

@@ -289,7 +289,7 @@ TEST(GpuCode, GivesJaxItsOperationsNames) {
               [&] { run.kernel("loop_add_fusion_2", millisecond); });
   });
   EXPECT_THAT(code_shares(job.report()),
-              ElementsAre(Pair("train.py:3 jit(step)/Mlp/Dense_0 dot_general", 75),
+              ElementsAre(Pair("train.py:3 jit(step)/Mlp/Dense_* dot_general", 75),
                           Pair("train.py:3  loop_add_fusion", 25)));
 }
 

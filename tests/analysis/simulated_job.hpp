@@ -96,11 +96,12 @@ class SimulatedJob {
     return *this;
   }
 
-  void work(Nanos time) {
+  void work(Nanos time, bool is_in_call = false) {
     for (host_ += time; next_sample_ <= host_; next_sample_ += sample_interval) {
       if (stack_ == 0 || (pause_ && !is_sampled_between_windows_)) continue;
       tables.rows<StackSample>().push_back(
-          {next_sample_, next_sample_, stack_, 0, 1, 0, true, pause_ && time > sample_interval,
+          {next_sample_, next_sample_, stack_, 0, 1, 0, true,
+           pause_ && !is_in_call && time > sample_interval,
            pause_ ? std::uint32_t{sample_interval / microsecond} : 0});
     }
     while (pause_ && host_ - pause_->start > second / 10) close_piece(pause_->start + second / 10);
@@ -169,7 +170,7 @@ class SimulatedJob {
     }
     if (!pause_)
       tables.rows<HostCall>().push_back({host_, host_ + time, name(api), correlation_, 1, 0, kind});
-    work(time);
+    work(time, true);
   }
 
   /// From now on, `traced` launches of every `period` are traced.

@@ -80,6 +80,38 @@ INSTANTIATE_TEST_SUITE_P(Kinds, RecurringStalls,
                                            StallCase{"recompilation", compile_again, 200, 431}),
                          [](const auto& each) { return std::to_string(each.index); });
 
+TEST(Stalls, LongPausesOfTheJobsOwnCodeAreJudgedByTheirShareOfTheWholeRun) {
+  // Under the first period, no window shows one.
+  for (const std::uint64_t period : {900, 431, 0}) {
+    SimulatedJob job;
+    job.sampled_between_windows().in_windows(60, period).repeat(20, [](SimulatedJob& run) {
+      run.repeat(100, stalled_step).at(50).work(1500 * millisecond);
+      run.repeat(50, stalled_step);
+    });
+    const Report report = job.report();
+    ASSERT_THAT(finding_ids(report), ElementsAre("host-work")) << period;
+    EXPECT_EQ(report.findings[0].place.where, "train.py:50");
+    EXPECT_NEAR(report.stats.gpu_utilization.value(), 0.5, 0.03) << period;
+    EXPECT_NEAR(report.findings[0].speedup.value().high, 2, 0.12) << period;
+  }
+}
+
+TEST(Stalls, APauseInEveryStepIsNoLongOneThoughFewSamplesLieBetweenThem) {
+  SimulatedJob job;
+  job.sampled_between_windows().in_windows(60, 900).repeat(2000, [](SimulatedJob& run) {
+    run.at(50).work(30 * millisecond);
+    stalled_step(run);
+  });
+  std::erase_if(job.tables.rows<StackSample>(), [count = 0](const StackSample& each) mutable {
+    return each.weight_us > 0 && !each.in_pause && ++count % 20 != 0;
+  });
+  const Report report = job.report();
+  EXPECT_NEAR(report.stats.gpu_utilization.value(), 0.25, 0.01);
+  EXPECT_NEAR(report.stats.throughput.value(), 25, 1);
+  EXPECT_EQ(std::ranges::count(report.phases, "stall", &Phase::kind), 0);
+  EXPECT_NEAR(report.findings.at(0).speedup.value().high, 4, 0.2);
+}
+
 TEST(Stalls, ASaveIsAPhaseAndNamesTheFunctionInsideTheFramework) {
   SimulatedJob job;
   job.repeat(3, [](SimulatedJob& run) { save_checkpoint(run.repeat(100, stalled_step), second); });

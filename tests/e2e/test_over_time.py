@@ -11,6 +11,8 @@ from schemas import valid
 
 REAL_FILES = [*RECORDINGS.rglob("*.gpuwhy"), *PUBLIC_TRACES.glob("*.json.gz")]
 REAL_FILES += PUBLIC_TRACES.glob("*.sqlite")
+# It trains, and then adds a large product and a sleep to each step.
+SLOWED_FILE = RECORDINGS / "failures" / "leak.gpuwhy"
 
 
 def write_steps(path, kernel_times_us, name="gemm", **header):
@@ -92,9 +94,15 @@ def test_a_part_of_a_steady_job_is_like_the_whole(name):
     assert [f["where"] for f in part["findings"][:1]] == [f["where"] for f in whole["findings"][:1]]
 
 
-@pytest.mark.parametrize("file", sorted(REAL_FILES), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted({*REAL_FILES} - {SLOWED_FILE}), ids=lambda file: file.name)
 def test_no_example_became_slower(file):
     assert json_of("report", file)["slowdown"] is None
+
+
+def test_a_real_job_that_became_slower_names_the_lines_that_it_added():
+    lines = json_of("report", SLOWED_FILE)["slowdown"]["lines"]
+    assert [line["where"] for line in lines] == ["failures.py:38", "failures.py:36"]
+    assert lines[0]["after_s"] == pytest.approx(0.05, abs=0.002)
 
 
 def test_every_format_tells_of_a_slowdown(slowed, tmp_path):

@@ -1,6 +1,7 @@
 #include "analysis/code/code_profile.hpp"
 
 #include "analysis/code/borrow_code.hpp"
+#include "analysis/code/xla_graphs.hpp"
 #include "analysis/efficiency/mark_waste.hpp"
 #include "analysis/efficiency/peaks.hpp"
 
@@ -105,6 +106,7 @@ CodeProfile profile_code(const PlannedFile& file, GpuId gpu, Sweep& sweep, const
   std::vector<CodeOp> ops = read_code_sample(file, gpu, swept);
   add_matrix_rates(ops, catalog, sweep.traits);
   borrow_code(ops, catalog);
+  name_xla_graph_kernels(ops, file.source);
   mark_waste(std::span{ops}, sweep.traits);
   const std::optional<Peaks> peaks = peaks_of(catalog.gpus[gpu]);
   CodeProfile profile;

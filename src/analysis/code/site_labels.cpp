@@ -42,6 +42,19 @@ std::string_view xla_name(std::string_view range) {
   return range.substr(0, std::min(range.find(",hlo_op="), range.find('#')));
 }
 
+/// Flax numbers the layers of a kind: "Dense_0".
+std::string without_layer_numbers(std::string_view path) {
+  std::string folded;
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    folded += path[at];
+    const std::size_t end = std::min(path.find_first_not_of("0123456789", at + 1), path.size());
+    if (path[at] != '_' || end == at + 1 || (end < path.size() && path[end] != '/')) continue;
+    folded += '*';
+    at = end - 1;
+  }
+  return folded;
+}
+
 bool is_xla_range(std::string_view range) {
   return range.starts_with("Thunk:#") || range.starts_with("XlaModule:#");
 }
@@ -104,8 +117,11 @@ SiteLabels::Labels SiteLabels::operator()(const CodeProfile::Site& site) {
   const std::string_view path =
       xla_name(site.operation != 0 ? code_.names[site.operation] : annotation);
   if (const std::size_t slash = path.rfind('/'); slash != std::string_view::npos) {
-    labels.module = path.substr(0, slash);
-    labels.operation = path.substr(slash + 1);
+    // A fusion of several operations is named for the scope that they share.
+    const std::string_view last = path.substr(slash + 1);
+    const bool is_scope = last.find_first_of("(ABCDEFGHIJKLMNOPQRSTUVWXYZ") != last.npos;
+    labels.module = without_layer_numbers(is_scope ? path : path.substr(0, slash));
+    if (!is_scope) labels.operation = last;
   }
   return labels;
 }

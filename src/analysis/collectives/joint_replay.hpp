@@ -21,8 +21,4 @@ class JointReplay {
   std::vector<double> transfer_ns_;  ///< By place in a step.
 };
 
-inline bool is_collective(const Node& node) {
-  return node.is_op(CostKind::communication) || node.is_op(CostKind::point_to_point);
-}
-
 }  // namespace gpuwhy

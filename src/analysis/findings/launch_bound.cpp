@@ -3,6 +3,7 @@
 #include "analysis/findings/advice.hpp"
 #include "analysis/findings/diagnosis.hpp"
 #include "analysis/findings/limits.hpp"
+#include "analysis/host/activity.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -25,6 +26,21 @@ void capture_graphs(Graph& job, Nanos gap) {
   }
 }
 
+/// A backward pass launches what its forward pass asked for, so that is the line to change.
+Place forward_place(const Summary& run, const Cost& launches) {
+  constexpr double least_forward_share = 0.1;
+  const auto is_forward = [&](StackId stack) {
+    return !is_under_backward(stack, run.code.catalog());
+  };
+  const double share = launches.blame.share(is_forward);
+  if (share < least_forward_share || share == 1) return run.place_of(launches);
+  Blame forward;
+  for (const auto& [stack, weight] : launches.blame.stacks()) {
+    if (is_forward(stack)) forward.add_stack(stack, weight);
+  }
+  return run.place_of(forward);
+}
+
 }  // namespace
 
 std::optional<Diagnosis> find_launch_bound(const Summary& run) {
@@ -33,8 +49,8 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
   const Cost& launches = profile.idle[IdleCause::launch];
   const Cost& waits = profile.idle[IdleCause::sync];
   const double late_ns = launches.recurring_ns() - profile.queue_latency_ns;
-  Finding finding{"launch-bound", "The CPU cannot launch work fast enough", run.place_of(launches),
-                  "",
+  Finding finding{"launch-bound", "The CPU cannot launch work fast enough",
+                  forward_place(run, launches), "",
                   "Capture the loop's body in a CUDA graph, fuse kernels, or give each more work."};
   const bool lacks_memory = lacks_gpu_memory(run);
   if (lacks_memory) finding.fix = "Capture the loop's body in a CUDA graph, or fuse kernels.";

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "analysis/collectives/evening_out.hpp"
-#include "analysis/collectives/joint_replay.hpp"
 #include "analysis/findings/communication.hpp"
 #include "analysis/means.hpp"
 #include "analysis/rank_words.hpp"

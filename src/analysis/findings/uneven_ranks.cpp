@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "analysis/collectives/joint_replay.hpp"
 #include "analysis/findings/communication.hpp"
 #include "support/units.hpp"
 

@@ -5,19 +5,12 @@
 #include "analysis/code/site_labels.hpp"
 #include "analysis/efficiency/kernel_role.hpp"
 #include "analysis/findings/advice.hpp"
+#include "analysis/host/activity.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
 namespace {
-
-bool is_under_backward(StackId stack, const Catalog& code) {
-  constexpr FrameRule backward{"/torch/autograd/__init__.py"};
-  for (; stack != 0; stack = code.stacks[stack].caller) {
-    if (backward.matches(code.names[code.stacks[stack].file], "")) return true;
-  }
-  return false;
-}
 
 template <class Key>
 Key key_of_most(const std::map<Key, double>& weights) {

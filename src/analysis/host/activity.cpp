@@ -82,6 +82,9 @@ constexpr FrameRule logging_rules[] = {
     {"/wandb/sdk/wandb_run.py", "log"}, {"/wandb/sdk/data_types/"},
     {"/mlflow/tracking/fluent.py"},     {"/tqdm/std.py", "refresh"},
 };
+/// A job that trains writes its weights with these, and any other its results.
+constexpr FrameRule array_writers[] = {
+    {"/numpy/lib/", "save"}, {"/numpy/lib/", "_savez"}, {"/joblib/numpy_pickle.py", "dump"}};
 /// Where a logger that was given a tensor waits for its value.
 constexpr FrameRule read_back_rules[] = {
     {"/torch/utils/tensorboard/_convert_np.py"},
@@ -140,6 +143,15 @@ bool speaks_of_input(std::string_view name) {
          (names_input && (words.size() == 1 || has({"get", "next", "make", "sample", "prepare"})));
 }
 
+/// Whether a line that takes from a queue speaks of what a client has sent.
+bool speaks_of_requests(std::string_view line) {
+  return std::ranges::any_of(words_of(line), [](const std::string& word) {
+    constexpr std::string_view nouns[] = {"req",  "reqs",    "request",  "requests", "job",
+                                          "jobs", "message", "messages", "msg",      "inbox"};
+    return std::ranges::count(nouns, word) > 0;
+  });
+}
+
 /// "run_validation" does, but not "train_and_evaluate", "evaluate_actions" or "validate_input".
 bool speaks_of_evaluation(std::string_view name) {
   constexpr std::string_view nouns[] = {"eval",     "evaluate",   "evaluation", "val",
@@ -161,6 +173,14 @@ bool is_training_code(std::string_view file) {
 }
 
 bool trains(const Catalog& catalog) { return std::ranges::any_of(catalog.names, is_training_code); }
+
+bool is_under_backward(StackId stack, const Catalog& catalog) {
+  constexpr FrameRule backward{"/torch/autograd/__init__.py"};
+  for (; stack != 0; stack = catalog.stacks[stack].caller) {
+    if (backward.matches(catalog.names[catalog.stacks[stack].file], "")) return true;
+  }
+  return false;
+}
 
 bool reads_back(const StackFrame& frame, const Catalog& catalog) {
   return matches_any(read_back_rules, frame, catalog);
@@ -207,8 +227,15 @@ std::vector<Activity> stack_activities(const Catalog& catalog) {
     if (outer == Activity::importing && frame.users_own) outer = Activity::other;
     const auto [known, is_new] =
         by_function.try_emplace({frame.file, frame.function, frame.users_own, frame.generator});
-    if (is_new) known->second = frame_activity(frame, catalog);
+    if (is_new) {
+      const bool saves = !may_pace_itself && matches_any(array_writers, frame, catalog);
+      known->second = saves ? Activity::checkpoint : frame_activity(frame, catalog);
+    }
+    const bool awaits_request =
+        may_pace_itself && known->second == Activity::dequeuing && outer < Activity::dequeuing &&
+        speaks_of_requests(catalog.names[catalog.stacks[frame.caller].source]);
     const bool waits =
+        awaits_request ||
         (outer == Activity::waiting && matches_any(blocking_rules, frame, catalog)) ||
         (may_pace_itself && outer != Activity::fetching &&
          paces_itself(catalog.names[frame.source]));

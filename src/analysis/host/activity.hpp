@@ -45,6 +45,8 @@ bool is_training_code(std::string_view file);
 /// By its stacks. A training job's pace is never set from outside.
 bool trains(const Catalog& catalog);
 
+bool is_under_backward(StackId stack, const Catalog& catalog);
+
 /// Whether a logger's frame may be waiting for the GPU, which is then not idle.
 bool reads_back(const StackFrame& frame, const Catalog& catalog);
 

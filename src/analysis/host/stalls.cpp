@@ -10,6 +10,9 @@ constexpr std::uint64_t samples_for_a_share = 128;
 constexpr Nanos longest_sample_interval = 100 * millisecond;
 /// A framework's own code between two passes of its compiler takes a sample or two.
 constexpr Nanos longest_break_in_compiling = 15 * millisecond;
+/// The samples of one pause stand for all of its time. What they lack went to CUDA calls, which
+/// are sampled more rarely, or to the sampler's own delay, which does not add up.
+constexpr Nanos most_unsampled_in_a_pause = 10 * millisecond;
 
 std::optional<IdleCause> stall_cause(Activity activity) {
   if (activity == Activity::checkpoint) return IdleCause::checkpoint;
@@ -17,6 +20,13 @@ std::optional<IdleCause> stall_cause(Activity activity) {
   if (activity == Activity::collecting) return IdleCause::gc;
   if (activity == Activity::logging) return IdleCause::logging;
   return activity == Activity::waiting ? std::optional{IdleCause::no_work} : std::nullopt;
+}
+
+std::optional<IdleCause> cause_of_long_pause(Activity activity) {
+  if (activity == Activity::loader) return IdleCause::input;
+  // A framework's own code may be waiting for the GPU without a call, as JAX's does.
+  const bool is_own = activity == Activity::other || activity == Activity::fetching;
+  return is_own ? std::optional{IdleCause::host_work} : std::nullopt;
 }
 
 class StallFinder {
@@ -61,6 +71,25 @@ class StallFinder {
     stalls.blame[*cause].add_stack(stack, double(weight));
   }
 
+  /// Call it before `add`, and once more at the end. `cause` is absent for a sample that ends one.
+  void follow_pause(std::optional<IdleCause> cause, Interval time = {}, StackId stack = 0) {
+    const double unsampled_ns = double(time.start - pause_.time.start) - pause_.ns;
+    if (pause_.count > 0 && (cause != pause_.cause || unsampled_ns > most_unsampled_in_a_pause)) {
+      if (pause_.ns >= least_long_pause) {
+        stalls.list.push_back(pause_);
+        stalls.blame[pause_.cause].merge(pause_blame_);
+      }
+      pause_ = {};
+      pause_blame_ = {};
+    }
+    if (!cause) return;
+    const Nanos start = std::max(time.start, stalls.list.empty() ? 0 : stalls.list.back().time.end);
+    if (pause_.count == 0) pause_ = {{std::min(start, time.end), time.end}, *cause, false, 1};
+    pause_.time.end = time.end + 1;
+    pause_.ns += double(time.length());
+    pause_blame_.add_stack(stack, double(time.length()));
+  }
+
  private:
   void add_thinned(const StackSample& sample, Nanos weight, StackId stack,
                    std::optional<IdleCause> cause) {
@@ -75,6 +104,8 @@ class StallFinder {
     stalls.blame[*cause].add_stack(stack, double(weight));
   }
 
+  Stall pause_;
+  Blame pause_blame_;
   std::uint64_t thinned_samples_ = 0;
   std::optional<IdleCause> last_cause_;
   Nanos last_sample_ = max_time;
@@ -150,7 +181,8 @@ std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activ
   std::vector<Stalls> all(catalog.processes.size());
   const std::vector<StackId> evaluating = evaluating_frames(catalog);
   const auto stalls = [](Activity each) { return stall_cause(each).has_value(); };
-  if (evaluating.empty() && std::ranges::none_of(activities, stalls)) return all;
+  const bool is_traced_whole = Cursor{source.rows<Hole>()}.next() == nullptr;
+  if (is_traced_whole && evaluating.empty() && std::ranges::none_of(activities, stalls)) return all;
   const std::vector<std::optional<ThreadId>> launching = launching_threads(source);
   std::vector<StallFinder> finders(all.size());
   for (Cursor samples{source.rows<StackSample>()}; const StackSample* sample = samples.next();) {
@@ -173,11 +205,17 @@ std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activ
     const Activity activity = activities[stack];
     const bool may_wait =
         activity == Activity::logging && reads_back(catalog.stacks[stack], catalog);
+    // An evaluation is judged as a whole.
+    const bool may_be_long_pause = sample->in_pause && weight <= StackSample::longest_interval &&
+                                   (evaluating.empty() || evaluating[stack] == 0);
+    finder.follow_pause(may_be_long_pause ? cause_of_long_pause(activity) : std::nullopt,
+                        {sample->end - weight, sample->end}, stack);
     finder.add(*sample, weight, stack, may_wait ? Activity::other : activity, !compiles_backward);
     if (evaluating.empty()) continue;
     // A stall within an evaluation has a finding of its own.
     finder.stalls.evaluations.add(*sample, stalls(activity) ? 0 : weight, evaluating[stack]);
   }
+  for (StallFinder& finder : finders) finder.follow_pause(std::nullopt);
   std::ranges::transform(finders, all.begin(), [](auto& each) { return std::move(each.stalls); });
   return all;
 }

@@ -6,10 +6,19 @@
 namespace gpuwhy {
 
 /// The causes that come now and then, so that trace windows may miss them or show too many.
-inline constexpr std::array stall_causes{IdleCause::checkpoint, IdleCause::startup, IdleCause::gc,
-                                         IdleCause::no_work, IdleCause::logging};
+inline constexpr std::array stall_causes{
+    IdleCause::checkpoint, IdleCause::startup,   IdleCause::gc,   IdleCause::no_work,
+    IdleCause::logging,    IdleCause::host_work, IdleCause::input};
 
-/// A time in which the launching thread saved, compiled, collected, logged or waited for work.
+/// The job's own code and its loader run in every step. So only a time this long without a CUDA
+/// call is a stall of theirs, and only between trace windows is it looked for.
+constexpr Nanos least_long_pause = 200 * millisecond;
+constexpr bool needs_long_pause(IdleCause cause) {
+  return cause == IdleCause::host_work || cause == IdleCause::input;
+}
+
+/// A time in which the launching thread saved, compiled, collected, logged, waited for work, or
+/// paused for long.
 struct Stall {
   Interval time;
   IdleCause cause = IdleCause::unknown;

@@ -39,6 +39,10 @@ struct Node {
   bool is_host(IdleCause of) const { return role != op && cause == of; }
 };
 
+inline bool is_collective(const Node& node) {
+  return node.is_op(CostKind::communication) || node.is_op(CostKind::point_to_point);
+}
+
 struct Edge {
   enum Kind : std::uint8_t { host, launch, gpu, wait };
 

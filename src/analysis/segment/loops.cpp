@@ -76,7 +76,9 @@ std::optional<Loop> find_loop(std::span<const OpDigest> ops, std::span<const OpR
   // An epoch repeats as regularly as its steps do.
   const std::span epoch{&loop->typical, 1};
   const std::optional<Anchors> within = find_anchors(ops, epoch);
-  const std::optional<Loop> step = within ? loop_at(ops, epoch, within->usual) : std::nullopt;
+  std::optional<Loop> step = within ? loop_at(ops, epoch, within->usual) : std::nullopt;
+  // So do a few batches of different shapes, and each step may hold a longer loop of its own.
+  if (step && !step->has(trait::optimizer)) step = loop_at(ops, epoch, within->outermost);
   const bool is_training_step =
       step && step->has(trait::optimizer) && 2 * step->optimizer_kernels < step->kernels &&
       2 * periods_in(ops, epoch[0], step->anchor).size() * step->kernels >= loop->kernels;

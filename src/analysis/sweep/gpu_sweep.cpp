@@ -221,7 +221,8 @@ void GpuSweep::find_one_offs() {
   ByCause<std::vector<LongGap*>> by_cause;
   for (LongGap& gap : found_.long_gaps) {
     // These are counted from stack samples, between trace windows too.
-    if (gap.cause < IdleCause::checkpoint) by_cause[gap.cause].push_back(&gap);
+    if (gap.cause < IdleCause::checkpoint && plan_.untraced_stalls.idle[gap.cause].ns == 0)
+      by_cause[gap.cause].push_back(&gap);
   }
   for (const std::vector<LongGap*>& gaps : by_cause.values) {
     const Nanos usual = gaps.size() > most ? gaps[most]->time.length() : least_long_gap_;

@@ -2,11 +2,41 @@
 
 #include <numeric>
 
+#include "analysis/segment/step_times.hpp"
+
 namespace gpuwhy {
+namespace {
+
+double idle_ns(const Segment& segment) { return segment.ns() - segment.work.op_ns; }
+
+bool has_long_pause(const Segment& segment) {
+  return !segment.is_startup && !segment.is_between_windows && !segment.is_evaluation &&
+         idle_ns(segment) >= least_long_pause;
+}
+
+/// Where a usual step comes near a long pause, the windows show those too.
+void set_long_pauses_apart(std::vector<Segment>& segments, Stalls& stalls, IdleCause cause) {
+  if (stalls.blame[cause].empty()) return;
+  std::vector<double> idle;
+  for (const Segment& each : segments) {
+    if (each.is_timed) idle.push_back(idle_ns(each) / each.steps);
+  }
+  if (idle.empty() || 4 * quantile(idle, 0.5) >= least_long_pause) {
+    stalls.is_left_to_windows[cause] = true;
+    return;
+  }
+  for (Segment& each : segments) each.is_rare_stall |= each.steps <= 1 && has_long_pause(each);
+}
+
+}  // namespace
 
 void set_stalls_apart(std::vector<Segment>& segments, Stalls& stalls) {
   if (!stalls.is_sampled_between_windows) return;
   for (const IdleCause cause : stall_causes) {
+    if (needs_long_pause(cause)) {
+      set_long_pauses_apart(segments, stalls, cause);
+      continue;
+    }
     std::vector<Segment*> stalled;
     double steps = 0;
     double stalled_steps = 0;
@@ -49,6 +79,14 @@ Profile untraced_stalls(const Plan& plan, const Survey& survey) {
       profile.idle[cause].ns += ns[cause];
       profile.idle[cause].blame.add(survey.stalls[process].blame[cause], ns[cause]);
     }
+  }
+  const ByCause<double> counts = count_stalls(plan, survey);
+  for (const IdleCause cause : stall_causes) {
+    Cost& cost = profile.idle[cause];
+    if (!needs_long_pause(cause) || cost.ns == 0) continue;
+    cost.count = counts[cause];
+    if (cost.count <= 1 && std::ranges::none_of(plan.segments, has_long_pause))
+      cost.once_ns = cost.ns;
   }
   return profile;
 }

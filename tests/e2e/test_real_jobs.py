@@ -1,0 +1,136 @@
+"""Reports on recordings from an H200, of examples/ and of tests/gpu/programs."""
+
+import functools
+from pathlib import Path
+
+import pytest
+from product import json_of
+from schemas import valid
+
+RECORDINGS = Path(__file__).with_name("recordings")
+
+
+@functools.cache
+def report_on(name):
+    return valid("report", json_of("report", RECORDINGS / f"{name}.gpuwhy"))
+
+
+def findings_of(name):
+    """The examples waited for their turn after their imports, which reads as a slow start."""
+    return [each for each in report_on(name)["findings"] if each["id"] != "slow-startup"]
+
+
+@pytest.mark.parametrize(
+    ("name", "finding", "line", "setting"),
+    [
+        ("trainer_saves", "checkpoint-stall", 17, "save_steps"),
+        ("trainer_tokenises", "input-stall", 26, "dataloader_num_workers"),
+        ("lightning_validates", "evaluation-stall", 13, "val_check_interval"),
+        # The job's own callback logs, so Lightning's setting for it would change nothing.
+        ("lightning_histograms", "logging-stall", 19, None),
+        ("compile_lengths", "recompilation", 25, None),
+        ("flax_saves", "checkpoint-stall", 19, None),
+        ("flax_shapes", "recompilation", 14, None),
+        ("accelerate_vit", "checkpoint-stall", 20, None),
+        ("bert_retriever", "host-work", 32, None),
+        ("listnet_ranker", "launch-bound", 36, None),
+    ],
+)
+def test_a_stall_gets_its_line_its_setting_and_a_gain(name, finding, line, setting):
+    first = findings_of(f"frameworks/{name}")[0]
+    assert (first["id"], Path(first["where"]).name) == (finding, f"{name}.py:{line}")
+    assert (first["setting"] or {}).get("name") == setting
+    assert first["speedup"]["low"] >= 1.4
+    assert abs(report_on(f"frameworks/{name}")["replay"]["error"]) <= 0.05
+
+
+@pytest.mark.parametrize("name", ["healthy_lightning", "healthy_chat_server", "clip_service"])
+def test_a_healthy_job_is_promised_no_gain(name):
+    assert not any(each["speedup"] for each in findings_of(f"frameworks/{name}"))
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"), [("flax_shapes", 207), ("lightning_validates", 68), ("listnet_ranker", 33)]
+)
+def test_steps_are_those_of_the_optimizer(name, steps):
+    report = report_on(f"frameworks/{name}")
+    counted = (report["trace"]["windows"] or {}).get("estimated_steps") or report["steps"]["count"]
+    assert counted == pytest.approx(steps, rel=0.1)
+
+
+def test_evaluations_between_trace_windows_are_phases():
+    phases = report_on("frameworks/lightning_validates")["phases"]
+    steps = sum(phase["steps"] for phase in phases if phase["kind"] == "evaluation")
+    assert steps == pytest.approx(7 * 40, rel=0.1)
+
+
+def test_a_long_pause_between_trace_windows_counts_in_full():
+    """By its own timer, its steps take 41% of the time. A window shows one of its two pauses."""
+    report = report_on("frameworks/bert_retriever")
+    assert report["stats"]["gpu_utilization"] == pytest.approx(0.41, abs=0.05)
+
+
+def test_a_backward_pass_that_compiles_is_part_of_the_compilation():
+    assert "in 5 compilations" in findings_of("frameworks/compile_lengths")[0]["evidence"]
+
+
+def test_a_servers_waits_agree_with_its_load():
+    report = report_on("frameworks/healthy_chat_server")
+    assert report["trace"]["windows"]["slowdown"] is None
+    assert report["serving"]["load"] == pytest.approx(139 / 347, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("name", "finding", "line", "measured"),
+    [
+        ("llama_eager_attention", "unfused-attention", 26, 1.646),
+        ("gpt2_gelu", "unfused-elementwise", 24, 1.441),
+        ("llama_adamw", "unfused-optimizer", 27, 1.237),
+        ("gpt2_vocabulary", "unaligned-matmul", 23, 1.814),
+        ("darknet_layout", "layout-conversion", 19, 2.220),
+        ("flax_float32", "no-tensor-cores", 14, 3.341),
+    ],
+)
+def test_a_busy_job_gets_its_line_and_its_measured_gain(name, finding, line, measured):
+    first = findings_of(f"busy/{name}")[0]
+    assert (first["id"], Path(first["where"]).name) == (finding, f"{name}.py:{line}")
+    assert first["speedup"]["low"] <= measured <= first["speedup"]["high"]
+
+
+def test_the_kernels_of_xlas_graphs_have_their_operations_names():
+    rows = report_on("busy/flax_float32")["code"]
+    products = {row["module"] for row in rows if row["operator"] == "dot_general"}
+    assert "jit(train_step)/jvp(Blocks)/Dense_*" in products
+    named = sum(row["gpu_ns"] for row in rows if row["module"])
+    assert named >= 0.95 * sum(row["gpu_ns"] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "words"),
+    [
+        ("leak", "out-of-memory", "losses gathered 81 tensors"),
+        ("batch", "out-of-memory", "138 GiB activations"),
+        ("weights", "out-of-memory", "loading a model"),
+        ("spin", "hang", "No other kernel was unfinished"),
+        ("worker", "hang", "has done nothing else"),
+        ("nccl", "hang", "launched by rank 0, and not by rank 1"),
+        ("replay", "gpu-fault", "error 710"),
+        ("token", "gpu-fault", "Only candidates are known"),
+    ],
+)
+def test_a_failure_gets_its_kind_and_line(name, kind, words):
+    failure = report_on(f"failures/{name}")["failure"]
+    assert failure["kind"] == kind and words in failure["evidence"]
+    source = failure["source"] or failure["kernels"][0]["source"]
+    assert "losses.append" in source if name == "leak" else name in source.partition("# ")[2]
+
+
+def test_fsdps_collectives_are_exact():
+    rows = {row["name"]: row for row in report_on("ranks/fsdp")["collectives"]}
+    for name in ("all-gather", "reduce-scatter"):
+        assert (rows[name]["count"], rows[name]["bytes"]) == (40, 40 * 4 << 20)
+
+
+def test_ranks_that_share_a_gpu_and_are_late_by_turns_get_their_line():
+    (finding,) = report_on("ranks/turns")["findings"]
+    assert (finding["id"], finding["source"]) == ("straggler", "time.sleep(0.1)  # late")
