@@ -234,12 +234,12 @@ Report Analysis::report() {
   report.code = code_rows(run);
   run.collectives.fill(report);
   run.memory.fill(report);
+  report.slowdown = run.slowdown;
   report_failure(run.endings, report);
   if (report.failure) run.failure_kind = report.failure->kind;
   const std::vector<Diagnosis> diagnoses = find_all(run);
   for (const Diagnosis& each : diagnoses) report.findings.push_back(each.finding);
   report.serving = run.serving;
-  report.slowdown = run.slowdown;
   report.bound = bound_of(run, report.stats);
   for (const Note& note : notes_on_ranks(run)) report.notes.push_back(note);
   add_caveats(report);

@@ -108,7 +108,7 @@ def test_the_kernels_of_xlas_graphs_have_their_operations_names():
 @pytest.mark.parametrize(
     ("name", "kind", "words"),
     [
-        ("leak", "out-of-memory", "losses gathered 81 tensors"),
+        ("leak", "out-of-memory", "17.0 GiB a second for 8.05 s. The variable losses gathered 81"),
         ("batch", "out-of-memory", "138 GiB activations"),
         ("weights", "out-of-memory", "loading a model"),
         ("spin", "hang", "No other kernel was unfinished"),

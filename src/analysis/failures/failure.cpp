@@ -222,7 +222,7 @@ std::optional<Failure> find_failure(std::span<const Ending> files, std::optional
 
 void report_failure(std::span<const Ending> files, Report& report) {
   report.failure = find_failure(files, report.time_range ? std::nullopt : report.signal,
-                                report.steps ? std::optional{report.steps->mean_s} : std::nullopt);
+                                even_step_s(report.steps, report));
   if (const Shortage* first = first_shortage(files)) report.memory = first->memory.parts;
   for (const Ending& file : files) {
     for (const Note& note : file.notes) {

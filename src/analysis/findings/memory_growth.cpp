@@ -12,7 +12,7 @@ std::optional<Diagnosis> find_memory_growth(const Summary& run) {
   const auto& [growth, left_s] = *forecast;
   const GpuSummary* lead = run.lead();
   const std::optional<double> step_s =
-      lead != nullptr && lead->steps ? std::optional{lead->steps->mean_s} : std::nullopt;
+      lead != nullptr ? even_step_s(lead->steps, run) : std::nullopt;
   return Diagnosis{
       .finding = {.id = "memory-growth",
                   .title = "GPU memory keeps growing",

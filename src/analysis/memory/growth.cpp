@@ -82,7 +82,11 @@ std::optional<MemoryGrowth> longest_rise(const LevelSeries& series, Nanos least,
   for (Nanos length = end - first; length >= least && level_time <= level_share * double(length);
        length -= length / growth_parts) {
     const Interval time{end - length, end};
-    if (const std::optional<double> rate = even_rate(series, time)) return {{time, *rate}};
+    const std::optional<double> rate = even_rate(series, time);
+    if (!rate) continue;
+    // It may have begun anywhere in the first part.
+    const auto grown = double(series.ceiling(time) - series.ceiling({time.start, time.start + 1}));
+    return {{{end - std::min(length, Nanos(grown / *rate * second)), end}, *rate}};
   }
   return std::nullopt;
 }

@@ -21,6 +21,12 @@ struct MemoryGrowth {
   std::string fix() const;
 };
 
+/// The mean step of a run, unless its steps differ so that those of a growth may be unlike it.
+std::optional<double> even_step_s(const auto& steps, const auto& run) {
+  if (!steps || run.slowdown || run.step_kinds.size() > 1) return std::nullopt;
+  return steps->mean_s;
+}
+
 /// The longest such rise up to the series' end. `level_share` is the most that the series may have
 /// stayed level since, as a share of the rise's time.
 std::optional<MemoryGrowth> find_growth(const EventSource& source, GpuId gpu,
