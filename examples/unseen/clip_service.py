@@ -4,6 +4,7 @@ import queue
 import random
 import threading
 from concurrent.futures import Future
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -15,7 +16,7 @@ args = parse_arguments(has_tiny_size=True)
 SIDE = args.size(224, 32)
 
 
-def client(requests: queue.Queue, closed: threading.Event) -> None:
+def client(requests: queue.Queue[Any], closed: threading.Event) -> None:
     rng = random.Random(0)
     frames = torch.randint(256, (args.size(96, 2), 3, SIDE, SIDE), dtype=torch.uint8)
     if not args.tiny:
@@ -42,7 +43,7 @@ def main() -> None:
         model = CLIPVisionModelWithProjection(config).to(torch.bfloat16).eval()
     embed(model, torch.zeros(args.size(96, 2), 3, SIDE, SIDE, dtype=torch.uint8))  # Warm up.
 
-    requests: queue.Queue = queue.Queue()
+    requests: queue.Queue[Any] = queue.Queue()
     closed = threading.Event()
     sender = threading.Thread(target=client, args=(requests, closed), daemon=True)
     sender.start()

@@ -1,6 +1,7 @@
 """Trains a sparse autoencoder on cached activations in Flax, warming up the L1 penalty."""
 
 import os
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -33,8 +34,8 @@ model = Autoencoder(features=16 * WIDTH)
 optimizer = optax.adam(2e-4)
 
 
-def update(params: dict, state: optax.OptState, x: jax.Array, l1: float) -> tuple:
-    def objective(params: dict) -> jax.Array:
+def update(params: Any, state: optax.OptState, x: jax.Array, l1: float) -> Any:
+    def objective(params: Any) -> jax.Array:
         decoded, codes = model.apply(params, x)
         error = jnp.square((decoded - x).astype(jnp.float32)).sum(-1)
         return (error + l1 * codes.sum(-1, dtype=jnp.float32)).mean()
