@@ -197,7 +197,10 @@ bool Pump::flush(bool last) {
   // Only the last flush is forced: a forced flush returns running kernels without their end time.
   kinds_.flush(last);
   // Once it has been finalized, CUPTI makes no record of the probe.
-  if (records_.detaches() > 0) return count_dropped_records(), true;
+  if (records_.detaches() > 0) {
+    count_dropped_records();
+    return true;
+  }
 
   // Silence may also mean that the probe lies in a buffer that is withheld. That one must overflow.
   constexpr std::size_t to_overflow = ActivityBuffers::largest / sizeof(CUpti_ActivityAPI) + 1;

@@ -106,7 +106,7 @@ CodeProfile profile_code(const PlannedFile& file, GpuId gpu, Sweep& sweep, const
   std::vector<CodeOp> ops = read_code_sample(file, gpu, swept);
   add_matrix_rates(ops, catalog, sweep.traits);
   borrow_code(ops, catalog);
-  name_xla_graph_kernels(ops, file.source);
+  name_xla_graph_kernels(ops, file.source, sweep.traits);
   mark_waste(std::span{ops}, sweep.traits);
   const std::optional<Peaks> peaks = peaks_of(catalog.gpus[gpu]);
   CodeProfile profile;

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "analysis/efficiency/kernel_role.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
@@ -84,11 +83,11 @@ std::vector<NameId> align(std::span<const NameId> kernels, const Thunks& thunks,
 
 }  // namespace
 
-void name_xla_graph_kernels(std::span<CodeOp> ops, const EventSource& source) {
+void name_xla_graph_kernels(std::span<CodeOp> ops, const EventSource& source,
+                            KernelTraitsTable& traits) {
   const Catalog& file = source.catalog();
   const std::vector<Thunks> graphs = graphs_of(source);
   if (graphs.empty()) return;
-  KernelTraitsTable traits{file};
   std::map<std::uint64_t, std::vector<CodeOp*>> launches;
   for (CodeOp& op : ops) {
     if (op.in_graph && op.kind == OpKind::kernel)

@@ -7,6 +7,17 @@
 #include "support/units.hpp"
 
 namespace gpuwhy {
+namespace {
+
+/// On one GPU. Those of evaluations are not what a setting counts.
+double counted_steps(const Summary& run, double gpus) {
+  const GpuSummary* lead = run.lead();
+  if (run.evaluations.count == 0 || lead == nullptr || !lead->steps)
+    return run.profile.steps / gpus;
+  return double(run.extrapolation.value_or(Extrapolation{}).steps.value_or(lead->steps->count));
+}
+
+}  // namespace
 
 std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, const Cost& cost,
                                          Finding finding, std::string_view what, double left) {
@@ -25,11 +36,7 @@ std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, co
         fmt::format("One {} of {} ({} of the time).", what, each, format_percent(share));
     return Diagnosis{std::move(finding), {cause}, share};
   }
-  // Those of evaluations are not what a setting counts.
-  const auto steps = std::llround(run.evaluations.count > 0 && run.lead()->steps
-                                      ? double(run.extrapolation.value_or(Extrapolation{})
-                                                   .steps.value_or(run.lead()->steps->count))
-                                      : run.profile.steps / gpus);
+  const auto steps = std::llround(counted_steps(run, gpus));
   finding.evidence = fmt::format("Idle {} of the time, in {}s.", format_percent(share), what);
   if (std::isfinite(count)) {
     finding.evidence =

@@ -157,14 +157,15 @@ Graph with_most_tracing_removed(Graph graph) {
 void add_untraced_stalls(const Profile& stalls, Replay& replay) {
   if (stalls.ns == 0) return;
   Graph graph{.is_cyclic = true};
+  double recurring_ns = 0;
   for (const IdleCause cause : stall_causes) {
+    recurring_ns += stalls.idle[cause].recurring_ns();
     const auto count = std::int32_t(graph.nodes.size());
     graph.edges.push_back({count > 0 ? count - 1 : ~std::int32_t(stall_causes.size() - 1)});
     graph.nodes.push_back({.length = stalls.idle[cause].recurring_ns(),
                            .cause = cause,
                            .last_edge = std::uint32_t(count + 1)});
   }
-  const double recurring_ns = graph.scale(1, [](const Node&) { return true; });
   replay.unchanged_ns += stalls.ns - recurring_ns;
   if (recurring_ns == 0) return;
   Replay::Stratum& stratum = replay.strata.emplace_back();

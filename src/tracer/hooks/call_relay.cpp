@@ -153,9 +153,7 @@ void CallRelay::follow_streams(const HookedCall& call) {
 }
 
 bool CallRelay::is_captured(CUstream stream) const {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (is_capturing() && stream != CU_STREAM_LEGACY) driver_.is_capturing(stream, &status);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return is_capturing() && is_being_captured(driver_, stream);
 }
 
 bool CallRelay::has_untraced_work() {

@@ -28,4 +28,11 @@ using ArgumentReader = Arguments (*)(const void* parameters);
 ArgumentReader<DependencyArguments> dependency_reader(CUpti_CallbackId driver_call);
 ArgumentReader<CopyArguments> copy_reader(CUpti_CallbackId driver_call);
 
+/// The legacy stream cannot be captured, and the driver may refuse to be asked about it.
+bool is_being_captured(const auto& driver, CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return stream != CU_STREAM_LEGACY && driver.is_capturing(stream, &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 }  // namespace gpuwhy

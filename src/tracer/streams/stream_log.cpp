@@ -42,7 +42,8 @@ void StreamLog::add_dependency(const DependencyArguments& given, const CUpti_Cal
                  .kind = given.kind};
   if (given.stream != nullptr) {
     // A captured call becomes an edge inside a graph, and orders nothing now.
-    if (given.kind != DependencyKind::stream_sync && is_capturing(given.stream)) return;
+    if (given.kind != DependencyKind::stream_sync && is_being_captured(*driver_, given.stream))
+      return;
     const std::optional<std::uint32_t> stream = number_of(given.stream, call.context);
     if (!stream) return uploads_.stop_awaiting_downloads();
     row.stream = *stream;
@@ -56,7 +57,7 @@ void StreamLog::add_copy(const CopyArguments& given, const CUpti_CallbackData& c
   const bool may_have_waited =
       given.stream == nullptr || (!is_large && given.direction != CopyDirection::host_to_device);
   if (may_have_waited) uploads_.stop_awaiting_downloads();
-  if (!is_large || (given.stream != nullptr && is_capturing(given.stream))) return;
+  if (!is_large || (given.stream != nullptr && is_being_captured(*driver_, given.stream))) return;
 
   // Also where the call names its direction: reading managed memory would move its pages.
   const Memory source = memory_at(given.source);
@@ -79,12 +80,6 @@ void StreamLog::add_copy(const CopyArguments& given, const CUpti_CallbackData& c
     const auto stream = copy.is_traced ? number_of(given.stream, call.context) : std::nullopt;
     uploads_.on_download(copy, stream.value_or(UINT32_MAX));
   }
-}
-
-bool StreamLog::is_capturing(CUstream stream) const {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return stream != CU_STREAM_LEGACY && driver_->is_capturing(stream, &status) == CUDA_SUCCESS &&
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 std::optional<std::uint32_t> StreamLog::number_of(CUstream stream, CUcontext context) const {

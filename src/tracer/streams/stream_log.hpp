@@ -28,7 +28,6 @@ class StreamLog {
   void add_dependency(const DependencyArguments& given, const CUpti_CallbackData& call,
                       Nanos start);
   void add_copy(const CopyArguments& given, const CUpti_CallbackData& call, Nanos start);
-  bool is_capturing(CUstream stream) const;
   std::optional<std::uint32_t> number_of(CUstream stream, CUcontext context) const;
   Memory memory_at(std::uintptr_t address) const;
 
