@@ -28,6 +28,7 @@ struct RecordingWriter::State {
         // Thinning adds a note.
         most_notes{recording::max_notes - (options.bound || options.keeps_quick_copy ? 1 : 0)},
         run{std::move(info)} {
+    if (options.bound) most_unflushed_bytes = options.bound->most.bytes / 16;
     if (!options.keeps_quick_copy) return;
     try {
       const SizeBound bound = bound_of_quick_copy();
@@ -40,6 +41,7 @@ struct RecordingWriter::State {
   void write_chunk(recording::ChunkHeader header, std::string_view payload) {
     const std::string_view stored = packer.pack(header, payload);
     file.write(header, stored);
+    unflushed_bytes += stored.size();
     if (!quick_copy) return;
     quick_copy->write(header, stored);
     if (quick_copy->failure()) quick_copy.reset();
@@ -99,6 +101,7 @@ struct RecordingWriter::State {
     for (const ProcessId id : updated) add_entry(id, processes[id]);
     updated.clear();
     write_catalog();
+    unflushed_bytes = 0;
   }
 
   std::mutex mutex;
@@ -116,6 +119,8 @@ struct RecordingWriter::State {
   std::set<ProcessId> updated;
   std::set<std::pair<std::string, std::string>> notes;
   ByTable<PendingRows> pending;
+  std::uint64_t unflushed_bytes = 0;
+  std::uint64_t most_unflushed_bytes = UINT64_MAX;
 };
 
 RecordingWriter::RecordingWriter(FileDescriptor file, const RunInfo& run,
@@ -180,6 +185,8 @@ void RecordingWriter::update_process(ProcessId id, const ProcessInfo& process) {
   if (id >= state_->processes.size() || state_->processes[id] == process) return;
   state_->processes[id] = process;
   state_->updated.insert(id);
+  // Thinning keeps all that follows a process's `whole_until` in the file.
+  if (state_->unflushed_bytes > state_->most_unflushed_bytes) state_->flush();
 }
 
 void RecordingWriter::add_note(const Note& note) {
