@@ -59,9 +59,13 @@ class Job:
         if outcome != "exit 0":
             print(self.log.read_text(errors="replace")[-600:], flush=True)
 
-    def stop(self) -> None:
+    def send(self, number: int) -> None:
         if self.process is not None and self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, number)
+
+    def stop(self) -> None:
+        self.send(signal.SIGKILL)
+        if self.process is not None:
             self.process.wait()
 
 
@@ -82,7 +86,11 @@ def run_in_turn(jobs: list[Job], builds: Sequence[Job] = ()) -> None:
                 time.sleep(0.05)
         if importing:
             print(f"{len(importing)} imports: {time.monotonic() - began:.1f} s", flush=True)
+        # A gpuwhy that waits would go on reading the GPU's counters while another job is timed.
+        for job in importing:
+            job.send(signal.SIGSTOP)
         for job in jobs:
+            job.send(signal.SIGCONT)
             job.finish(RUN_LIMIT_S)
     finally:
         for job in (*builds, *jobs):
