@@ -22,7 +22,7 @@ from report_runs import margin_of_mean
 MIB = 1 << 20
 PARTS = ["start", "turns", "steps", "size"]
 SLOWDOWN_TARGETS = {**dict.fromkeys(JOBS, 1.0), "gpu-bound": 0.3}
-WINDOWED = ("auto", "detach")
+WINDOWED = ("auto", "no-detach")
 Round = dict[str, Trial]
 
 
@@ -85,13 +85,13 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
             f"{tool}: slower by",
             slower[tool],
             "%",
-            SLOWDOWN_TARGETS[job] if tool in WINDOWED else None,
+            SLOWDOWN_TARGETS[job] if tool == "auto" else None,
         )
         for tool in TOOLS[1:]
         if tool in tools
     ]
-    for tool in sorted(tools & {*WINDOWED}):
-        met += judge_windows(tool, rounds)
+    if "auto" in tools:
+        met += judge_windows("auto", rounds)
     if "full" in tools:
         fulls = [trials["full"] for trials in rounds]
         met.append(judge("full: recording", [bytes_per_operation(t) for t in fulls], "B an op", 12))
@@ -104,7 +104,7 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
 
 def judge_turns(job: str, pairs: list[list[list[float]]], times: list[float]) -> list[bool]:
     usual = statistics.median(times)
-    print(f"{job} with --detach, within a process: {1e3 * usual:.2f} ms a step")
+    print(f"{job}, within a process: {1e3 * usual:.2f} ms a step")
     between = [100 * (sum(watched) / sum(alone) - 1) for alone, watched in pairs]
     windows = 100 * (statistics.mean(times) / usual - 1) / WINDOW_SCALE
     judge("slower between windows by", between, "%")
@@ -142,10 +142,11 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seconds", type=float, default=3, help="of timed steps in a trial")
     parser.add_argument("--warm-up", type=float, default=1.5, help="seconds of steps before those")
+    parser.add_argument("--size-seconds", type=float, default=3600, help="of recording for sizes")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the recordings here")
     args = parser.parse_args()
-    if min(args.rounds, args.seconds, args.warm_up) <= 0:
-        parser.error("--rounds, --seconds and --warm-up must be positive")
+    if min(args.rounds, args.seconds, args.warm_up, args.size_seconds) <= 0:
+        parser.error("--rounds and all times must be positive")
 
     met = []
     with contextlib.ExitStack() as cleanup:
@@ -166,8 +167,8 @@ def main() -> int:
         bench.end_nsys()
         if "size" in args.parts:
             print("recordings by default:")
-            for job, size in bench.bytes_an_hour(args.jobs).items():
-                met.append(judge(job, [size / 1e6], "MB an hour", 10))
+            for job, size in bench.bytes_in_first_hour(args.jobs, args.size_seconds).items():
+                met.append(judge(job, [size / 1e6], "MB in the first hour", 10))
     return 0 if all(met) else 1
 
 

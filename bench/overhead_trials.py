@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import os
 import random
 import signal
@@ -18,15 +19,15 @@ from pathlib import Path
 from typing import Any, TextIO
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
-TOOLS = ["none", "auto", "detach", "full", "nsys", "torch.profiler"]
+TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
 # Windows at this many times the default budget cost enough to be timed in seconds.
 WINDOW_SCALE = 20
 OUR_FLAGS = {
     "auto": [],
-    "detach": ["--detach"],
+    "no-detach": ["--no-detach"],
     "full": ["--trace", "full"],
-    "first-window": ["--detach", "--overhead", "0.01"],
-    "many-windows": ["--detach", "--overhead", str(WINDOW_SCALE)],
+    "first-window": ["--overhead", "0.01"],
+    "many-windows": ["--overhead", str(WINDOW_SCALE)],
 }
 PATIENCE_S = 60
 SMALLEST_JOB = """
@@ -186,23 +187,26 @@ class Bench:
             worker.lines.close()
             os.killpg(worker.process.pid, signal.SIGKILL)
 
-    def bytes_an_hour(self, jobs: list[str]) -> dict[str, float]:
-        """The growth of default recordings once their first, whole stretch is over. The jobs take
-        turns, since one that is slowed by the others would never use up that stretch."""
-        # Windows come once in a power of two of nanoseconds, and this holds several such periods.
-        whole_stretch_s, seconds = 5, 2**35 / 1e9
+    def bytes_in_first_hour(self, jobs: list[str], seconds: float) -> dict[str, float]:
+        """Of default recordings, made side by side. For the rest of the hour they are taken to grow
+        as in the last half of `seconds`, though windows become rarer yet."""
         workers = [self.start(job, "auto", "long") for job in jobs]
         set_up(workers)
-        growth = {}
-        for job, worker in zip(jobs, workers):
-            sizes = []
-            for stretch in (whole_stretch_s, seconds):
-                worker.order(warm_up=0.01, seconds=stretch, core=None, profile=False)
-                worker.answer()
-                sizes.append((self.folder / f"{job}.auto.long.gpuwhy").stat().st_size)
-            growth[job] = (sizes[1] - sizes[0]) * 3600 / seconds
+        stretches = math.ceil(seconds / PATIENCE_S)
+        sizes, times = [], []
+        for _ in range(2):
+            began = time.monotonic()
+            for _ in range(stretches):
+                for worker in workers:
+                    stretch = seconds / 2 / stretches
+                    worker.order(warm_up=0.01, seconds=stretch, core=None, profile=False)
+                for worker in workers:
+                    worker.answer()
+            sizes.append([(self.folder / f"{j}.auto.long.gpuwhy").stat().st_size for j in jobs])
+            times.append(time.monotonic() - began)
         end(workers)
-        return growth
+        halves_left = max(0.0, 3600 - sum(times)) / times[1]
+        return {job: last + (last - half) * halves_left for job, half, last in zip(jobs, *sizes)}
 
     def added_to_smallest_job(self, ours_first: bool) -> float:
         job = [sys.executable, "-c", SMALLEST_JOB]

@@ -76,6 +76,7 @@ class Steps:
     slowest: Table[SlowStep]
     kind: Optional[str] = None
     micro_batches: Optional[int] = None
+    logged_count: Optional[int] = None
 
 
 @dataclass(frozen=True)

@@ -223,10 +223,9 @@ Report Analysis::report() {
          fmt::format("{} ended before this range.", format_count(early_ends_.size(), "file")),
          true});
   }
-  if (const GpuSummary* lead = run.lead()) {
-    report.steps = lead->steps;
-    if (lead->startup) report.startup_s = to_seconds(*lead->startup);
-  }
+  if (const Steps* steps = run.steps()) report.steps = *steps;
+  if (const GpuSummary* lead = run.lead(); lead != nullptr && lead->startup)
+    report.startup_s = to_seconds(*lead->startup);
   for (const GpuSummary& gpu : run.gpus) report.gpus.push_back(gpu.report);
   for (const RankSummary& rank : run.ranks) report.ranks.push_back(rank.report);
   run.totals.fill(report);

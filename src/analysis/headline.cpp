@@ -12,15 +12,14 @@ namespace gpuwhy {
 namespace {
 
 void add_throughput(const Summary& run, Headline& headline) {
-  const GpuSummary* lead = run.lead();
   const StepOptions& options = run.run.steps;
-  if (lead != nullptr && lead->steps) {
+  if (const Steps* steps = run.steps()) {
     const bool by_marks =
         !options.items_per_step && run.marked_items_per_s > 0 && !run.marks_fall_short;
-    headline.throughput = by_marks ? run.marked_items_per_s
-                                   : options.items_per_step.value_or(1) / lead->steps->mean_s;
+    headline.throughput =
+        by_marks ? run.marked_items_per_s : options.items_per_step.value_or(1) / steps->mean_s;
     const std::string item = options.item_name.empty() ? "items" : options.item_name;
-    const char* step = lead->steps->kind == "micro-batch" ? "micro-batches" : "steps";
+    const char* step = steps->kind == "micro-batch" ? "micro-batches" : "steps";
     headline.throughput_unit = (options.items_per_step || by_marks ? item : step) + "/s";
     return;
   }
@@ -45,6 +44,13 @@ std::string load_of(const Serving& serving) {
       "The job waits for requests or for its user, and has work {} of the time. Of that, the GPU "
       "is busy {}.",
       format_percent(serving.load), format_percent(serving.gpu_utilization));
+}
+
+std::string pauses_of(const UntracedJob& job) {
+  // As in the loss that is worth a finding.
+  if (job.pause_share < 0.05 || job.pause_place.where.empty()) return {};
+  return fmt::format("The job made no CUDA call for {} of its steps' time, most of all at {}.",
+                     format_percent(job.pause_share), job.pause_place.where);
 }
 
 }  // namespace
@@ -84,7 +90,7 @@ Headline headline_of(const Summary& run) {
 std::string bound_of(const Summary& run, const Headline& headline) {
   const GpuActivity& activity = headline.activity;
   const TimeSplit& time = run.split;
-  if (time.traced() <= 0) return {};
+  if (time.traced() <= 0) return run.untraced ? pauses_of(*run.untraced) : "";
   if (run.serving) return load_of(*run.serving);
   if (!is_well_traced(run)) return "Too little of the run was traced to say what bounds it.";
   if (const Nanos stopped = time.idle[IdleCause::suspended]; time.share(stopped) >= 0.2) {

@@ -241,6 +241,8 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
   const std::size_t first_gpu = summary.gpus.size();
   add_gpus(summary);
   add_ranks(summary);
+  if (survey_.lanes.empty() && !summary.untraced)
+    summary.untraced = read_untraced_job(source_, survey_);
   for (const CodeProfile& each : gpu_code_)
     summary.gpu_code.merge(each, double(weight_), summary.code, catalog);
   summary.memory.add(file_);

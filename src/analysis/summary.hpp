@@ -17,6 +17,7 @@
 #include "analysis/replay/replay.hpp"
 #include "analysis/settings/settings.hpp"
 #include "analysis/totals.hpp"
+#include "analysis/windows/logged_steps.hpp"
 #include "model/frameworks/framework.hpp"
 
 namespace gpuwhy {
@@ -101,7 +102,8 @@ struct Summary {
   Collectives collectives;
   MemoryUse memory;
   std::optional<Serving> serving;
-  std::optional<Interval> time_range;  ///< Only of a part of a run.
+  std::optional<UntracedJob> untraced;  ///< Of the first file that has steps and no operations.
+  std::optional<Interval> time_range;   ///< Only of a part of a run.
   std::optional<Straggler> straggler;
   std::optional<double> busy_cores;  ///< After start-up.
   std::vector<Ending> endings;       ///< Of each file.
@@ -132,6 +134,10 @@ struct Summary {
 
   /// The GPU with the most work, or null if none was traced.
   const GpuSummary* lead() const { return lead_position ? &gpus[*lead_position] : nullptr; }
+  const Steps* steps() const {
+    if (lead() == nullptr) return untraced ? &untraced->steps : nullptr;
+    return lead()->steps ? &*lead()->steps : nullptr;
+  }
 };
 
 /// With under a tenth of the run seen or estimated, what was seen says little of it.

@@ -7,6 +7,7 @@
 #include "analysis/serving.hpp"
 #include "analysis/step_kinds.hpp"
 #include "analysis/straggler.hpp"
+#include "analysis/windows/logged_steps.hpp"
 #include "analysis/windows/untraced_stalls.hpp"
 
 namespace gpuwhy {
@@ -116,6 +117,10 @@ GpuSummary traced_gpu(const PlannedFile& file, GpuId id, const LaunchSites& site
                  .steps = steps_of(plan, file.survey, swept),
                  .counted = plan.counted.length(),
                  .weight = weight};
+  if (gpu.steps) {
+    const MarkedSteps& marked = file.survey.lanes.at(plan.lead).marked;
+    add_logged_steps(file.source, file.survey, plan, step_numbers(plan, marked), *gpu.steps);
+  }
   for (std::size_t i = 0; i < weight; ++i)
     add_code_times(file, plan, swept, is_paced ? replay.kernel_excess_ns : 0, summary.code_times);
   gpu.span = swept.span;

@@ -205,8 +205,9 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
                                                  "How much --trace auto may slow the job")
                                     ->type_name("PERCENT")
                                     ->capture_default_str();
-  parser->add_flag("--detach", given->run.detaches,
-                   "Take CUPTI out of the job between trace windows (experimental)");
+  parser->add_flag_callback(
+      "--no-detach", [&run = given->run] { run.detaches = false; },
+      "Keep CUPTI in the job between trace windows, and do not patch the driver");
   parser
       ->add_option("--cupti", given->run.cupti,
                    "The libcupti.so for a job that loads none, or several")
@@ -236,9 +237,6 @@ Command add_run_command(CLI::App& app, std::span<char*> arguments) {
     given->run.command.assign(job.begin(), job.end());
     if (overhead->count() > 0 && given->trace != "auto") {
       throw InputError{fmt::format("--overhead has no meaning with --trace {}.", given->trace)};
-    }
-    if (given->run.detaches && given->trace != "auto") {
-      throw InputError{fmt::format("--detach has no meaning with --trace {}.", given->trace)};
     }
     return run_and_report(*given);
   };

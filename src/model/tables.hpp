@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "model/allocator_state.hpp"
 #include "model/checked_upload.hpp"
 #include "model/collective_call.hpp"
 #include "model/dependencies.hpp"
@@ -10,6 +11,7 @@
 #include "model/held_tensors.hpp"
 #include "model/host_kill.hpp"
 #include "model/job_setting.hpp"
+#include "model/logged_step.hpp"
 #include "model/readings.hpp"
 #include "model/settings.hpp"
 #include "model/silence.hpp"
@@ -32,7 +34,7 @@ using ByTable =
                Of<GpuReading>, Of<HostReading>, Of<L2Call>, Of<ViewCall>, Of<Dependency>,
                Of<CheckedUpload>, Of<Suspension>, Of<WorkerSample>, Of<JobSetting>, Of<Silence>,
                Of<Crash>, Of<CollectiveCall>, Of<FailedCall>, Of<LoggedLaunch>, Of<HeldTensors>,
-               Of<HostKill>>;
+               Of<HostKill>, Of<LoggedStep>, Of<AllocatorState>>;
 
 /// Calls `visit.operator()<Row>()` for each table.
 template <class Visit>

@@ -72,7 +72,7 @@ JobEnvironment traced_environment(const std::string& socket_name, const std::str
   set_variable(environment, "CUDA_INJECTION64_PATH", tracer);
   set_variable(environment, wire::socket_variable, socket_name);
   set_variable(environment, wire::budget_variable, fmt::format("{:.0f}", budget * 1e6));
-  if (detaches) set_variable(environment, wire::detach_variable, "1");
+  set_variable(environment, wire::detach_variable, detaches && budget > 0 ? "1" : "0");
   if (!cupti.empty()) {
     set_variable(environment, wire::cupti_variable, std::filesystem::absolute(cupti).string());
   }

@@ -5,6 +5,7 @@
 #include "model/event_source.hpp"
 #include "model/fields.hpp"
 #include "run/demangle.hpp"
+#include "run/memory/allocator_texts.hpp"
 #include "run/wire_reading.hpp"
 #include "tracer/rank.hpp"
 
@@ -173,6 +174,8 @@ void ProcessTrace::receive(wire::Type type, std::string_view payload) {
       return stacks_.receive_binaries(payload);
     case wire::Type::frames:
       return stacks_.receive_frames(payload);
+    case wire::Type::allocators:
+      return receive_allocators(payload);
     case wire::Type::progress:
       return receive_progress(payload);
     default:
@@ -194,6 +197,22 @@ void ProcessTrace::receive_note(std::string_view payload) {
   writer_.add_note({texts[0], texts[1]});
 }
 
+void ProcessTrace::receive_allocators(std::string_view payload) {
+  const auto is_used = [](const std::optional<GpuId>& gpu) { return gpu.has_value(); };
+  for (auto& [row, stack] : read_allocator_texts(wire::texts_in(payload))) {
+    if (!row.is_gpu_known && std::ranges::count_if(gpus_, is_used) == 1) {
+      row.gpu = GpuId(std::ranges::find_if(gpus_, is_used) - gpus_.begin());
+      row.is_gpu_known = true;
+    }
+    row.is_gpu_known &= row.gpu < gpus_.size();
+    row.gpu = row.is_gpu_known ? gpu_of(row.gpu) : 0;
+    row.start = since_origin(wire::now());
+    row.process = id_;
+    if (python_) row.stack = python_->intern(stack);
+    writer_.append_row(row);
+  }
+}
+
 GpuId ProcessTrace::gpu_of(std::size_t device) {
   require(device < gpus_.size(), "work on an unknown GPU");
   if (!gpus_[device]) gpus_[device] = writer_.describe_gpu(description_of(devices_[device]));
@@ -205,6 +224,7 @@ void ProcessTrace::receive_progress(std::string_view payload) {
   require(progress.state <= wire::State::other_profiler, "an unknown state");
   info_.whole_until = since_origin(progress.whole_until);
   progress_ = progress.state;
+  counts_without_trace_ = progress.counts_without_trace != 0;
   if (on_running_ && progress.sent != 0) on_running_(progress.sent);
   if (progress.sent != 0) {
     since_origin(progress.sent);

@@ -39,7 +39,7 @@ class ProcessTrace {
 
   /// Null where its launches are no longer counted.
   const SilenceLog* silences() const {
-    return progress_ == wire::State::tracing ? &silences_ : nullptr;
+    return progress_ == wire::State::tracing || counts_without_trace_ ? &silences_ : nullptr;
   }
 
   /// Nothing more will come. `time` is on the wire's clock.
@@ -50,6 +50,7 @@ class ProcessTrace {
   void receive_process(std::string_view payload);
   void receive_note(std::string_view payload);
   void receive_rows(wire::Type type, std::string_view payload);
+  void receive_allocators(std::string_view payload);
   void receive_progress(std::string_view payload);
   template <class Row>
   std::vector<Row> read_rows(std::string_view payload);
@@ -67,6 +68,7 @@ class ProcessTrace {
   std::function<void(Nanos)> on_running_;
   SilenceLog silences_;
   wire::State progress_ = wire::State::tracing;
+  bool counts_without_trace_ = false;
   std::vector<NameId> names_{0};
   std::vector<NameId> range_names_{0};
   std::vector<wire::Device> devices_;

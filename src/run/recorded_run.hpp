@@ -20,7 +20,7 @@ struct RunOptions {
   std::string cupti;
   TraceMode trace = TraceMode::automatic;
   double overhead_percent = 1;  ///< The budget of `automatic`.
-  bool detaches = false;        ///< CUPTI, between its windows.
+  bool detaches = true;         ///< CUPTI, between its windows.
   MetricsOptions metrics{.metrics_interval_ms = 200};
   StepOptions steps;
   std::optional<std::uint64_t> max_bytes;

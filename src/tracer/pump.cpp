@@ -165,6 +165,7 @@ void Pump::tick(bool last) {
   const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
   if (devices_described_) settings_.send(channel_);
   rows_.move_to(outbox_);
+  for (const LoggedStep& step : records_.rhythm().harvest_steps()) outbox_.add(step);
   if (channel_.take_window_request()) records_.ask_for_window();
   for (const Hole& pause :
        records_.review(translator_.nodes_per_graph(), translator_.take_migration_count())) {

@@ -9,9 +9,11 @@
 #include "tracer/cupti/cupti_sharing.hpp"
 #include "tracer/cupti/unseen_work.hpp"
 #include "tracer/guest.hpp"
+#include "tracer/launch_watch.hpp"
 #include "tracer/operators/operator_hooks.hpp"
 #include "tracer/range_log.hpp"
 #include "tracer/rank.hpp"
+#include "tracer/stacks/exit_hook.hpp"
 #include "tracer/windows/budget_schedule.hpp"
 
 namespace gpuwhy {
@@ -56,12 +58,6 @@ void avoid_raw_clock(const Cupti& cupti) {
   }
 }
 
-void give_up(Channel& channel, const wire::Progress& progress, std::string_view note_id,
-             const std::string& reason) {
-  channel.send_texts(wire::Type::note, {note_id, "Cannot trace kernels: " + reason});
-  channel.send(wire::Type::progress, bytes_of_one(progress));
-}
-
 }  // namespace
 
 void Tracer::attach(std::unique_ptr<Schedule> schedule) {
@@ -84,21 +80,30 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
   channel.send_texts(wire::Type::process,
                      {program_invocation_short_name, rank ? std::to_string(*rank) : ""});
 
+  wire::Progress progress{attached, wire::State::tracing};
+  const auto give_up = [&](wire::State state, std::string_view note_id, const std::string& reason) {
+    progress.state = state;
+    channel.send_texts(wire::Type::note, {note_id, "Cannot trace kernels: " + reason});
+    channel.send(wire::Type::progress, bytes_of_one(progress));
+  };
   try {
     auto* tracer = new Tracer{channel, attached, python};
     if (tracer->subscribe()) {
       tracer->start(schedule ? std::move(schedule) : schedule_from_environment());
     } else {
       delete tracer;
-      give_up(channel, {attached, wire::State::other_profiler}, "other-profiler",
+      give_up(wire::State::other_profiler, "other-profiler",
               "another profiler or debugger is using CUPTI. Run the job without it, or give that "
               "tool's trace to `gpuwhy report`.");
     }
   } catch (const std::exception& error) {
-    give_up(channel, {attached, wire::State::unable}, "no-cupti", error.what());
+    give_up(wire::State::unable, "no-cupti", error.what());
   }
   // Registered after CUPTI's own handlers, so that it runs before them.
   std::atexit(on_exit);
+  if (python != nullptr) shielded([&] { ask_allocators_at_exit(channel, *python); });
+  if (progress.state != wire::State::tracing && is_detaching_wanted())
+    LaunchWatch::start(channel, python, progress);
 }
 
 Tracer::Tracer(Channel& channel, Nanos attached, PythonLink* python)

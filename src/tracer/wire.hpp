@@ -16,7 +16,7 @@
 /// freely.
 namespace gpuwhy::wire {
 
-constexpr std::uint32_t version = 3;
+constexpr std::uint32_t version = 4;
 constexpr std::size_t max_payload = 1 << 20;
 
 constexpr const char* socket_variable = "GPUWHY_SOCKET";
@@ -39,6 +39,7 @@ enum class Type : std::uint32_t {
   frames,       ///< Frame records, which take the next stack ids from 1.
   progress,
   lost_settings,  ///< Empty. Some L2 or view calls were dropped.
+  allocators,     ///< Texts, as tracer/stacks/exit_hook.cpp lists them.
   rows,           ///< This and all above it: see `rows_of`.
 };
 
@@ -91,6 +92,7 @@ struct Progress {
   Nanos sent = 0;  ///< A time at which the process was running.
   std::uint64_t launches = 0;
   std::int64_t threads_in_cuda = 0;
+  std::uint64_t counts_without_trace = 0;  ///< 1 if launches are counted whatever the state.
 };
 
 inline Nanos read_clock(clockid_t clock) {

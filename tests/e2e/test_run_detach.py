@@ -1,8 +1,8 @@
-"""`run --detach`. The fake CUPTI aborts the job if it is finalized or used at a wrong moment."""
+"""Detaching CUPTI. The fake CUPTI aborts the job if it is finalized or used at a wrong moment."""
 
 import pytest
 from fake_jobs import names, record, record_restlessly, untraced_launches
-from product import gpuwhy, json_of
+from product import json_of
 from schemas import valid
 
 STEP = "kernel load 1 repeat 47 [ kernel layer 1 ] upload 64 kernel update 1 sync"
@@ -11,7 +11,7 @@ DETACHED = f"init repeat 600 [ {STEP} ]"
 START = "init sleep 120000"
 # CUPTI stays away for at least 30 ms.
 REST = "sleep 31000"
-FLAGS = ("--detach", "--overhead", "0.01")
+FLAGS = ("--overhead", "0.01")
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +29,7 @@ def report_in(folder):
 
 def test_windows_give_the_same_totals(tmp_path):
     script = f"init repeat 4000 [ {STEP} sleep 500 ]"
-    run = record(tmp_path, script, "--detach", "--overhead", 30)
+    run = record(tmp_path, script, "--overhead", 30)
     assert detaches(run) >= 3 and run["notes"] == {}
     assert len(run["ops"]) + untraced_launches(run) == 4000 * 50
     ids = [op["correlation"] for op in sorted(run["ops"], key=lambda op: op["start"])]
@@ -56,9 +56,7 @@ def test_windows_give_the_same_totals(tmp_path):
     ],
 )
 def test_detaches_whenever_the_gpu_falls_idle(tmp_path, step):
-    run = record_restlessly(
-        tmp_path, f"{START} repeat 30 [ repeat 10 [ {step} ] {REST} ] sync", "--detach"
-    )
+    run = record_restlessly(tmp_path, f"{START} repeat 30 [ repeat 10 [ {step} ] {REST} ] sync")
     assert detaches(run) >= 20
     assert not any("?" in op["name"] for op in run["ops"])
     assert report_in(tmp_path)["trace"]["lost_records"] == 0
@@ -67,7 +65,7 @@ def test_detaches_whenever_the_gpu_falls_idle(tmp_path, step):
 def test_counts_every_launch_of_four_threads(tmp_path):
     step = "kernel a 1 driver-kernel b 1 memset 8 upload 64 sleep 100"
     script = f"init threads 4 [ repeat 3000 [ {step} ] ] sync"
-    run = record_restlessly(tmp_path, script, "--detach")
+    run = record_restlessly(tmp_path, script)
     assert detaches(run) >= 10
     assert len(run["ops"]) + untraced_launches(run) == 4 * 3000 * 4
     assert report_in(tmp_path)["trace"]["lost_records"] == 0
@@ -77,7 +75,7 @@ def test_counts_every_launch_of_four_threads(tmp_path):
 def test_never_waits_for_work_on_another_stream(tmp_path, work):
     steps = "repeat 200 [ kernel a 1 stream-sync ]"
     script = f"{START} {steps} say begun stream 2 {work} 3000000 stream 0 {steps} say ended"
-    run = record_restlessly(tmp_path, script, "--detach")
+    run = record_restlessly(tmp_path, script)
     before, during = run["stdout"].split("begun")
     assert "finalized" in before and "finalized" not in during
 
@@ -85,13 +83,13 @@ def test_never_waits_for_work_on_another_stream(tmp_path, work):
 def test_attaches_only_while_nothing_is_in_flight(tmp_path):
     """The long kernel stands for a collective, whose stream the job never waits for."""
     step = f"stream 2 kernel collective 2000 stream 0 kernel a 1 stream-sync {REST} kernel b 1"
-    run = record_restlessly(tmp_path, f"{START} repeat 40 [ {step} ]", "--detach")
+    run = record_restlessly(tmp_path, f"{START} repeat 40 [ {step} ]")
     assert detaches(run) >= 5
 
 
 def test_stays_once_a_graph_has_run_with_records_off(tmp_path):
     script = "init repeat 400 [ graph g 10 100 ] sync repeat 100 [ graph g 10 1 sync ]"
-    run = record_restlessly(tmp_path, script, "--detach")
+    run = record_restlessly(tmp_path, script)
     assert detaches(run) == 0 and untraced_launches(run) > 0
     assert run["notes"] == {}
 
@@ -144,16 +142,11 @@ def test_an_early_cupti_stays_and_says_so(tmp_path):
 def test_leaves_a_full_gpu_its_last_memory(tmp_path):
     steps = "repeat 1000 [ kernel {} 1 sync sleep 100 ]"
     script = f"{START} {steps.format('roomy')} keep 81900 {steps.format('full')}"
-    traced = names(record_restlessly(tmp_path, script, "--detach")["ops"])
+    traced = names(record_restlessly(tmp_path, script)["ops"])
     # A window may be open as the memory fills.
     assert traced["roomy"] > 8 >= traced["full"]
 
 
-def test_stays_without_the_flag(tmp_path):
-    run = record(tmp_path, DETACHED, *FLAGS[1:])
+def test_stays_on_request(tmp_path):
+    run = record(tmp_path, DETACHED, "--no-detach", *FLAGS)
     assert detaches(run) == 0 and untraced_launches(run) > 0 and run["notes"] == {}
-
-
-def test_needs_windows():
-    result = gpuwhy("run", "--detach", "--trace", "full", "true")
-    assert result.returncode == 125 and "no meaning with --trace full" in result.stderr

@@ -81,7 +81,7 @@ def test_an_early_cupti_12_is_switched_too(tmp_path):
     run = record(tmp_path, BUSY, FAKE_CUDA_VERSION=12040)
     assert "libcupti.so.12" in run["processes"][0]["cupti"]
     assert 20_000 <= len(run["ops"]) == 50_000 - untraced_launches(run) < 50_000
-    assert run["notes"] == {}
+    assert list(run["notes"]) == ["stays-attached"]
 
 
 def test_a_job_killed_between_windows_keeps_its_count(tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -20,6 +21,14 @@ with socket.socket(socket.AF_UNIX) as listener:
     listener.listen()
     with subprocess.Popen([FAKES / "fake_job", *SCRIPT.split()], env=variables):
         messages = listener.accept()[0].makefile("rb").read()
+# A native job sends none of these.
+ALLOCATORS = 12
+ERROR = (
+    b"CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 1 GiB allowed; 3 MiB reserved in total"
+)
+for texts in ([b"error", ERROR, b"1", b"2", b"a.py", b"f", b"3"], [b"peaks", b"1", b"2"]):
+    payload = b"".join(text + b"\0" for text in texts)
+    messages += struct.pack("II", ALLOCATORS, len(payload)) + payload
 # The binaries' paths are this machine's.
 own = bytes(HERE.parents[1])
 (HERE / "seeds" / "tracer-messages" / "job").write_bytes(messages.replace(own, b"x" * len(own)))

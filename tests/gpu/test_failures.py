@@ -7,7 +7,9 @@ import pytest
 from test_frameworks import PYTHON, is_installed
 
 JOBS = "failures.py"
-FILES = {JOBS: (Path(__file__).with_name("programs") / JOBS).read_text()}
+FILES = {
+    name: (Path(__file__).with_name("programs") / name).read_text() for name in (JOBS, "pools.py")
+}
 ON_ONE_GPU = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "GLOO_SOCKET_IFNAME": "lo"}
 
 
@@ -35,7 +37,9 @@ def failure_of(job, record_property, name):
     [
         ("graphs", "losses gathered"),
         ("outputs", "kept gathered"),
-        ("batch", "activations"),
+        ("batch", "of this batch would fit"),
+        ("fragments", "is fragmented"),
+        ("fraction", "limited itself"),
         ("expandable", "activations"),
         ("request", "larger than the GPU"),
         ("weights", "loading a model"),
@@ -59,6 +63,17 @@ def test_out_of_memory(run, start, record_property, name, words):
 
 
 @pytest.mark.alone
+@pytest.mark.parametrize(("name", "words"), [("jax", "JAX's pool"), ("cupy", "allocated at pools")])
+def test_out_of_memory_in_a_pool(run, record_property, name, words):
+    if not is_installed(name):
+        pytest.skip(f"{name} is not installed")
+    job = run(PYTHON, "pools.py", name, files=FILES, limit_s=90)
+    failure, _ = failure_of(job, record_property, name)
+    assert failure["kind"] == "out-of-memory" and words in failure["evidence"]
+    assert is_line_of(name, failure)
+
+
+@pytest.mark.alone
 @pytest.mark.parametrize(
     ("name", "words"),
     [("address", "illegal memory access"), ("token", "assert"), ("replay", "assert")],
@@ -76,8 +91,7 @@ def test_gpu_fault(run, record_property, name, words):
 def test_hang(run, record_property, name):
     torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     launcher = [*torchrun, "--nproc-per-node=2"] if name in ("gloo", "nccl") else []
-    # The default limit grows with a pause, such as that in which the ranks connect.
-    flags = ["--on-hang", "exit", *(["--hang-after", "30"] if launcher or name == "spin" else [])]
+    flags = ["--on-hang", "exit"]
     job = run(
         PYTHON, *launcher, JOBS, name, flags=flags, files=FILES, limit_s=150, variables=ON_ONE_GPU
     )

@@ -57,7 +57,7 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
     }
     options = {**OPTIONS, "limit_s": seconds + 60}
     jobs = {
-        name: start(*restless_run, "--detach", "-o", "job.gpuwhy", *command, **options)
+        name: start(*restless_run, "-o", "job.gpuwhy", *command, **options)
         for name, command in commands.items()
     }
     counts = {}
@@ -74,7 +74,7 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
 
 @pytest.mark.alone
 def test_jobs_survive_100000_switches(start, restless_run, record_property):
-    run = [*restless_run, *JOB]
+    run = [*restless_run, "--no-detach", *JOB]
     jobs = {
         mode: start(*run, mode, 18, **OPTIONS) for mode in ("train", "threads", "capture", "replay")
     }

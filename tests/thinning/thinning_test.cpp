@@ -243,6 +243,34 @@ TEST_F(Thinning, WhatCannotBeThinnedEndsTheRecordingWithItsReason) {
   EXPECT_GT(open_events(path)->catalog().names.size(), 1000U);
 }
 
+TEST_F(Thinning, KeepsTheCountOfLoggedStepsAndTheSlowest) {
+  SimulatedJob job;
+  job.in_windows(317, 1009).repeat(8000, training_step);
+  for (Nanos step = 0; step < 8000; ++step) {
+    const Nanos start = step * 25 * millisecond;
+    job.tables.rows<LoggedStep>().push_back({start, start + (step == 999 ? 9 : 5), 20, 1});
+  }
+  const auto rows = rows_in<LoggedStep>(*thinned(*job.source(), 20'000));
+  std::uint32_t steps = 0;
+  for (const LoggedStep& row : rows) steps += row.steps;
+  EXPECT_EQ(steps, 8000U);
+  EXPECT_LT(rows.size(), 2000U);
+  EXPECT_EQ(std::ranges::max(rows, {}, &LoggedStep::length).length(), 9);
+}
+
+TEST_F(Thinning, ABoundedFileSoonSaysHowFarAFastJobIsWhole) {
+  const std::string path = folder / "fast.gpuwhy";
+  RecordingFile file{path, {}};
+  const WriterOptions options{.bound = file.bound_to(1 << 20)};
+  RecordingWriter writer{file.claim(), {}, options};
+  const ProcessId process = writer.add_process({.whole_until = 0});
+  for (std::uint64_t call = 1; call < 70'000; ++call)
+    writer.append_row(
+        HostCall{Nanos(call << 20), Nanos((call << 20) + call * call * call % 99'991)});
+  writer.update_process(process, {.whole_until = second});
+  EXPECT_EQ(open_events(path)->catalog().processes[process].whole_until, second);
+}
+
 TEST(RunningJob, ItsLastSecondsShowItsPaceOfLate) {
   SimulatedJob job;
   job.in_windows(317, 1009).repeat(4000, training_step).repeat(1500, slow_step);

@@ -36,10 +36,52 @@ struct ScheduledJob {
   }
 };
 
-TEST(BudgetSchedule, TracesAJobWholeIfItsRateFits) {
+TEST(BudgetSchedule, TracesAJobWholeForAMinuteIfItsRateFits) {
   ScheduledJob job;
-  job.run(600 * second, millisecond, {200});
+  job.run(60 * second, millisecond, {200});
   EXPECT_EQ(job.traced, job.now.launches);
+  job.run(3540 * second, millisecond, {200});
+  EXPECT_GE(job.windows.size(), 15);
+  EXPECT_LE(job.traced, job.now.launches / 15);
+}
+
+TEST(BudgetSchedule, TracesASeldomUsedGpuWholeForGood) {
+  ScheduledJob job;
+  job.run(3600 * second, 100 * millisecond, {});
+  EXPECT_EQ(job.traced, job.now.launches);
+}
+
+TEST(BudgetSchedule, OpensAWindowSoonAfterASlowdownButNotAfterOneStall) {
+  const auto windows_within_6_s = [](Nanos stall, Nanos launch_time) {
+    ScheduledJob job;
+    job.run(3600 * second, 100 * microsecond, {200});
+    while (job.on || job.trigger.time < job.now.time + 30 * second)
+      job.run(10 * second, 100 * microsecond, {200});
+    job.run(10 * second, 100 * microsecond, {200});
+    const std::size_t before = job.windows.size();
+    job.run(stall, stall, {200});
+    job.run(6 * second, launch_time, {200});
+    return job.windows.size() - before;
+  };
+  EXPECT_EQ(windows_within_6_s(second, 100 * microsecond), 0);
+  EXPECT_EQ(windows_within_6_s(0, 125 * microsecond), 1);
+}
+
+TEST(StepLog, KeepsTheSlowestStepAndAFairSampleOfTheOthers) {
+  StepLog log;
+  Nanos time = 0;
+  std::uint64_t launch = 1;
+  log.add_boundary(time, launch);
+  int long_ones = 0;
+  for (int harvest = 0; harvest < 1000; ++harvest) {
+    for (const Nanos length : {10, 20, 10, 90, 10}) log.add_boundary(time += length, launch += 7);
+    const std::vector<LoggedStep> rows = log.harvest();
+    ASSERT_EQ(rows.size(), 2);
+    EXPECT_EQ(rows[0], (LoggedStep{time - 100, time - 10, 7, 1}));
+    EXPECT_EQ(rows[1].steps, 4);
+    long_ones += rows[1].length() == 20 ? 1 : 0;
+  }
+  EXPECT_NEAR(long_ones, 250, 50);
 }
 
 TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {

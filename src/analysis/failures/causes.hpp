@@ -24,6 +24,8 @@ struct Shortage {
   MemoryPicture memory;
   std::optional<MemoryGrowth> growth;
   bool loads_model = false;
+  std::optional<AllocatorState> error;  ///< That the process ended by.
+  bool is_cudas = true;                 ///< Else the framework refused without asking CUDA.
   Nanos level_time = 0;  ///< For which it had got by with the memory that it had a moment before.
 };
 

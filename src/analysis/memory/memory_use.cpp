@@ -9,6 +9,15 @@ constexpr double most_level_time_after_growth = 1.0 / 8;
 /// Less is within what an allocator's cache does.
 constexpr double least_grown_share_of_gpu = 0.01;
 
+std::optional<AllocatorState> peak_of_allocator(const EventSource& source, GpuId gpu) {
+  std::optional<AllocatorState> largest;
+  for (Cursor rows{source.rows<AllocatorState>()}; const AllocatorState* row = rows.next();) {
+    if (!row->is_error && row->gpu == gpu && (!largest || row->in_use > largest->in_use))
+      largest = *row;
+  }
+  return largest;
+}
+
 }  // namespace
 
 void MemoryUse::add(const PlannedFile& file) {
@@ -28,7 +37,8 @@ void MemoryUse::add(const PlannedFile& file) {
   }
   if (!fullest) return;
   const GpuLevels& own = levels[*fullest];
-  fullest_ = read_picture(file.source, *fullest, own.best().peak_time(), own.allocated, all_time);
+  fullest_ = read_picture(file.source, *fullest, own.best().peak_time(), own.allocated, all_time,
+                          peak_of_allocator(file.source, *fullest));
 }
 
 void MemoryUse::add_forecast(const EventSource& source, GpuId gpu, const GpuLevels& levels,

@@ -1,5 +1,6 @@
 #include "analysis/memory/picture.hpp"
 
+#include <cmath>
 #include <map>
 
 #include "analysis/memory/holdings.hpp"
@@ -94,8 +95,20 @@ TensorCount largest_counts(const EventSource& source, GpuId gpu, Nanos alive_at,
   return all;
 }
 
+/// Nothing unless the allocator's total is that of the allocations. A job may have reset its peaks,
+/// or have several processes on the GPU.
+std::optional<std::uint64_t> unused_of(const std::optional<AllocatorState>& allocator,
+                                       std::uint64_t all_bytes) {
+  // Libraries allocate a little beside the allocator, and its error rounds to three digits.
+  constexpr double most_difference = 0.05;
+  if (!allocator || !allocator->in_use || !allocator->unused) return std::nullopt;
+  const double total = double(*allocator->in_use) + double(*allocator->unused);
+  const bool agrees = std::abs(total - double(all_bytes)) <= most_difference * double(all_bytes);
+  return agrees ? allocator->unused : std::nullopt;
+}
+
 void add_tensor_parts(const TensorCount& count, std::uint64_t all_bytes, const Catalog& catalog,
-                      MemoryPicture& picture) {
+                      const std::optional<AllocatorState>& allocator, MemoryPicture& picture) {
   constexpr std::pair<const char*, const char*> words[]{{"parameters", "parameters"},
                                                         {"gradients", "gradients"},
                                                         {"optimizer-state", "optimizer state"},
@@ -113,8 +126,17 @@ void add_tensor_parts(const TensorCount& count, std::uint64_t all_bytes, const C
         double(part.bytes) >= least_share_of_a_variable * double(all_bytes))
       picture.parts.push_back(part);
   }
-  picture.parts.push_back(
-      {"activations", "activations, cache and the rest", less_by(all_bytes, picture.bytes())});
+  const std::optional<std::uint64_t> unused = unused_of(allocator, all_bytes);
+  if (unused && allocator) {
+    // Before it raises, PyTorch gives back all of its cache that it can.
+    const char* kind = allocator->is_error ? "fragmented" : "cached";
+    picture.parts.push_back({kind, std::string{kind} + ", not in use",
+                             std::min(*unused, less_by(all_bytes, picture.bytes()))});
+  }
+  picture.of_activations = less_by(all_bytes, picture.bytes());
+  picture.parts.push_back({"activations",
+                           unused ? "activations and the rest" : "activations, cache and the rest",
+                           picture.of_activations});
 }
 
 void add_site_parts(const Holdings& held, MemoryPicture& picture) {
@@ -136,7 +158,8 @@ std::uint64_t MemoryPicture::bytes() const {
 }
 
 MemoryPicture read_picture(const EventSource& source, GpuId gpu, Nanos time,
-                           const LevelSeries& allocated, Interval counted) {
+                           const LevelSeries& allocated, Interval counted,
+                           const std::optional<AllocatorState>& allocator) {
   const Holdings held{source, gpu, time};
   UntracedMemory untraced = untraced_memory(source, gpu, time, allocated);
   MemoryPicture picture{.capacity = source.catalog().gpus[gpu].memory_total_bytes,
@@ -152,7 +175,7 @@ MemoryPicture read_picture(const EventSource& source, GpuId gpu, Nanos time,
   } else {
     // Tensors beyond the allocations lie in memory that PyTorch maps for itself.
     const std::uint64_t mapped = count.bytes > held.bytes() ? std::exchange(untraced.own, 0) : 0;
-    add_tensor_parts(count, held.bytes() + mapped, source.catalog(), picture);
+    add_tensor_parts(count, held.bytes() + mapped, source.catalog(), allocator, picture);
   }
   picture.parts.push_back({"untraced",
                            untraced.is_own_known ? "CUDA's own and mapped memory"

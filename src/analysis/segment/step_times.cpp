@@ -10,8 +10,6 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::size_t slowest_kept = 3;
-
 struct StepTime {
   double ns = 0;
   double steps = 0;

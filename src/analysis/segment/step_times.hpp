@@ -7,6 +7,8 @@ namespace gpuwhy {
 /// A step that takes this many times the median holds a stall, such as a checkpoint.
 constexpr double stall_factor = 5;
 
+constexpr std::size_t slowest_kept = 3;
+
 /// Whether something is long enough, for a person and beside the steps, to be told of by itself.
 inline bool is_stall(double ns, double usual_step_ns) {
   return ns >= second && ns >= stall_factor * usual_step_ns;

@@ -41,6 +41,7 @@ struct Steps {
   std::optional<std::uint64_t> micro_batches;
   /// Set where micro-batches were timed in place of steps: how many steps they add up to.
   std::optional<double> timed_in_parts;
+  std::optional<std::uint64_t> logged_count;
 
   double timed() const { return timed_in_parts.value_or(double(timed_count)); }
 
@@ -52,7 +53,7 @@ struct Steps {
     field("median_s", self.median_s);
     field("p95_s", self.p95_s);
     field.stored("margin_s", self.margin_s);
-    field("source", self.source, {"kernel-sequence, profiler-step, mark or range"});
+    field("source", self.source, {"kernel-sequence, profiler-step, mark, range or launch-log"});
     field.table("slowest", "slow-step", self.slowest);
     field("kind", self.kind,
           {.description = "optimizer or micro-batch. Null where the kernels do not tell",
@@ -62,6 +63,9 @@ struct Steps {
           {.description = "In a step. Null unless gradients are known to be accumulated",
            .is_added = true});
     field.stored("timed_in_parts", self.timed_in_parts, {.is_added = true});
+    field("logged_count", self.logged_count,
+          {.description = "Timed outside trace windows. If set, the median and p95 are theirs",
+           .is_added = true});
   }
 };
 

@@ -9,6 +9,7 @@
 #include "recording/thinning/joined_pauses.hpp"
 #include "recording/thinning/joined_readings.hpp"
 #include "recording/thinning/joined_samples.hpp"
+#include "recording/thinning/joined_steps.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy::recording {
@@ -119,6 +120,8 @@ class ThinnedFile {
       });
     } else if constexpr (std::is_same_v<Row, StackSample> || std::is_same_v<Row, WorkerSample>) {
       write_samples<Row>();
+    } else if constexpr (std::is_same_v<Row, LoggedStep>) {
+      write_all(joined_steps(source_, plan_));
     } else if constexpr (std::is_same_v<Row, L2Call> || std::is_same_v<Row, ViewCall>) {
       write_settings<Row>();
     } else if constexpr (std::is_same_v<Row, Silence> || std::is_same_v<Row, HostKill>) {

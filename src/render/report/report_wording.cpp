@@ -134,12 +134,16 @@ std::string step_times_title(const Report& report) {
 
 std::string step_times_text(const Steps& steps, const TraceQuality& trace) {
   std::string count = counted_steps(steps);
-  if (trace.extrapolation && trace.extrapolation->steps) {
+  if (steps.logged_count && trace.extrapolation && trace.extrapolation->steps) {
+    Steps all = steps;
+    all.count = std::llround(*trace.extrapolation->steps);
+    count = "~" + counted_steps(all);
+  } else if (trace.extrapolation && trace.extrapolation->steps) {
     count += " traced, of ~" + format_whole(std::llround(*trace.extrapolation->steps));
   }
-  if (steps.count == 1 || steps.timed_in_parts.value_or(2) < 2)
+  if (!steps.logged_count && (steps.count == 1 || steps.timed_in_parts.value_or(2) < 2))
     return fmt::format("{}: {}.", count, format_seconds(steps.mean_s));
-  if (steps.timed_count == 1) {
+  if (!steps.logged_count && steps.timed_count == 1) {
     return fmt::format("{}: the one that was timed took {}.", count, format_seconds(steps.mean_s));
   }
   std::string text = fmt::format("{}: median {}, p95 {}.", count, format_seconds(steps.median_s),

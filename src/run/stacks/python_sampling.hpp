@@ -19,6 +19,8 @@ class PythonSampling {
   /// Null unless the process can be read.
   wire::SamplingPage* readable_page() const { return threads_ ? page_.get() : nullptr; }
 
+  StackId intern(const PythonStack& stack) { return frames_.intern(stack); }
+
   /// Stops sampling, and writes the rest.
   void finish();
 

@@ -23,13 +23,11 @@ class FailureLog {
     return false;
   }
 
-  /// Whether `add_plain_launch` will do for a kernel's launch that succeeds.
+  /// Whether `LaunchLog::add_plain_launch` will do for a kernel's launch that succeeds.
   bool takes_plain_launches() const {
     return !is_short_of_memory_ && !launches_.do_launches_block();
   }
-  void add_plain_launch(const char* name, Correlation correlation, LaunchRing::Stream stream) {
-    launches_.add_plain_launch(name, correlation, stream);
-  }
+  LaunchLog& launches() { return launches_; }
 
   // These two are for the pump's thread.
   void watch_wait(const wire::Progress& progress);

@@ -91,7 +91,6 @@ void LaunchLog::add_runtime_launch(CallKind kind, const CUpti_CallbackData& call
 
 void LaunchLog::add_plain_launch(const char* name, Correlation correlation,
                                  LaunchRing::Stream stream) {
-  keep_name(name);
   ring_.add_launch({number_of_handle(name), correlation, false}, stream);
 }
 
@@ -106,10 +105,11 @@ void LaunchLog::add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream 
 }
 
 /// CUPTI vouches for the text only during the call.
-void LaunchLog::keep_name(const char* name) {
+bool LaunchLog::keep_name(const char* name) {
   auto& recent = recent_names_[scrambled(number_of_handle(name)) % recent_names_.size()];
   if (recent.load(std::memory_order_relaxed) != name)
     shielded([&] { keep_new_name(name, recent); });
+  return recent.load(std::memory_order_relaxed) == name;
 }
 
 void LaunchLog::keep_new_name(const char* name, std::atomic<const char*>& recent) {

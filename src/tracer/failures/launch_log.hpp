@@ -33,7 +33,10 @@ class LaunchLog {
                   const CUpti_CallbackData& call);
 
   bool do_launches_block() const { return do_launches_block_; }
-  /// In place of both, for a kernel's launch without a sample.
+  /// Returns whether that is settled for good.
+  bool keep_name(const char* name);
+  void prefetch() const { ring_.prefetch(); }
+  /// In place of both, for the launch of a kernel whose name is kept, without a sample.
   void add_plain_launch(const char* name, Correlation correlation, LaunchRing::Stream stream);
 
   /// One row for each kernel and graph.
@@ -45,7 +48,6 @@ class LaunchLog {
   void add_runtime_launch(CallKind kind, const CUpti_CallbackData& call);
   void add_wait(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream stream);
-  void keep_name(const char* name);
   [[gnu::cold, gnu::noinline]] void keep_new_name(const char* name,
                                                   std::atomic<const char*>& recent);
 

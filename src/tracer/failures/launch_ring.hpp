@@ -40,6 +40,13 @@ class LaunchRing {
 
   Position position() const { return next_.load(std::memory_order_relaxed); }
 
+  /// Of the slot that is written next, which may lie in two cache lines.
+  void prefetch() const {
+    const Slot& slot = slots_[position() % size];
+    __builtin_prefetch(&slot, 1);
+    __builtin_prefetch(&slot.words.back(), 1);
+  }
+
   void add_launch(const Launch& launch, Stream stream);
   /// For a call that has succeeded. It says nothing of the launches since it `began`.
   void add_dependency(DependencyKind kind, Stream stream, std::uintptr_t event, Position began);

@@ -5,6 +5,7 @@
 #include "tracer/failures/launch_log.hpp"
 #include "tracer/guest.hpp"
 #include "tracer/hooks/cupti_entry.hpp"
+#include "tracer/scramble.hpp"
 #include "tracer/streams/call_arguments.hpp"
 
 namespace gpuwhy {
@@ -23,6 +24,23 @@ struct OpenCall {
 thread_local OpenCall open_call;
 
 }  // namespace
+
+/// A kernel whose name is kept and whose stack is no longer wanted.
+struct CallRelay::KnownKernel {
+  CUfunction function = nullptr;
+  const char* name = nullptr;
+  std::uint32_t generation = 0;
+};
+
+struct CallRelay::LaunchingThread {
+  UntracedStreams::LastAdded last_added;
+  std::array<KnownKernel, 512> kernels;
+};
+
+CallRelay::LaunchingThread& CallRelay::launching_thread() {
+  thread_local LaunchingThread thread;
+  return thread;
+}
 
 CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
                      FailureLog& failures, RowQueue& rows, Receiver receiver)
@@ -84,14 +102,42 @@ void CallRelay::leave(const HookedCall& call) noexcept {
   records_.gate().release();
 }
 
+bool CallRelay::learn(KnownKernel& known, CUfunction function) noexcept {
+  const std::uint32_t generation = names_.generation();
+  shielded([&] {
+    const char* name = names_.of_function(function);
+    if (name != nullptr && stacks_.skips(name) && failures_.launches().keep_name(name))
+      known = {function, name, generation};
+  });
+  return known.function == function && known.generation == generation;
+}
+
+bool CallRelay::describe_quickly(PlainLaunch& launch) noexcept {
+  if (*launch.thread_state == nullptr) [[unlikely]] {
+    // A thread's first launch has it watched.
+    *launch.thread_state = &launching_thread();
+    return false;
+  }
+  if (launch.function == nullptr) return true;
+  auto& kernels = static_cast<LaunchingThread*>(*launch.thread_state)->kernels;
+  KnownKernel& known =
+      kernels[scrambled(reinterpret_cast<std::uintptr_t>(launch.function)) % kernels.size()];
+  if (known.function != launch.function || known.generation != names_.generation()) [[unlikely]] {
+    if (!learn(known, launch.function)) return false;
+  }
+  launch.name = known.name;
+  // The driver's call takes long enough to fetch what is written after it.
+  records_.rhythm().prefetch(reinterpret_cast<std::uintptr_t>(launch.name));
+  failures_.launches().prefetch();
+  return driver_.context(&launch.context) == CUDA_SUCCESS;
+}
+
 bool CallRelay::enter_quickly(PlainLaunch& launch) noexcept {
   if (!records_.enter_quickly()) [[unlikely]]
     return false;
-  launch.name = names_.recent_of_function(launch.function);
-  if (launch.name == nullptr || is_capturing() || !failures_.takes_plain_launches() ||
-      !stacks_.skips(launch.name) || driver_.context(&launch.context) != CUDA_SUCCESS)
+  if (is_capturing() || !failures_.takes_plain_launches() || !describe_quickly(launch))
       [[unlikely]] {
-    records_.leave_quickly(nullptr);
+    records_.leave_quickly(0);
     return false;
   }
   launch.correlation = correlations_.next();
@@ -101,12 +147,14 @@ bool CallRelay::enter_quickly(PlainLaunch& launch) noexcept {
 
 void CallRelay::leave_quickly(const PlainLaunch& launch, bool has_succeeded) noexcept {
   stacks_.mark_call(launch.correlation, false);
-  if (has_succeeded) [[likely]] {
+  std::uintptr_t what = has_succeeded ? RecordSwitch::any_transfer : 0;
+  if (has_succeeded && launch.name != nullptr) [[likely]] {
     const LaunchRing::Stream stream = stream_in_context(launch.stream, launch.context);
-    failures_.add_plain_launch(launch.name, launch.correlation, stream);
-    untraced_.add(stream);
+    failures_.launches().add_plain_launch(launch.name, launch.correlation, stream);
+    untraced_.add(stream, static_cast<LaunchingThread*>(*launch.thread_state)->last_added);
+    what = reinterpret_cast<std::uintptr_t>(launch.name);
   }
-  records_.leave_quickly(has_succeeded ? launch.name : nullptr);
+  records_.leave_quickly(what);
 }
 
 void CallRelay::pass_on(const HookedCall& call, CUpti_ApiCallbackSite site) {
@@ -142,7 +190,8 @@ void CallRelay::follow_streams(const HookedCall& call) {
   if (const std::optional<CUstream> handle = launched ? launched : stream_of_host_wait(call)) {
     if (is_captured(*handle)) return;
     const LaunchRing::Stream stream = stream_in_context(*handle, open.context);
-    launched&& open.is_traced ? untraced_.remove(stream, open.mark) : untraced_.add(stream);
+    if (launched && open.is_traced) return untraced_.remove(stream, open.mark);
+    untraced_.add(stream, launching_thread().last_added);
   } else if (const auto read = dependency_reader(call.id)) {
     const DependencyArguments given = read(call.parameters);
     if (given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync) {

@@ -33,6 +33,12 @@ class CallRelay final : public DriverListener {
   void on_detach();
 
  private:
+  struct KnownKernel;
+  struct LaunchingThread;
+
+  [[gnu::noinline]] static LaunchingThread& launching_thread();
+  [[gnu::cold, gnu::noinline]] bool learn(KnownKernel& known, CUfunction function) noexcept;
+  bool describe_quickly(PlainLaunch& launch) noexcept;
   void pass_on(const HookedCall& call, CUpti_ApiCallbackSite site);
   void follow_result(const HookedCall& call);
   void follow_streams(const HookedCall& call);

@@ -14,7 +14,17 @@ namespace {
 
 /// Null in the child of a fork.
 std::atomic<DriverListener*> active_listener = nullptr;
-thread_local bool is_in_hook = false;
+
+struct HookedThread {
+  bool is_in_hook = false;
+  void* listeners_state = nullptr;
+};
+
+/// Not inlined, or the compiler would look it up anew after the driver's call.
+[[gnu::noipa, gnu::hot]] HookedThread& hooked_thread() {
+  thread_local HookedThread thread;
+  return thread;
+}
 
 struct NoParameters {};
 
@@ -24,7 +34,23 @@ constexpr bool is_one_kernels_launch = requires(Parameters given) {
 };
 
 template <class Parameters>
-std::optional<PlainLaunch> plain_launch(const Parameters& given) {
+constexpr bool is_transfer_in_stream = requires(Parameters given) {
+  given.hStream;
+}
+&&(
+    requires(Parameters given) { given.ByteCount; } ||
+    requires(Parameters given) { given.dstDevice; });
+
+template <class Parameters>
+requires is_transfer_in_stream<Parameters> std::optional<PlainLaunch> plain_launch(
+    const Parameters&) {
+  return PlainLaunch{};
+}
+
+template <class Parameters>
+requires is_one_kernels_launch<Parameters> std::optional<PlainLaunch> plain_launch(
+    const Parameters& given) {
+  if (given.f == nullptr) return std::nullopt;
   constexpr bool is_per_thread = std::is_same_v<Parameters, cuLaunchKernel_ptsz_params> ||
                                  std::is_same_v<Parameters, cuLaunchKernelEx_ptsz_params> ||
                                  std::is_same_v<Parameters, cuLaunchCooperativeKernel_ptsz_params>;
@@ -53,24 +79,27 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
   static CUresult call(Arguments... arguments) {
     const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(original);
     DriverListener* listener = active_listener;
-    if (listener == nullptr || std::exchange(is_in_hook, true)) return function(arguments...);
+    HookedThread& thread = hooked_thread();
+    if (listener == nullptr || std::exchange(thread.is_in_hook, true))
+      return function(arguments...);
     const Parameters parameters{arguments...};
     HookedCall hooked{Id, &parameters, __builtin_return_address(0)};
-    if constexpr (is_one_kernels_launch<Parameters>) {
-      if (auto launch = plain_launch(parameters); launch && listener->enter_quickly(*launch))
-          [[likely]] {
+    if constexpr (requires { plain_launch(parameters); }) {
+      std::optional<PlainLaunch> launch = plain_launch(parameters);
+      if (launch) launch->thread_state = &thread.listeners_state;
+      if (launch && listener->enter_quickly(*launch)) [[likely]] {
         hooked.result = function(arguments...);
         listener->leave_quickly(*launch, hooked.result == CUDA_SUCCESS);
         if (hooked.result != CUDA_SUCCESS && listener->enter(hooked)) [[unlikely]]
           listener->leave(hooked);
-        is_in_hook = false;
+        thread.is_in_hook = false;
         return hooked.result;
       }
     }
     const bool is_heard = listener->enter(hooked);
     hooked.result = function(arguments...);
     if (is_heard) listener->leave(hooked);
-    is_in_hook = false;
+    thread.is_in_hook = false;
     return hooked.result;
   }
 
@@ -92,6 +121,7 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
 #define GPUWHY_SET(name) GPUWHY_PTDS(name##_v2), GPUWHY_PTSZ(name##Async)
 
 bool hook_driver(const SharedLibrary& driver, DriverListener& listener) {
+  if (active_listener != nullptr) return active_listener = &listener, true;
   std::vector<FunctionPatch> patches{
       GPUWHY_PTSZ(cuLaunchKernel), GPUWHY_PTSZ(cuLaunchKernelEx),
       GPUWHY_PTSZ(cuLaunchCooperativeKernel), GPUWHY_PTSZ(cuGraphLaunch),

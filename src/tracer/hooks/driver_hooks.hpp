@@ -13,10 +13,12 @@ struct HookedCall {
   CUresult result = CUDA_SUCCESS;
 };
 
-/// A kernel's launch that sets no L2 window.
+/// A kernel's launch that sets no L2 window, or a copy or memset in a stream.
 struct PlainLaunch {
-  CUfunction function = nullptr;
-  CUstream stream = nullptr;  ///< Never null.
+  CUfunction function = nullptr;  ///< Null for the latter.
+  CUstream stream = nullptr;      ///< Of a kernel, and then never null.
+  /// The listener's own, for the calling thread. It spares a search for thread-local storage.
+  void** thread_state = nullptr;
   // The listener keeps these for the end of the call.
   CUcontext context = nullptr;
   const char* name = nullptr;
@@ -38,7 +40,8 @@ class DriverListener {
 };
 
 /// Has the listener hear, for good and without CUPTI, of the calls that launch, copy, allocate,
-/// wait or capture. Call it once, before CUDA has started. False if the driver cannot be patched.
+/// wait or capture. Call it before CUDA has started; a later listener replaces an earlier one.
+/// False if the driver cannot be patched.
 bool hook_driver(const SharedLibrary& driver, DriverListener& listener);
 
 }  // namespace gpuwhy

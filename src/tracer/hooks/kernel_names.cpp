@@ -26,11 +26,6 @@ RecentName& recent_name_at(const void* address) {
 
 }  // namespace
 
-const char* KernelNames::recent_of_function(CUfunction function) const {
-  const RecentName& recent = recent_name_at(function);
-  return recent.address == function && recent.generation == generation_ ? recent.name : nullptr;
-}
-
 const char* KernelNames::find(const void* address, bool is_handle) {
   if (address == nullptr) return nullptr;
   RecentName& recent = recent_name_at(address);

@@ -17,12 +17,12 @@ class KernelNames {
   explicit KernelNames(const CudaLaunchQueries& driver) : driver_{driver} {}
 
   const char* of_function(CUfunction function) { return find(function, true); }
-  /// Null unless the calling thread has asked for that of late.
-  const char* recent_of_function(CUfunction function) const;
   const char* of_cupti(const char* name) { return find(name, false); }
 
   /// Handles and CUPTI's copies may now stand for other kernels.
   void forget_addresses();
+  /// Changes with each call of that.
+  std::uint32_t generation() const { return generation_; }
 
  private:
   const char* find(const void* address, bool is_handle);

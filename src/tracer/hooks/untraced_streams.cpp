@@ -12,11 +12,9 @@ constexpr std::size_t max_untraced_streams = 256;
 
 }  // namespace
 
-void UntracedStreams::add(LaunchRing::Stream stream) {
-  // Spares most launches the lock.
-  thread_local std::pair<std::uintptr_t, std::uint64_t> last_added;
-  const std::pair now{stream.key, marks_.load()};
-  if (std::exchange(last_added, now) != now) shielded([&] { add_new(stream); });
+void UntracedStreams::add(LaunchRing::Stream stream, LastAdded& last) {
+  const LastAdded now{stream.key, marks_.load()};
+  if (std::exchange(last, now) != now) shielded([&] { add_new(stream); });
 }
 
 void UntracedStreams::add_new(LaunchRing::Stream stream) {

@@ -11,7 +11,10 @@ namespace gpuwhy {
 /// The streams that may still run work of which CUPTI has no record. Thread-safe.
 class UntracedStreams {
  public:
-  void add(LaunchRing::Stream stream);
+  /// What one thread added last. It spares most launches the lock.
+  using LastAdded = std::pair<std::uintptr_t, std::uint64_t>;
+
+  void add(LaunchRing::Stream stream, LastAdded& last);
 
   /// Streams that are added from now on are later than the result.
   std::uint64_t mark() { return is_empty_ ? 0 : marks_++; }

@@ -29,6 +29,7 @@ class PythonLink {
   void mark_call(Correlation correlation, bool is_inside) {
     page_.last_call.store(correlation << 1 | (is_inside ? 1 : 0), std::memory_order_relaxed);
   }
+  bool is_in_call() const { return page_.last_call % 2 == 1; }
   void set_between_windows(bool is_between) { page_.is_between_windows = is_between ? 1 : 0; }
 
  private:

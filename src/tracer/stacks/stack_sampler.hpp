@@ -26,9 +26,9 @@ class StackSampler {
     if (python_ != nullptr) python_->mark_call(correlation, is_inside);
   }
 
-  /// Whether `mark_call` will do for that kernel's launch, from a thread that has made calls.
+  /// Whether `mark_call` will do for that kernel's launches between trace windows, from now on.
   bool skips(const char* kernel) {
-    return paused_ && tally_of(reinterpret_cast<std::uintptr_t>(kernel)).is_settled();
+    return tally_of(reinterpret_cast<std::uintptr_t>(kernel)).is_settled();
   }
 
   /// Samples ever fewer of the calls that are alike in `what`, from within one.

@@ -17,6 +17,10 @@ constexpr Nanos longest_period = Nanos{1} << 44;
 /// Each attachment of CUPTI leaves code of its own in the driver: 0.6 MiB on the GPU and 60 KiB on
 /// the host. With a period of this part of the time without change, a week has about 80.
 constexpr double periods_in_calm_time = 8;
+/// A job that could be traced whole would fill 50 MB an hour with more of the same. So after this
+/// long without change it earns only this share of its budget.
+constexpr Nanos longest_whole_calm = 60 * second;
+constexpr double share_earned_in_calm = 1.0 / 64;
 
 Nanos window_start_in(Nanos slot, Nanos period) {
   for (; period > shortest_period; period /= 2) {
@@ -50,8 +54,8 @@ std::uint64_t BudgetSchedule::window_launches() const {
 }
 
 void BudgetSchedule::account(const Moment& now) {
-  const double earned =
-      (on_ ? budget_ : window_budget()) * static_cast<double>(now.time - last_.time);
+  const double share = now.time - calm_since_ > longest_whole_calm ? share_earned_in_calm : 1;
+  const double earned = share * (on_ ? budget_ : window_budget()) * double(now.time - last_.time);
   const double spent = on_ ? cost_per_launch() * double(now.launches - last_.launches) : 0;
   // A window's least length is paid for by its period, so it leaves no debt.
   credit_ = std::clamp(credit_ + earned - spent, 0.0, first_credit);
@@ -76,13 +80,24 @@ bool BudgetSchedule::meets_new_step() {
   return true;
 }
 
+double BudgetSchedule::calm_period(const Moment& now) const {
+  return double(now.time - calm_since_) / periods_in_calm_time;
+}
+
+/// A job whose pace keeps changing gets at most twice the usual windows.
+bool BudgetSchedule::meets_slowdown(const Moment& now) {
+  if (on_ || !pace_.has_slowed(now, work_.step_launches) || now.time < next_slowdown_) return false;
+  next_slowdown_ = now.time + 2 * static_cast<Nanos>(calm_period(now));
+  return true;
+}
+
 Trigger BudgetSchedule::review(const Moment& now, const RecentWork& work) {
   work_ = work;
   account(now);
   const bool was_asked = std::exchange(is_window_wanted_, false);
   const bool is_new_step = meets_new_step();
   if (is_new_step) calm_since_ = now.time;
-  if (is_new_step || was_asked) {
+  if (is_new_step || was_asked || meets_slowdown(now)) {
     window_end_ = std::max(window_end_, now.launches + window_launches());
     steps_end_ = now.launches + whole_steps();
     next_window_ = now.time;
@@ -109,10 +124,9 @@ Trigger BudgetSchedule::switched(bool on, const Moment& now) {
     double wanted =
         (cost_per_launch() * static_cast<double>(window_launches()) + migrations_cost_) /
         window_budget();
-    if (work_.may_detach) {
-      wanted = std::max(wanted + attachment_cost / window_budget(),
-                        double(now.time - calm_since_) / periods_in_calm_time);
-    }
+    if (work_.may_detach) wanted += attachment_cost / window_budget();
+    wanted = std::max(wanted, calm_period(now));
+    pace_ = PaceWatch{now};
     const auto period = static_cast<Nanos>(std::bit_ceil(
         static_cast<std::uint64_t>(std::clamp<double>(wanted, shortest_period, longest_period))));
     next_window_ = now.time + next_window_start(now.wall_time, period) - now.wall_time;

@@ -2,7 +2,7 @@
 
 #include <bitset>
 
-#include "tracer/windows/schedule.hpp"
+#include "tracer/windows/pace_watch.hpp"
 
 namespace gpuwhy {
 
@@ -38,6 +38,8 @@ class BudgetSchedule final : public Schedule {
   std::uint64_t whole_steps() const;
   void charge_migrations();
   bool meets_new_step();
+  bool meets_slowdown(const Moment& now);
+  double calm_period(const Moment& now) const;
   Trigger next_switch(const Moment& now) const;
 
   double budget_;
@@ -45,6 +47,8 @@ class BudgetSchedule final : public Schedule {
   Moment last_;
   Nanos calm_since_;  ///< The last new size of step.
   RecentWork work_;
+  PaceWatch pace_{{}};
+  Nanos next_slowdown_ = 0;  ///< That may get a window.
   bool on_ = true;
   std::uint64_t window_end_ = 0;  ///< In launches.
   std::uint64_t steps_end_ = 0;   ///< Likewise: by then the window has its steps.

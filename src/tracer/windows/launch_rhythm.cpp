@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tracer/scramble.hpp"
+#include "tracer/wire.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -12,6 +13,11 @@ constexpr auto relaxed = std::memory_order_relaxed;
 /// A longer period is taken for an epoch if a shorter one runs on through it.
 constexpr std::uint64_t longest_likely_step = 1 << 14;
 
+bool are_alike(std::uint32_t one, std::uint32_t other) {
+  const auto [shorter, longer] = std::minmax(one, other);
+  return shorter != 0 && longer - shorter <= shorter / 10;
+}
+
 }  // namespace
 
 std::uint64_t LaunchRhythm::add(std::uintptr_t what) {
@@ -20,32 +26,54 @@ std::uint64_t LaunchRhythm::add(std::uintptr_t what) {
   Recurrence& seen = recurrences_[scrambled(what) % recurrences_.size()];
   const std::uint32_t last = seen.last.load(relaxed);
   const std::uint32_t distance = last == 0 ? 0 : now - last;
-  const std::uint32_t before = seen.distance.load(relaxed);
-  const std::uint32_t shorter = std::min(distance, before);
-  if (shorter == 0 || std::max(distance, before) - shorter > shorter / 10) {
-    seen.regular_since.store(last, relaxed);
-  }
+  if (!are_alike(distance, seen.distance.load(relaxed))) seen.regular_since.store(last, relaxed);
   seen.distance.store(distance, relaxed);
   seen.last.store(now, relaxed);
+  if (&seen == step_end_.load(relaxed) && is_timing_) steps_.add_boundary(wire::now(), count);
   return count;
 }
 
-std::uint32_t LaunchRhythm::step_launches() const {
+void LaunchRhythm::prefetch(std::uintptr_t what) const {
+  __builtin_prefetch(&recurrences_[scrambled(what) % recurrences_.size()], 1);
+}
+
+bool LaunchRhythm::is_overdue(const Rhythm& rhythm) const {
+  const std::uint32_t last = rhythm.kernel->last.load(relaxed);
+  return (static_cast<std::uint32_t>(launches()) - last) / 2 > rhythm.distance;
+}
+
+LaunchRhythm::Rhythm LaunchRhythm::longest_rhythm() const {
   const auto longest = [this](std::uint64_t limit, std::uint64_t least_run) {
-    std::uint32_t found = 0;
+    Rhythm found;
     for (const Recurrence& seen : recurrences_) {
-      const std::uint32_t distance = seen.distance.load(relaxed);
-      if (distance <= found || distance > limit) continue;
-      const std::uint32_t last = seen.last.load(relaxed);
-      const std::uint32_t run = last - seen.regular_since.load(relaxed);
-      const bool is_overdue = (static_cast<std::uint32_t>(launches()) - last) / 2 > distance;
-      if (run > distance && run >= least_run && !is_overdue) found = distance;
+      const Rhythm own{&seen, seen.distance.load(relaxed)};
+      if (own.distance <= found.distance || own.distance > limit) continue;
+      const std::uint32_t run = seen.last.load(relaxed) - seen.regular_since.load(relaxed);
+      if (run > own.distance && run >= least_run && !is_overdue(own)) found = own;
     }
     return found;
   };
-  const std::uint32_t outer = longest(UINT32_MAX, 0);
-  const std::uint32_t inner = outer > longest_likely_step ? longest(longest_likely_step, outer) : 0;
-  return inner != 0 ? inner : outer;
+  const Rhythm outer = longest(UINT32_MAX, 0);
+  if (outer.distance <= longest_likely_step) return outer;
+  const Rhythm inner = longest(longest_likely_step, outer.distance);
+  return inner.distance != 0 ? inner : outer;
+}
+
+std::vector<LoggedStep> LaunchRhythm::harvest_steps() {
+  // Each change of the kernel leaves a step untimed.
+  if (const Rhythm now = longest_rhythm();
+      now.distance != 0 && (!are_alike(now.distance, timed_.distance) || is_overdue(timed_))) {
+    step_end_ = nullptr;
+    steps_.drop_open_step();
+    timed_ = now;
+    step_end_ = now.kernel;
+  }
+  return steps_.harvest();
+}
+
+void LaunchRhythm::set_timing(bool is_wanted) {
+  is_timing_ = is_wanted;
+  steps_.drop_open_step();
 }
 
 }  // namespace gpuwhy

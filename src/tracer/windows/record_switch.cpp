@@ -62,8 +62,8 @@ bool RecordSwitch::enter_quickly() {
   return false;
 }
 
-void RecordSwitch::leave_quickly(const char* kernel) {
-  if (kernel != nullptr) rhythm_.add(reinterpret_cast<std::uintptr_t>(kernel));
+void RecordSwitch::leave_quickly(std::uintptr_t what) {
+  if (what != 0) rhythm_.add(what);
   gate_.end_pass();
 }
 
@@ -100,8 +100,7 @@ std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
   while (is_later(correlation, last) && !last_launch_.compare_exchange_weak(last, correlation)) {
   }
   if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
-  // A copy is the runtime's call to CUPTI, and the driver's to a hook.
-  return rhythm_.add(launches_kernels(kind) || attachment_ == nullptr ? what : 1);
+  return rhythm_.add(launches_kernels(kind) || attachment_ == nullptr ? what : any_transfer);
 }
 
 void RecordSwitch::switch_if_due(bool after_wait) {
@@ -216,6 +215,7 @@ void RecordSwitch::change_to(State next, const Moment& moment) {
     if (next == State::on) last_pauses_.back().end = moment.time;
   }
   state_ = next;
+  rhythm_.set_timing(next == State::off);
   stacks_.pause(next != State::on);
   RangeLog::instance().pause(next != State::on);
   operator_hooks::pause(next != State::on);

@@ -32,9 +32,11 @@ class RecordSwitch {
   bool enter(CallKind kind, std::uintptr_t what, Correlation correlation);
   void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
 
-  /// The same for a kernel's launch, if CUPTI is gone and not due back. `kernel` is null for none.
+  /// The same for a launch, if CUPTI is gone and not due back. `what` is 0 if there was none.
   bool enter_quickly();
-  void leave_quickly(const char* kernel);
+  void leave_quickly(std::uintptr_t what);
+  /// A copy is the runtime's call to CUPTI, and the driver's to a hook. So all count as alike.
+  static constexpr std::uintptr_t any_transfer = 1;
 
   /// From now on a window ends by detaching CUPTI, if the GPU falls idle about then.
   void detach_with(Attachment& attachment) { attachment_ = &attachment; }
@@ -51,6 +53,7 @@ class RecordSwitch {
   /// Whether records have ever been switched off with CUPTI attached, to save their cost.
   bool has_paused() const { return has_paused_; }
   CallGate& gate() { return gate_; }
+  LaunchRhythm& rhythm() { return rhythm_; }
   std::uint64_t launches() const { return rhythm_.launches(); }
   int threads_in_cuda() const { return gate_.threads_inside(); }
   SpoiledLaunches& spoiled_launches() { return spoiled_; }

@@ -7,9 +7,19 @@ import threading
 import time
 
 import torch
+import torch._dynamo
 import torch.distributed as dist
 
 GIB = 1 << 30
+# These take seconds, and the limit for a hang grows with the longest pause after the first launch.
+if sys.argv[1] in ("gloo", "nccl"):
+    os.environ["NCCL_HOSTID"] = f"rank{os.environ['RANK']}"
+    gpu = torch.device("cuda:0")
+    dist.init_process_group(sys.argv[1], device_id=gpu if sys.argv[1] == "nccl" else None)
+if sys.argv[1] in ("address", "spin"):
+    import cupy
+
+    cupy.RawKernel('extern "C" __global__ void first() {}', "first").compile()
 model = torch.nn.Sequential(*(torch.nn.Linear(1024, 1024) for _ in range(8))).cuda()
 optimizer = torch.optim.Adam(model.parameters())
 
@@ -23,7 +33,8 @@ def step(batch=64):
 
 
 def gibibytes(count):
-    return torch.empty(int(count * GIB), dtype=torch.uint8, device="cuda")  # neighbour, outputs
+    size = int(count * GIB)
+    return torch.empty(size, dtype=torch.uint8, device=0)  # neighbour, outputs, fragments, fraction
 
 
 def free_gib():
@@ -64,6 +75,20 @@ def neighbour():
     gibibytes(free_gib() + 5)
 
 
+def fragments():
+    block = torch.empty(int((free_gib() - 2) * GIB), dtype=torch.uint8, device="cuda")
+    size = block.numel() / GIB / 21
+    del block
+    pieces = [gibibytes(size) for _ in range(20)]
+    del pieces[::2]
+    gibibytes(3 * size)
+
+
+def fraction():
+    torch.cuda.set_per_process_memory_fraction(0.05)
+    gibibytes(free_gib() / 2)
+
+
 def hoard():
     _kept = gibibytes(free_gib() * 0.6)
     print("ready", flush=True)
@@ -79,10 +104,8 @@ def caught():
 
 
 def kernel(body):
-    import cupy
-
     source = f'extern "C" __global__ void broken(volatile int* p) {{ {body} }}'
-    compiled, data = cupy.RawKernel(source, "broken"), cupy.zeros(4, "int32")
+    compiled, data = cupy.RawKernel(source, "broken"), cupy.empty(4, "int32")
     compiled.compile()
     torch.cuda.synchronize()
     return compiled, ((1,), (1,), (data,))
@@ -133,10 +156,8 @@ def worker():
     next(iter(torch.utils.data.DataLoader(Blocks(), num_workers=1)))
 
 
-def ranks(backend):
-    rank = int(os.environ["RANK"])
-    os.environ["NCCL_HOSTID"] = f"rank{rank}"
-    dist.init_process_group(backend)
+def ranks():
+    rank = dist.get_rank()
     for number in itertools.count():
         if rank == 1 and number == 20:
             threading.Event().wait()  # gloo, nccl
@@ -151,7 +172,7 @@ def computes():
     raise ValueError
 
 
-JOBS = {"expandable": batch, "gloo": lambda: ranks("gloo"), "nccl": lambda: ranks("nccl")}
+JOBS = {"expandable": batch, "gloo": ranks, "nccl": ranks}
 for _ in range(0 if sys.argv[1] == "hoard" else 1500):
     step()
 torch.cuda.synchronize()
