@@ -30,6 +30,7 @@ struct GpuSummary {
   std::optional<double> kernels_per_s;
   Throttling throttling;
   std::optional<Nanos> startup;
+  Nanos suspended_in_startup = 0;
   std::optional<LongGap> longest_gap;
   Interval span;      ///< From its first operation to its last.
   Nanos counted = 0;  ///< The run after start-up.

@@ -131,6 +131,7 @@ GpuSummary traced_gpu(const PlannedFile& file, GpuId id, const LaunchSites& site
   // An imported trace starts when its profiler did, not when its job did.
   if (file.source.catalog().run.origin == Origin::recording && !file.survey.range.follows_work)
     gpu.startup = std::max<Nanos>(0, plan.counted.start);
+  gpu.suspended_in_startup = file.survey.holes.suspensions.overlap({0, plan.counted.start});
   if (!swept.long_gaps.empty()) gpu.longest_gap = swept.long_gaps[0];
 
   const Nanos last_op_end = swept.span.end;

@@ -290,6 +290,13 @@ TEST(Findings, SlowStartupComesLastAndOnlyFromThirtySeconds) {
   EXPECT_THAT(findings_after(31 * second), ElementsAre("input-stall", "slow-startup"));
 }
 
+TEST(Findings, ASuspensionIsNoSlowStartup) {
+  SimulatedJob job;
+  job.at(1).work(40 * second);
+  job.tables.rows<Suspension>().push_back({second, 31 * second});
+  EXPECT_THAT(finding_ids(job.repeat(100, train).report()), ElementsAre());
+}
+
 TEST(Findings, WithoutPythonThePlaceIsTheOpenRange) {
   const auto step = [](SimulatedJob& job) {
     job.kernel("solve", 5 * millisecond);

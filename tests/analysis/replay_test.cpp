@@ -21,6 +21,24 @@ const Finding& finding_named(const Report& report, const std::string& id) {
                             report.findings.begin());
 }
 
+TEST(Replay, TracingThatABusyGpuHidesIsTakenOutOfTheHostToo) {
+  const auto gain = [](bool has_windows) {
+    SimulatedJob job;
+    job.tracing_cost = 5 * microsecond;
+    job.tables.catalog.processes[0].cupti = "13.0";
+    if (has_windows) job.in_windows(1000, 10'000);
+    job.repeat(1000, [](SimulatedJob& own) {
+      for (int i = 0; i < 100; ++i) {
+        own.work(10 * microsecond);
+        own.kernel(i == 0 ? "embed" : "ampere_sgemm_128x64_nn", 60 * microsecond);
+      }
+    });
+    return finding_named(job.report(), "no-tensor-cores").speedup.value_or(Speedup{}).high;
+  };
+  EXPECT_GT(gain(false), 2);
+  EXPECT_NEAR(gain(true) / gain(false), 1, 0.03);
+}
+
 TEST(Replay, AGpuThatIsBusyATenthOfTheTimeGainsAtMostTenfold) {
   const auto step = [](SimulatedJob& job) {
     for (int i = 0; i < 100; ++i) {

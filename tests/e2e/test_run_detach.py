@@ -29,7 +29,7 @@ def report_in(folder):
 
 def test_windows_give_the_same_totals(tmp_path):
     script = f"init repeat 4000 [ {STEP} sleep 500 ]"
-    run = record(tmp_path, script, "--overhead", 30)
+    run = record(tmp_path, script, "--overhead", 15)
     assert detaches(run) >= 3 and run["notes"] == {}
     assert len(run["ops"]) + untraced_launches(run) == 4000 * 50
     ids = [op["correlation"] for op in sorted(run["ops"], key=lambda op: op["start"])]

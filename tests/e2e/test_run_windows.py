@@ -35,7 +35,8 @@ def test_full_traces_everything(tmp_path):
 
 
 def test_a_busy_job_is_traced_in_windows_and_its_totals_are_estimated(tmp_path):
-    run = record(tmp_path, f"init repeat 4000 [ push step {STEP} pop sleep 500 ]", "--overhead", 4)
+    flags = ["--overhead", 4, "--no-detach"]
+    run = record(tmp_path, f"init repeat 4000 [ push step {STEP} pop sleep 500 ]", *flags)
     assert len(run["ops"]) + untraced_launches(run) == 4000 * STEP_LAUNCHES
     assert {hole["reason"] for hole in run["holes"]} == {"switched_off"}
     assert len(run["ranges"]) < 2000

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from card import kernel, only_gpu
@@ -60,12 +61,13 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
         name: start(*restless_run, "-o", "job.gpuwhy", *command, **options)
         for name, command in commands.items()
     }
-    counts = {}
+    recordings = {name: job.finish().folder / "job.gpuwhy" for name, job in jobs.items()}
+    # These are seldom idle, so CUPTI stays, and they leave millions of rows.
+    counted = [name for name in jobs if name not in modes[-2:]]
+    with ProcessPoolExecutor() as pool:
+        counts = dict(zip(counted, pool.map(attachments_in, map(recordings.get, counted))))
     for name, job in jobs.items():
-        recording = job.finish().folder / "job.gpuwhy"
-        # These are seldom idle, so CUPTI stays, and they leave millions of rows.
-        counts[name] = None if name in modes[-2:] else attachments_in(recording)
-        record_property(f"status and attachments under {name}", (job.status, counts[name]))
+        record_property(f"status and attachments under {name}", (job.status, counts.get(name)))
     for name, job in jobs.items():
         assert job.report()["trace"]["lost_records"] == 0, name
     assert min(counts[name] for name in ("train", "4 threads, 0", "graphs")) >= 3 * seconds

@@ -23,4 +23,18 @@ std::string transfer_volume(const Cost& transfers) {
   return format_bytes(transfers.bytes / transfers.steps) + " a step";
 }
 
+Place forward_place(const Summary& run, const Cost& cost) {
+  constexpr double least_forward_share = 0.1;
+  const auto is_forward = [&](StackId stack) {
+    return !is_under_backward(stack, run.code.catalog());
+  };
+  const double share = cost.blame.share(is_forward);
+  if (share < least_forward_share || share == 1) return run.place_of(cost);
+  Blame forward;
+  for (const auto& [stack, weight] : cost.blame.stacks()) {
+    if (is_forward(stack)) forward.add_stack(stack, weight);
+  }
+  return run.place_of(forward);
+}
+
 }  // namespace gpuwhy

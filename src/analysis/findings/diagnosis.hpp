@@ -43,4 +43,7 @@ std::string how_often(const Cost& cost, double count, std::string_view noun);
 /// "96.0 MiB a step".
 std::string transfer_volume(const Cost& transfers);
 
+/// A backward pass launches what its forward pass asked for, so that is the line to change.
+Place forward_place(const Summary& run, const Cost& cost);
+
 }  // namespace gpuwhy

@@ -26,21 +26,6 @@ void capture_graphs(Graph& job, Nanos gap) {
   }
 }
 
-/// A backward pass launches what its forward pass asked for, so that is the line to change.
-Place forward_place(const Summary& run, const Cost& launches) {
-  constexpr double least_forward_share = 0.1;
-  const auto is_forward = [&](StackId stack) {
-    return !is_under_backward(stack, run.code.catalog());
-  };
-  const double share = launches.blame.share(is_forward);
-  if (share < least_forward_share || share == 1) return run.place_of(launches);
-  Blame forward;
-  for (const auto& [stack, weight] : launches.blame.stacks()) {
-    if (is_forward(stack)) forward.add_stack(stack, weight);
-  }
-  return run.place_of(forward);
-}
-
 }  // namespace
 
 std::optional<Diagnosis> find_launch_bound(const Summary& run) {

@@ -22,7 +22,7 @@ std::optional<Diagnosis> find_no_tensor_cores(const Summary& run) {
                          : capability == 70 ? Speedup{4, 8}
                                             : Speedup{2, 4};
   constexpr double least_share_to_tell = 0.05;
-  const Place place = run.place_of(kernels);
+  const Place place = forward_place(run, kernels);
   Diagnosis found{
       {"no-tensor-cores", "Matrix products do not use tensor cores",
        place.where.empty() ? Place{kernel_title(kernels.largest_name)} : place,

@@ -8,14 +8,15 @@ namespace gpuwhy {
 std::optional<Diagnosis> find_slow_startup(const Summary& run) {
   const GpuSummary* lead = run.lead();
   if (lead == nullptr || !lead->startup || !run.end) return std::nullopt;
-  const Nanos startup = *lead->startup;
-  if (startup < 30 * second || startup * 5 < run.end->wall) return std::nullopt;
+  const Nanos startup = *lead->startup - lead->suspended_in_startup;
+  const Nanos wall = run.end->wall - lead->suspended_in_startup;
+  if (startup < 30 * second || startup * 5 < wall) return std::nullopt;
   return Diagnosis{.finding = {.id = "slow-startup",
                                .title = "Start-up takes a large part of the run",
                                .place = lead->report.trace->idle_places[IdleCause::startup],
                                .evidence = fmt::format("{} of {} pass before the job is at work.",
                                                        format_seconds(to_seconds(startup)),
-                                                       format_seconds(to_seconds(run.end->wall))),
+                                                       format_seconds(to_seconds(wall))),
                                .fix = "Keep compiled code between runs (TORCHINDUCTOR_CACHE_DIR, "
                                       "JAX_COMPILATION_CACHE_DIR), "
                                       "and load packages, weights and data from a local disk."},

@@ -124,12 +124,17 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
   const double usual_ns = launches * launch_tracing_ns + double(operators) * operator_tracing_ns;
   double factor = std::max(0.5, 1 - usual_ns / (graph.scale(1, is_slowed) + 1));
   if (target_ns) {
-    // The least cost that explains the measured time to within 1%, as far as any does.
-    double low = 0.25;
-    const double goal = 1.01 * std::max(*target_ns, time_at(low));
-    for (factor = 1; factor - low > 0.01 && time_at(factor) > goal;) {
+    // Of the costs that explain the measured time to within 1%, the nearest to the usual one.
+    // Behind a busy GPU the host's cost does not show, but it would once a fix has shortened the
+    // kernels.
+    constexpr double least_factor = 0.25;
+    const double goal = std::max(*target_ns, time_at(least_factor));
+    const double usual_time = time_at(factor);
+    const double aim = std::clamp(usual_time, 0.99 * goal, 1.01 * goal);
+    double low = usual_time > aim ? least_factor : factor;
+    for (factor = usual_time < aim ? 1 : factor; factor - low > 0.01;) {
       const double middle = (low + factor) / 2;
-      (time_at(middle) > goal ? factor : low) = middle;
+      (time_at(middle) > aim ? factor : low) = middle;
     }
   }
   hasten(graph, factor);

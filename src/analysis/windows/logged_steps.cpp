@@ -19,6 +19,9 @@ constexpr double least_share_of_like_steps = 0.5;
 /// Of steps that the host launched faster than the GPU could run them. More would shift the p95.
 constexpr double most_share_ahead = 0.01;
 
+/// A median of fewer says little.
+constexpr double least_steps = 5;
+
 /// Logged steps of about one size.
 class StepSample {
  public:
@@ -91,25 +94,58 @@ void set_times(const StepSample& sample, Steps& steps) {
   steps.p95_s = sample.quantile_s(0.95);
 }
 
+/// Traced steps of one loop.
+struct TracedSteps {
+  Work work;
+  double steps = 0;
+  double median_s = 0;
+};
+
+/// Nothing if the log follows another loop, or the host runs ahead of the GPU.
+std::optional<StepSample> sample_like(const EventSource& source, const Survey& survey,
+                                      ProcessId process, const TracedSteps& traced, Interval time) {
+  if (traced.steps == 0) return std::nullopt;
+  StepSample sample{source, survey, process, traced.work.launches / traced.steps, time};
+  // Streams may overlap, so that operations add up to more than the step.
+  const double gpu_s = std::min(traced.work.op_ns / traced.steps / second, traced.median_s);
+  if (sample.count < least_steps ||
+      sample.count < least_share_of_like_steps * (sample.count + sample.others) ||
+      sample.quantile_s(most_share_ahead) < least_share_of_launches * gpu_s)
+    return std::nullopt;
+  return sample;
+}
+
 }  // namespace
+
+std::optional<double> logged_pace(const EventSource& source, const Survey& survey,
+                                  const Plan& plan) {
+  TracedSteps traced;
+  std::vector<double> seconds;
+  std::optional<LoopId> loop;
+  for (const Segment& each : plan.segments) {
+    if (!each.is_timed || each.untraced == 0) continue;
+    if (std::exchange(loop, each.loop).value_or(each.loop) != each.loop) return std::nullopt;
+    traced.work.add(each.work);
+    traced.steps += each.steps;
+    seconds.push_back(each.step_ns() / second);
+  }
+  if (seconds.empty()) return std::nullopt;
+  traced.median_s = quantile(seconds, 0.5);
+  const auto sample = sample_like(source, survey, plan.lead.first, traced, survey.range.time);
+  return sample ? std::optional{sample->quantile_s(0.5) / traced.median_s} : std::nullopt;
+}
 
 void add_logged_steps(const EventSource& source, const Survey& survey, const Plan& plan,
                       std::span<const std::uint64_t> numbers, Steps& steps) {
   if (!plan.extrapolation) return;
-  Work work;
-  double traced = 0;
+  TracedSteps traced{.median_s = steps.median_s};
   for (const Segment& each : plan.timed_steps()) {
-    work.add(each.work);
-    traced += each.steps;
+    traced.work.add(each.work);
+    traced.steps += each.steps;
   }
-  if (traced == 0) return;
-  const StepSample sample{source, survey, plan.lead.first, work.launches / traced, plan.counted};
-  // Streams may overlap, so that operations add up to more than the step.
-  const double gpu_s = std::min(work.op_ns / traced / second, steps.median_s);
-  if (sample.count <= traced ||
-      sample.count < least_share_of_like_steps * (sample.count + sample.others) ||
-      sample.quantile_s(most_share_ahead) < least_share_of_launches * gpu_s)
-    return;
+  const auto like = sample_like(source, survey, plan.lead.first, traced, plan.counted);
+  if (!like || like->count <= traced.steps) return;
+  const StepSample& sample = *like;
   set_times(sample, steps);
   for (const auto& [row, place_in_log] : sample.slowest) {
     const auto later = std::ranges::partition_point(
@@ -134,7 +170,7 @@ std::optional<UntracedJob> read_untraced_job(const EventSource& source, const Su
   const auto [process, launches] =
       std::ranges::max_element(counts, {}, [](auto& each) { return each.second; })->first;
   const StepSample sample{source, survey, process, double(launches), survey.range.time};
-  if (sample.count < 2) return std::nullopt;
+  if (sample.count < least_steps) return std::nullopt;
   Steps steps{.mean_s = sample.ns / sample.count / second, .source = "launch-log"};
   set_times(sample, steps);
   steps.count = steps.timed_count = std::llround(sample.count);

@@ -1,6 +1,7 @@
 #include "analysis/windows/pace.hpp"
 
 #include "analysis/ratio_estimate.hpp"
+#include "analysis/windows/logged_steps.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -69,7 +70,8 @@ void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_
       double(time) / stretch.traced_ns * double(pause.launches) / double(last->launches);
 }
 
-void set_pace(Plan& plan, const std::vector<PaceSample>& stretches, bool waits_for_work) {
+void set_pace(const EventSource& source, const Survey& survey, Plan& plan,
+              const std::vector<PaceSample>& stretches) {
   Work work;
   double ns = 0;
   double steps = 0;
@@ -80,6 +82,9 @@ void set_pace(Plan& plan, const std::vector<PaceSample>& stretches, bool waits_f
     steps += each.steps;
   }
   std::optional<Pace> pace = pace_of(stretches);
+  // A few steps are timed exactly where their launches a second would be too coarse.
+  if (const auto logged = pace ? std::nullopt : logged_pace(source, survey, plan))
+    pace = {*logged, *logged};
   // Tracing lengthens the shortest kernels too, but the GPU's work does not vanish without it.
   if (pace && pace->usual < std::max(1 - most_cost_of_an_op * work.ops / ns - host_noise,
                                      std::min(1.0, work.kernel_ns / ns) / 2)) {
@@ -101,7 +106,7 @@ void set_pace(Plan& plan, const std::vector<PaceSample>& stretches, bool waits_f
   }
   for (Segment& each : plan.segments)
     each.untraced_pace = (pace ? pace->mean : 1) + stalled_ns / std::max(1.0, traced_ns);
-  if (!pace || waits_for_work) return;
+  if (!pace || survey.stalls[plan.lead.first].is_left_to_windows[IdleCause::no_work]) return;
   plan.extrapolation->slowdown = std::max(0.0, 1 / pace->usual - 1);
   plan.pace_margin = pace->margin;
   for (Segment& each : plan.segments) {

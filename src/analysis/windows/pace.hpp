@@ -29,6 +29,7 @@ void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_
 
 /// Gives the plan's segments their pace without tracing, if enough ran between windows to tell.
 /// That of a job that waits for requests says nothing of what tracing costs.
-void set_pace(Plan& plan, const std::vector<PaceSample>& stretches, bool waits_for_work);
+void set_pace(const EventSource& source, const Survey& survey, Plan& plan,
+              const std::vector<PaceSample>& stretches);
 
 }  // namespace gpuwhy

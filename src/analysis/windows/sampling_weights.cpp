@@ -304,7 +304,7 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
   plan.extrapolation = {.windows = windows.size(), .margin = work.relative_margin()};
   if (tail && tail->time.length() > 0) plan.segments.push_back(*tail);
   if (head && head->time.length() > 0) plan.segments.insert(plan.segments.begin(), *head);
-  set_pace(plan, stretches, survey.stalls[plan.lead.first].is_left_to_windows[IdleCause::no_work]);
+  set_pace(source, survey, plan, stretches);
 }
 
 }  // namespace

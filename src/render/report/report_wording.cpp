@@ -155,10 +155,11 @@ std::string step_times_text(const Steps& steps, const TraceQuality& trace) {
     if (step.cause == IdleCause::no_work) continue;
     const bool is_repeated = std::exchange(previous, step.place.where) == step.place.where;
     const std::string where = is_repeated ? "" : shorten(printable(step.place.where), 48);
-    text += fmt::format("{}#{} {} ({}{}{})", lead, step.number, format_seconds(step.duration_s),
-                        step.cause ? name_of(*step.cause).label : "more GPU work",
+    text += fmt::format("{}#{} {}", std::exchange(lead, "; "), step.number,
+                        format_seconds(step.duration_s));
+    if (step.cause == IdleCause::unknown && step.place.where.empty()) continue;
+    text += fmt::format(" ({}{}{})", step.cause ? name_of(*step.cause).label : "more GPU work",
                         where.empty() ? "" : ", ", where);
-    lead = "; ";
   }
   return text;
 }

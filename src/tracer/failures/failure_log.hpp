@@ -49,7 +49,7 @@ class FailureLog {
   std::optional<CudaQueries> driver_;
   std::atomic<bool> has_faulted_ = false;
   std::atomic<bool> is_short_of_memory_ = false;
-  std::atomic<Nanos> holds_paid_until_ = 0;
+  std::atomic<Nanos> holds_paid_until_ = -max_time;  ///< The clock starts as the machine does.
 
   std::uint64_t seen_launches_ = 0;
   Nanos wait_began_ = 0;

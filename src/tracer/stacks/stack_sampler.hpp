@@ -64,7 +64,7 @@ class StackSampler {
     Nanos time_per_hold;
     Nanos credit;
     Nanos longest_hold;
-    std::atomic<Nanos> paid_until = 0;
+    std::atomic<Nanos> paid_until = -max_time;
   };
 
   bool wants(CallKind kind) const;

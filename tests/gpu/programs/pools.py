@@ -1,14 +1,12 @@
-"""Jobs that run out of memory in JAX and in CuPy. A comment marks each line at fault."""
+"""Jobs that run out of memory in JAX and in CuPy. A comment marks the line at fault."""
 
+import importlib
 import sys
 
-if sys.argv[1] == "jax":
-    import jax.numpy as np
-
-else:
-    import cupy as np
-
-small = np.ones(8)
+np = importlib.import_module({"jax": "jax.numpy", "cupy": "cupy"}[sys.argv[1]])
+small, kept = np.ones(8), []
 for _ in range(25_000):
     small = small + 1
-kept = [np.ones(1 << 30) for _ in range(1000)]  # jax, cupy
+# JAX raises only where a result is read.
+while kept.append(np.ones(1 << 30)) or float(kept[-1][0]):  # jax, cupy
+    pass
