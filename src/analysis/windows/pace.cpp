@@ -86,8 +86,11 @@ void set_pace(const EventSource& source, const Survey& survey, Plan& plan,
   if (const auto logged = pace ? std::nullopt : logged_pace(source, survey, plan))
     pace = {*logged, *logged};
   // Tracing lengthens the shortest kernels too, but the GPU's work does not vanish without it.
-  if (pace && pace->usual < std::max(1 - most_cost_of_an_op * work.ops / ns - host_noise,
-                                     std::min(1.0, work.kernel_ns / ns) / 2)) {
+  const bool is_too_fast =
+      pace && pace->usual < std::max(1 - most_cost_of_an_op * work.ops / ns - host_noise,
+                                     std::min(1.0, work.kernel_ns / ns) / 2);
+  // Unless the log shows that the steps are the same.
+  if (pace && is_too_fast && !logged_pace(source, survey, plan)) {
     plan.extrapolation->windows_differ = true;
     if (pace->mean < 1) pace.reset();
   }
