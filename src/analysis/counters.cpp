@@ -89,6 +89,12 @@ class CounterTally {
     if (counters.peak_memory_bytes == 0U) counters.peak_memory_bytes.reset();
     if (processes_have_gaps_ && summary.held_by_job == false) summary.held_by_job.reset();
     if (processes_have_gaps_ && counters.shared == false) counters.shared.reset();
+    if (power_limit_w_ && resting_power_w_ && counters.power_w > resting_power_w_ &&
+        counters.shared != true) {
+      summary.power_headroom =
+          std::max(1.0, (*power_limit_w_ - *resting_power_w_) /
+                            (counters.power_w.value_or(0) - *resting_power_w_));
+    }
     summary.memory_grew = first_memory_ && *device_peak_ > *first_memory_ + context_bytes;
     summary.throttling.share = means_.throttled.value().value_or(0);
     summary.throttling.clock_mhz = means_.throttled_clock.value();
@@ -108,6 +114,10 @@ class CounterTally {
   void add_whole_run(const GpuReading& reading) {
     GpuCounters& counters = summary_.counters;
     if (reading.energy_j) counters.energy_j = reading.energy_j;
+    if (reading.power_limit_w) power_limit_w_ = reading.power_limit_w;
+    if (reading.power_w && !(resting_power_w_ && resting_power_w_ < reading.power_w) &&
+        reading.utilization == 0.0)
+      resting_power_w_ = reading.power_w;
     raise_to(job_peak_, reading.job_memory_bytes);
     // A process that is starting or ending may be missed once, which matters only at the peak.
     if (reading.memory_used_bytes > device_peak_) {
@@ -127,6 +137,8 @@ class CounterTally {
 
   CounterSummary summary_;
   SteadyMeans means_;
+  std::optional<double> power_limit_w_;
+  std::optional<double> resting_power_w_;
   std::optional<std::uint64_t> job_peak_;
   std::optional<std::uint64_t> device_peak_;
   std::optional<std::uint64_t> first_memory_;

@@ -20,6 +20,8 @@ struct Throttling {
 struct CounterSummary {
   GpuCounters counters;
   Throttling throttling;
+  /// How many times its work a second the power limit allows, if the work takes the same energy.
+  std::optional<double> power_headroom;
   std::optional<bool> held_by_job;  ///< Absent where processes cannot be told apart.
   bool ever_busy = false;
   bool memory_grew = false;

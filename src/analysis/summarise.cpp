@@ -136,6 +136,7 @@ void FileAnalysis::add_gpus(Summary& summary) {
       gpu.report.rank = catalog.processes[plans_.gpus.at(gpu.id).lead.first].rank;
     gpu.report.counters = read.counters;
     gpu.throttling = read.throttling;
+    gpu.power_headroom = read.power_headroom;
     summary.gpus.push_back(std::move(gpu));
   }
 }

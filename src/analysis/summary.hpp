@@ -29,6 +29,7 @@ struct GpuSummary {
   std::optional<Steps> steps;
   std::optional<double> kernels_per_s;
   Throttling throttling;
+  std::optional<double> power_headroom;  ///< As in CounterSummary.
   std::optional<Nanos> startup;
   Nanos suspended_in_startup = 0;
   std::optional<LongGap> longest_gap;

@@ -131,7 +131,7 @@ TEST(BusyGpu, RaisesElementwiseChainsOnlyForAFifthOrMore) {
     for (int pair = 0; pair < pairs; ++pair) all.insert(all.end(), {{add, each}, {multiply, each}});
     return all;
   };
-  expect_only(busy_with(chain(1)), "unfused-elementwise", 18.0 / 12, 18.0 / 11);
+  expect_only(busy_with(chain(1)), "unfused-elementwise", 18.0 / 12, 18.0 / 10);
   EXPECT_THAT(finding_ids(busy_with(chain(0.3))), IsEmpty());
   // Each of these passes over another tensor.
   EXPECT_THAT(finding_ids(busy_with(KernelTimes(8, {add, 1}))), IsEmpty());

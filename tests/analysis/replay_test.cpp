@@ -21,6 +21,23 @@ const Finding& finding_named(const Report& report, const std::string& id) {
                             report.findings.begin());
 }
 
+TEST(Replay, TheCautiousEndKeepsToThePowerLimit) {
+  const auto gain_at = [](double power_w) {
+    SimulatedJob job;
+    job.tables.rows<GpuReading>().push_back({.utilization = 0, .power_w = 100});
+    job.repeat(200, [](SimulatedJob& own) {
+      own.at(10).work(30 * millisecond);
+      own.kernel("gemm", 10 * millisecond);
+      own.sync();
+    });
+    job.read_counters({.utilization = 0.25, .power_w = power_w, .power_limit_w = 700});
+    return finding_named(job.report(), "host-work").speedup.value_or(Speedup{});
+  };
+  EXPECT_GT(gain_at(200).low, 2.2);
+  EXPECT_NEAR(gain_at(400).low, 2, 0.01);
+  EXPECT_EQ(gain_at(400).high, gain_at(200).high);
+}
+
 TEST(Replay, TracingThatABusyGpuHidesIsTakenOutOfTheHostToo) {
   const auto gain = [](bool has_windows) {
     SimulatedJob job;

@@ -89,6 +89,8 @@ def test_a_servers_waits_agree_with_its_load():
         ("gpt2_vocabulary", "unaligned-matmul", 23, 1.814),
         ("darknet_layout", "layout-conversion", 19, 2.220),
         ("flax_float32", "no-tensor-cores", 14, 3.341),
+        ("opt_float32", "no-tensor-cores", 25, 6.457),
+        ("starcoder_eager_attention", "unfused-attention", 28, 3.026),
     ],
 )
 def test_a_busy_job_gets_its_line_and_its_measured_gain(name, finding, line, measured):
@@ -109,7 +111,11 @@ def test_the_kernels_of_xlas_graphs_have_their_operations_names():
     ("name", "kind", "words"),
     [
         ("leak", "out-of-memory", "17.0 GiB a second for 8.05 s. The variable losses gathered 81"),
-        ("batch", "out-of-memory", "138 GiB activations"),
+        ("batch", "out-of-memory", "layer 4 of 8. At most about 50% of this batch would fit"),
+        ("fragments", "out-of-memory", "fragmented: 71.7 GiB were unused"),
+        ("fraction", "out-of-memory", "limited itself to 6.99 GiB"),
+        ("jax", "out-of-memory", "did not fit in JAX's pool"),
+        ("cupy", "out-of-memory", "136 GiB allocated at pools.py:11"),
         ("weights", "out-of-memory", "loading a model"),
         ("spin", "hang", "No other kernel was unfinished"),
         ("worker", "hang", "has done nothing else"),
@@ -123,6 +129,17 @@ def test_a_failure_gets_its_kind_and_line(name, kind, words):
     assert failure["kind"] == kind and words in failure["evidence"]
     source = failure["source"] or failure["kernels"][0]["source"]
     assert "losses.append" in source if name == "leak" else name in source.partition("# ")[2]
+
+
+def test_a_few_logged_steps_give_the_pace_without_tracing():
+    """By the job's own timer, a step took 73.18 ms without gpuwhy and 74.16 ms with it."""
+    steps = report_on("busy/starcoder_eager_attention")["steps"]
+    assert steps["mean_s"] == pytest.approx(0.07318, rel=0.005)
+
+
+def test_the_steps_after_the_only_window_are_all_timed():
+    steps = report_on("failures/batch")["steps"]
+    assert steps["count"] + steps["logged_count"] == pytest.approx(1500, abs=2)
 
 
 def test_fsdps_collectives_are_exact():

@@ -102,13 +102,11 @@ KernelTraits traits_of_kernel(std::string_view name) {
   const KernelClass kind = classify_kernel(name);
   if (kind == KernelClass::communication) return {};
   const std::string title = kernel_title(name);
-  KernelTraits traits{
-      .role = role_of_kernel(name, title),
-      .needs_nchw = contains(name, "GroupNorm"),
-      .is_plain = kind == KernelClass::plain_matrix_math,
-      .is_nchw = is_channels_first_norm(title),
-      .is_copy = contains(name, "direct_copy_kernel"),
-      .is_scalar = title.starts_with("elementwise_kernel") || title.starts_with("unrolled_")};
+  KernelTraits traits{.role = role_of_kernel(name, title),
+                      .needs_nchw = contains(name, "GroupNorm"),
+                      .is_plain = kind == KernelClass::plain_matrix_math,
+                      .is_nchw = is_channels_first_norm(title),
+                      .is_copy = contains(name, "direct_copy_kernel")};
   // nvjet has a letter for each type, and "s" for float32.
   traits.is_narrow =
       has_any_part(name, {"half", "Half", "loat16", "f16", "fp16", "_h884", "_h1688", "_h16816",

@@ -37,8 +37,6 @@ struct KernelTraits {
   bool is_plain = false;    ///< Matrix work without tensor cores.
   bool is_nchw = false;     ///< Batch normalization for that layout.
   bool is_copy = false;     ///< Of PyTorch's: from one tensor's strides or type to another's.
-  /// An element-wise kernel that loads one value at a time, and stays far below the bandwidth.
-  bool is_scalar = false;
   /// For a tensor-core kernel that cannot load 16 bytes at once: how many it does.
   std::uint8_t load_bytes = 0;
 

@@ -140,23 +140,15 @@ void mark_single_kernels(Kernels all) {
 /// A fused kernel reads and writes about what the longest of its parts does.
 void mark_chain(Kernels chain) {
   std::vector<const StreamKernel*> longest;
-  bool has_normalization = false;
   for (const StreamKernel& kernel : chain) {
     if (kernel.traits.role == KernelRole::elementwise) longest.push_back(&kernel);
-    has_normalization |= kernel.traits.role == KernelRole::normalization;
   }
   if (chain.size() < 2) return;
   std::ranges::stable_sort(longest, std::greater{}, &StreamKernel::ns);
   const std::size_t cautious = std::max<std::size_t>(2, longest.size() / 4);
-  const std::size_t hopeful = std::max<std::size_t>(has_normalization ? 0 : 1, longest.size() / 8);
+  // At best it becomes part of the kernel before or after it.
   for (std::size_t i = 0; i < longest.size(); ++i)
     set_waste(*longest[i], WasteKind::elementwise, i < cautious ? 1 : 0, 0);
-  // At best it does so at the full bandwidth.
-  std::stable_partition(longest.begin(),
-                        longest.begin() + std::ptrdiff_t(std::min(cautious, longest.size())),
-                        [](const StreamKernel* kernel) { return !kernel->traits.is_scalar; });
-  for (const StreamKernel* kernel : longest | std::views::take(hopeful))
-    kernel->waste->hopeful_left = 1;
 }
 
 /// The kernels of a loop over tensors that starts with the first, or 0. Fusing it saves few bytes.

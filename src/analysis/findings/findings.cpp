@@ -76,7 +76,9 @@ std::vector<Diagnosis> find_all(const Summary& run) {
     const bool matters = found->lost >= least_loss && has_enough_behind_it(run);
     if (matters && found->least) {
       const Profile& profile = found->gpu ? run.gpus[*found->gpu].profile : run.profile;
-      found->finding.speedup = predict(run.replay, profile, found->least, found->most, found->gpu);
+      const GpuSummary& gpu = found->gpu ? run.gpus[*found->gpu] : *run.lead();
+      found->finding.speedup =
+          predict(run.replay, profile, found->least, found->most, gpu.power_headroom, found->gpu);
     }
     const Speedup gain = gain_of(*found);
     const bool gains =

@@ -258,13 +258,15 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
 }
 
 std::optional<Speedup> predict(const Replay& replay, const Profile& profile, const Edit& least,
-                               const Edit& most, std::optional<std::size_t> gpu) {
+                               const Edit& most, std::optional<double> power_headroom,
+                               std::optional<std::size_t> gpu) {
   if (std::abs(replay.error().value_or(1)) > most_replay_error) return std::nullopt;
   const double unchanged = gpu ? 0 : replay.unchanged_ns;
   double now = unchanged;
   double slowest = unchanged;
   double quickest = unchanged;
   RatioEstimate work_left;
+  RatioEstimate computing_left;
   const bool is_straggler =
       !replay.straggler_strata.empty() && replay.straggler_strata[0].gpu == gpu;
   for (const Replay::Stratum& stratum : is_straggler ? replay.straggler_strata : replay.strata) {
@@ -272,7 +274,11 @@ std::optional<Speedup> predict(const Replay& replay, const Profile& profile, con
     std::vector<double> ratios;
     for (const auto& [graph, baseline] : stratum.samples) {
       Graph fixed = graph;
+      const auto computing_ns = [&] { return fixed.scale(1, std::mem_fn(&Node::computes)); };
+      const double computed_ns = computing_ns();
       least(fixed);
+      computing_left.add(
+          {stratum.ns / baseline * computing_ns(), stratum.ns / baseline * computed_ns});
       ratios.push_back(fixed.replay() / baseline);
       fixed = stratum.has_tracing_cost ? with_most_tracing_removed(graph) : graph;
       const double hopeful_baseline = stratum.has_tracing_cost ? fixed.replay() : baseline;
@@ -290,6 +296,9 @@ std::optional<Speedup> predict(const Replay& replay, const Profile& profile, con
   // No run is shorter than the GPU work that is left.
   const double high =
       now / std::max(quickest, now * profile.share(profile.busy_ns()) * work_left.ratio());
+  // A GPU that no longer rests may reach its power limit, and then lowers its clock.
+  if (power_headroom && computing_left.base() > 0)
+    slowest = std::max(slowest, now * computing_left.ratio() / *power_headroom);
   return Speedup{std::min(now / slowest, high), high};
 }
 

@@ -43,6 +43,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
 /// The gain of a fix, between the least under `least` in any sample and the most under `most`.
 /// Nothing where the replay is not true enough to tell. `gpu` limits it to that GPU's samples.
 std::optional<Speedup> predict(const Replay& replay, const Profile& profile, const Edit& least,
-                               const Edit& most, std::optional<std::size_t> gpu = {});
+                               const Edit& most, std::optional<double> power_headroom,
+                               std::optional<std::size_t> gpu = {});
 
 }  // namespace gpuwhy

@@ -13,7 +13,7 @@ constexpr std::size_t max_thread_states = 4096;
 constexpr std::size_t max_variables = 4096;
 
 constexpr int attempts_per_sample = 8;
-constexpr int readings_of_new_outermost_frame = 5;
+constexpr int readings_of_first_outermost_frame = 5;
 /// From Python 3.14, the lowest bits of a frame's pointers to its code and its variables are flags.
 constexpr Address pointer_flags = 3;
 
@@ -140,9 +140,14 @@ PythonStack PythonReader::sample(std::span<const ThreadState> threads, ThreadId 
       // A frame that yields or returns meanwhile loses its caller, and then seems the outermost.
       if (stack.back().code->is_resumable && frames.size() < max_python_depth) continue;
       const Address outermost = frames.back().code;
-      agreeing = std::exchange(candidate, outermost) == outermost ? agreeing + 1 : 1;
-      if (agreeing == readings_of_new_outermost_frame) outermost_code_[id] = outermost;
-      if (outermost_code_[id] == outermost) return stack;
+      agreeing = std::exchange(candidate, frames.back().address) == frames.back().address
+                     ? agreeing + 1
+                     : 1;
+      // A function that returns all the time tears several readings in a row alike.
+      Address& known = outermost_code_[id];
+      if (agreeing == (known == 0 ? readings_of_first_outermost_frame : attempts_per_sample))
+        known = outermost;
+      if (known == outermost) return stack;
     } catch (const Unreadable&) {
       // The thread has moved on.
     }

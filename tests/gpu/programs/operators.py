@@ -44,6 +44,11 @@ def called_operator(event):
     return next((name for name in names if name.startswith("aten::")), event.name)
 
 
+def kernel_time(event):
+    """The profiler also gives kernels to CUDA's own events, where their ids happen to match."""
+    return sum(kernel.duration for kernel in event.kernels) if "::" in event.name else 0
+
+
 def time_by_operator(events, time_of):
     """By the operator that the code calls. A backward node counts for the one that made it."""
     events = sorted(events, key=lambda event: (event.time_range.start, -event.time_range.end))
@@ -80,7 +85,13 @@ def main(name, mode):
         torch.cuda.synchronize()
     with FlopCounterMode(display=False) as counter:
         step()
-    times = time_by_operator(profile.events(), lambda event: sum(k.duration for k in event.kernels))
+    times = time_by_operator(profile.events(), kernel_time)
+    on_gpu = sum(
+        e.device_time
+        for e in profile.events()
+        if e.device_type.name == "CUDA" and not e.is_user_annotation
+    )
+    assert abs(times.total() / on_gpu - 1) < 0.01, "the profiler's two sums differ"
     return {"times": times, "flops_per_step": counter.get_total_flops()}
 
 
