@@ -67,21 +67,24 @@ TEST(BudgetSchedule, OpensAWindowSoonAfterASlowdownButNotAfterOneStall) {
   EXPECT_EQ(windows_within_6_s(0, 125 * microsecond), 1);
 }
 
-TEST(StepLog, KeepsTheSlowestStepAndAFairSampleOfTheOthers) {
+TEST(StepLog, KeepsTheSlowestStepAndAFairSampleOfEachLength) {
   StepLog log;
   Nanos time = 0;
   std::uint64_t launch = 1;
   log.add_boundary(time, launch);
-  int long_ones = 0;
+  int longer_ones = 0;
   for (int harvest = 0; harvest < 1000; ++harvest) {
-    for (const Nanos length : {10, 20, 10, 90, 10}) log.add_boundary(time += length, launch += 7);
-    const std::vector<LoggedStep> rows = log.harvest();
-    ASSERT_EQ(rows.size(), 2);
-    EXPECT_EQ(rows[0], (LoggedStep{time - 100, time - 10, 7, 1}));
-    EXPECT_EQ(rows[1].steps, 4);
-    long_ones += rows[1].length() == 20 ? 1 : 0;
+    for (const Nanos length : {100, 101, 100, 300, 900, 100})
+      log.add_boundary(time += length, launch += 7);
+    std::vector<LoggedStep> rows = log.harvest();
+    std::ranges::sort(rows, std::greater{}, &LoggedStep::length);
+    ASSERT_EQ(rows.size(), 3);
+    EXPECT_EQ(rows[0], (LoggedStep{time - 1000, time - 100, 7, 1}));
+    EXPECT_EQ(rows[1], (LoggedStep{time - 1300, time - 1000, 7, 1}));
+    EXPECT_EQ(rows[2].steps, 4);
+    longer_ones += rows[2].length() == 101 ? 1 : 0;
   }
-  EXPECT_NEAR(long_ones, 250, 50);
+  EXPECT_NEAR(longer_ones, 250, 50);
 }
 
 TEST(BudgetSchedule, KeepsToTheBudgetInWindowsOfWholeSteps) {

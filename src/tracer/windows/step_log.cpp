@@ -1,5 +1,6 @@
 #include "tracer/windows/step_log.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "tracer/scramble.hpp"
@@ -14,8 +15,11 @@ void StepLog::add_boundary(Nanos time, std::uint64_t launch) noexcept {
   if (opening == 0 || opening >= launch || step.length() <= 0) return;
   if (step.length() > slowest_.length()) std::swap(step, slowest_);
   if (step.steps == 0) return;
-  step.steps = ++other_.steps;
-  if (scrambled(launch) % step.steps == 0) other_ = step;
+  // The exponent and two more bits make four groups for each doubling.
+  const std::uint64_t group = std::bit_cast<std::uint64_t>(double(step.length())) >> 50;
+  LoggedStep& other = others_[group % others_.size()];
+  step.steps = ++other.steps;
+  if (scrambled(launch) % step.steps == 0) other = step;
 }
 
 void StepLog::drop_open_step() {
@@ -25,8 +29,11 @@ void StepLog::drop_open_step() {
 
 std::vector<LoggedStep> StepLog::harvest() {
   const std::lock_guard lock{mutex_};
-  std::vector rows{std::exchange(slowest_, {}), std::exchange(other_, {})};
-  std::erase_if(rows, [](const LoggedStep& row) { return row.steps == 0; });
+  std::vector<LoggedStep> rows;
+  if (slowest_.steps > 0) rows.push_back(std::exchange(slowest_, {}));
+  for (LoggedStep& other : others_) {
+    if (other.steps > 0) rows.push_back(std::exchange(other, {}));
+  }
   return rows;
 }
 

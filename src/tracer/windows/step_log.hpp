@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <vector>
 
@@ -7,8 +8,8 @@
 
 namespace gpuwhy {
 
-/// Times every step. Of those between two harvests it keeps the slowest and a random other, so that
-/// short steps cost the recording no more than long ones. Thread-safe.
+/// Times every step. Of those between two harvests it keeps the slowest, and a random one of each
+/// group of like length, so that short steps cost the recording little. Thread-safe.
 class StepLog {
  public:
   /// A step ends, and the next begins, with the process's launch of that number.
@@ -24,7 +25,7 @@ class StepLog {
   Nanos opened_ = 0;
   std::uint64_t opening_launch_ = 0;  ///< 0 while no step is open.
   LoggedStep slowest_;
-  LoggedStep other_;
+  std::array<LoggedStep, 64> others_;
 };
 
 }  // namespace gpuwhy
