@@ -34,14 +34,19 @@ class StepSample {
         continue;
       const bool is_like = row->launches >= least_share_of_launches * launches &&
                            row->launches <= most_share_of_launches * launches;
-      is_like ? add(*row) : void(others += row->steps);
+      if (is_like) {
+        add(*row);
+      } else {
+        others += row->steps;
+      }
     }
   }
 
   double quantile_s(double share) const {
     double left = share * count;
     for (const auto& [number, bin] : bins_) {
-      if ((left -= bin.count) <= 0) return bin.ns / bin.count / second;
+      left -= bin.count;
+      if (left <= 0) return bin.ns / bin.count / second;
     }
     return 0;
   }

@@ -37,7 +37,8 @@ Word enter_cupti(Word a, Word b, Word c, Word d, Word e, Word f) {
   ++visits, ++own.count;
   const Nanos until = shut_until;
   const bool is_shut = until != 0 && !own.finalizes && wire::now() < until;
-  const Word result = is_shut ? 0 : reinterpret_cast<Entry>(original)(a, b, c, d, e, f);
+  const auto entry = reinterpret_cast<Entry>(std::atomic_ref{original}.load());
+  const Word result = is_shut ? 0 : entry(a, b, c, d, e, f);
   --visits, --own.count;
   return result;
 }

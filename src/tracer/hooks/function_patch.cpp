@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <cstdint>
 #include <cstdio>
@@ -73,7 +74,8 @@ bool write_stub(const FunctionPatch& patch, char* stub) {
   std::ranges::copy(code, original);
   // jmp *0(%rip), and the address that it reads.
   std::ranges::copy("\xFF\x25" + code_bytes(0) + code_bytes(patch.replacement), stub);
-  *patch.original = original;
+  // Other threads may call the function as soon as it is patched.
+  std::atomic_ref{*patch.original}.store(original, std::memory_order_release);
   return true;
 }
 
