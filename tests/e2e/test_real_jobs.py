@@ -70,6 +70,12 @@ def test_a_long_pause_between_trace_windows_counts_in_full():
     assert report["stats"]["gpu_utilization"] == pytest.approx(0.41, abs=0.05)
 
 
+def test_a_stall_in_a_step_that_a_window_cuts_counts_too():
+    """Its 156 steps after start-up took 16.9 s, of which two such stalls took 2.3 s."""
+    steps = report_on("frameworks/compile_lengths")["steps"]
+    assert steps["mean_s"] == pytest.approx(16.9 / 156, rel=0.06)
+
+
 def test_a_backward_pass_that_compiles_is_part_of_the_compilation():
     assert "in 5 compilations" in findings_of("frameworks/compile_lengths")[0]["evidence"]
 

@@ -179,7 +179,7 @@ Plan plan_lane(Lane lane, Survey& survey) {
   const bool all_began = surveyed.marked.all_began && survey.holes.windows.empty();
   const bool continues = survey.range.continues(lane.first);
   for (Segment& each : plan.segments) {
-    each.is_rare_stall = survey.holes.suspensions.overlap(each.time) > 0;
+    each.is_rare_stall = each.is_suspended = survey.holes.suspensions.overlap(each.time) > 0;
     const bool is_only_step =
         each.is_whole_step() && sizes[each.loop].steps == 1 && !survey.is_cut_off(lane);
     const bool may_be_cut = continues && each.time.start == surveyed.span.start;

@@ -53,6 +53,7 @@ struct Segment {
   bool is_startup = false;     ///< Of its own process.
   bool is_timed = false;       ///< A step after warm-up whose start and end are known.
   bool is_rare_stall = false;  ///< It says nothing of the steps between trace windows.
+  bool is_suspended = false;
   bool is_evaluation = false;  ///< By its stacks, in a lane that trains too.
 
   bool is_whole_step() const { return kind == Piece::step || kind == Piece::last_step; }

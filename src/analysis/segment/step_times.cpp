@@ -121,6 +121,8 @@ Steps time_steps(const Plan& plan, LoopId loop) {
   for (const Segment& each : plan.segments) {
     if (each.loop != loop) continue;
     steps.count += each.starts;
+    if (each.kind == Piece::cut_step && each.is_rare_stall && !each.is_suspended)
+      mean.add({each.weight * each.ns() / second, each.weight * each.steps});
     if (!each.is_timed) continue;
     const double pace = each.pace.value_or(1);
     timed += each.steps;

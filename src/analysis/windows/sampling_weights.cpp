@@ -287,8 +287,9 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     if (sample.work.launches == 0 || has_too_few_samples(windows, i)) continue;
     double cut_launches = 0;
     for (Segment& each : sample.all) {
-      if (each.kind != Piece::cut_step || each.is_evaluation || sample.work.conditional_nodes > 0 ||
-          std::ranges::count(sample.chosen, &each) > 0)
+      // A stall counts once, also in a step that the window's edge cuts.
+      if (each.kind != Piece::cut_step || each.is_evaluation || each.is_rare_stall ||
+          sample.work.conditional_nodes > 0 || std::ranges::count(sample.chosen, &each) > 0)
         continue;
       cut_launches += each.work.launches;
       each.weight = 0;
