@@ -79,6 +79,7 @@ void PythonSampling::write(std::vector<std::pair<Row, PythonStack>> samples) {
   for (auto& [row, stack] : samples) {
     // The job can write any time into the page.
     if (row.start < origin_ || row.start > end_of(row)) continue;
+    if (!stack.empty() && stack.back().code->file == wire::exit_script_file) continue;
     row.start -= origin_;
     if constexpr (HasEnd<Row>) row.end -= origin_;
     row.process = id_;

@@ -74,7 +74,10 @@ PyObject* on_python_exit(PyObject* /*self*/, PyObject* /*arguments*/) {
   // A thread that is stuck in CUDA may hold PyTorch's lock.
   if (names == nullptr || ::getpid() != exit_hook->owner || exit_hook->link.is_in_call())
     return names;
-  python.release(python.run(exit_script, Py_file_input, names, names, nullptr));
+  PyObject* code = python.compile(exit_script, wire::exit_script_file, Py_file_input, nullptr, -1);
+  if (code != nullptr && python.set_item(names, "__builtins__", python.builtins()) == 0)
+    python.release(python.run(code, names, names));
+  python.release(code);
   python.clear_error();
   char* text = nullptr;
   Py_ssize_t size = 0;

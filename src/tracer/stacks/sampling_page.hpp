@@ -30,6 +30,9 @@ struct Futex : std::atomic<std::uint32_t> {
   }
 };
 
+/// The file name of the script that the tracer runs as Python exits. Its samples are not the job's.
+constexpr const char* exit_script_file = "<gpuwhy>";
+
 /// Where a process has its Python interpreter.
 struct Interpreter {
   std::array<char, 128> version;  ///< As in sys.version.
