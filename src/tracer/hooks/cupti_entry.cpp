@@ -14,6 +14,9 @@ namespace {
 /// A thread may have read the function's address just before CUPTI withdrew it. Later ones come for
 /// another tool that has attached CUPTI.
 constexpr Nanos time_for_late_threads = second;
+/// A thread that came before the patch is not counted. It has left after a few of the scheduler's
+/// turns, which a first trace window outlasts anyway.
+constexpr Nanos time_for_early_threads = 50 * millisecond;
 /// Only one that needs a lock of the finalizing thread's could stay so long.
 constexpr Nanos longest_wait_for_threads = 10 * second;
 
@@ -23,6 +26,7 @@ using Entry = Word (*)(Word, Word, Word, Word, Word, Word);
 
 void* original = nullptr;
 std::atomic<bool> is_patched = false;
+std::atomic<Nanos> patched_at = 0;
 std::atomic<int> visits = 0;
 std::atomic<Nanos> shut_until = 0;
 
@@ -70,7 +74,9 @@ void guard(std::pair<std::uintptr_t, std::uintptr_t> cupti_addresses) {
   _Unwind_Backtrace(visit_frame, &search);
   const FunctionPatch patch{reinterpret_cast<void*>(search.entry),
                             reinterpret_cast<void*>(enter_cupti), &original};
-  is_patched = search.entry != 0 && patch_functions({&patch, 1});
+  if (search.entry == 0 || !patch_functions({&patch, 1})) return;
+  patched_at = wire::now();
+  is_patched = true;
 }
 
 bool is_guarded() { return is_patched; }
@@ -79,6 +85,8 @@ void run_alone(const std::function<void()>& finalize) {
   OwnVisits& own = own_visits;
   own.finalizes = true;
   shut_until = INT64_MAX;
+  std::this_thread::sleep_for(
+      std::chrono::nanoseconds{patched_at + time_for_early_threads - wire::now()});
   const Nanos deadline = wire::now() + longest_wait_for_threads;
   while (visits != own.count && wire::now() < deadline) std::this_thread::yield();
   finalize();
