@@ -6,10 +6,10 @@
 
 namespace gpuwhy {
 
-/// `first` is one of the files'.
 /// The size of a request for memory, which may be unknown.
 std::string request_words(std::uint64_t bytes);
 
+/// `first` is one of the files'.
 Failure describe_shortage(const Shortage& first, std::span<const Ending> files,
                           std::optional<double> step_s);
 Failure describe_fault(const Fault& fault, const std::optional<SeenXid>& xid);
