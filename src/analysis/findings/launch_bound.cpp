@@ -3,7 +3,6 @@
 #include "analysis/findings/advice.hpp"
 #include "analysis/findings/diagnosis.hpp"
 #include "analysis/findings/limits.hpp"
-#include "analysis/host/activity.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {

@@ -92,6 +92,8 @@ double weighted_ns(const std::vector<Block>& blocks) {
   return sum;
 }
 
+double computing_ns(Graph& graph) { return graph.scale(1, std::mem_fn(&Node::computes)); }
+
 /// `target_ns` is the measured time without tracing. Without one, the usual cost is taken out.
 void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> target_ns) {
   graph.scale(0, IdleCause::tracer);
@@ -139,12 +141,9 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
   }
   hasten(graph, factor);
   // The rest was a wait for a rank that tracing slowed more.
-  const auto communicates = [](const Node& node) {
-    return node.is_op(CostKind::communication) || node.is_op(CostKind::point_to_point);
-  };
   const double excess_ns = target_ns ? graph.replay() - 1.01 * *target_ns : 0;
   if (excess_ns > 0)
-    graph.scale(std::max(0.0, 1 - excess_ns / (graph.scale(1, communicates) + 1)), communicates);
+    graph.scale(std::max(0.0, 1 - excess_ns / (graph.scale(1, is_collective) + 1)), is_collective);
 }
 
 /// The same graph if tracing cost its kernels the most that it can.
@@ -237,8 +236,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       Graph graph = build_graph(sample, catalog);
       graph.steps = std::uint32_t(std::lround(block.steps));
       const double unedited = graph.replay();
-      const auto computing_ns = [&] { return graph.scale(1, std::mem_fn(&Node::computes)); };
-      const double traced_ns = computing_ns();
+      const double traced_ns = computing_ns(graph);
       if (stratum.has_tracing_cost || block.pace) {
         remove_tracing(graph, sample.recorded_operators,
                        block.pace ? std::optional{unedited * *block.pace} : std::nullopt);
@@ -247,7 +245,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       const double baseline = graph.replay();
       replay.measured_ns += times * double(sample.time.length());
       replay.unedited_ns += times * unedited;
-      replay.kernel_excess_ns += times * (traced_ns - computing_ns());
+      replay.kernel_excess_ns += times * (traced_ns - computing_ns(graph));
       stratum.ns += times * baseline;
       stratum.samples.emplace_back(std::move(graph), baseline);
     }
@@ -274,11 +272,10 @@ std::optional<Speedup> predict(const Replay& replay, const Profile& profile, con
     std::vector<double> ratios;
     for (const auto& [graph, baseline] : stratum.samples) {
       Graph fixed = graph;
-      const auto computing_ns = [&] { return fixed.scale(1, std::mem_fn(&Node::computes)); };
-      const double computed_ns = computing_ns();
+      const double computed_ns = computing_ns(fixed);
       least(fixed);
       computing_left.add(
-          {stratum.ns / baseline * computing_ns(), stratum.ns / baseline * computed_ns});
+          {stratum.ns / baseline * computing_ns(fixed), stratum.ns / baseline * computed_ns});
       ratios.push_back(fixed.replay() / baseline);
       fixed = stratum.has_tracing_cost ? with_most_tracing_removed(graph) : graph;
       const double hopeful_baseline = stratum.has_tracing_cost ? fixed.replay() : baseline;
