@@ -62,7 +62,8 @@ def test_graph_replay_keeps_its_kernel_table(tmp_path):
 @pytest.mark.parametrize("sync", ["sync", "sleep 100"])
 def test_untraced_graph_launches_lend_no_end_time_to_traced_ones(tmp_path, sync):
     step = f"graph forward 100 3 kernel between 50 graph backward 100 7 {sync}"
-    run = record(tmp_path, f"init repeat 2000 [ {step} ] sync", "--overhead", 20)
+    # Windows fall by the wall clock, so the launches must go on for two of their periods of 0.54 s.
+    run = record(tmp_path, f"init repeat 4000 [ {step} ] sync", "--overhead", 20)
     lengths = {(op["name"], op["end"] - op["start"]) for op in run["ops"]}
     assert {(name, round(ns, -3)) for name, ns in lengths} == {
         ("forward", 3000),
@@ -72,7 +73,7 @@ def test_untraced_graph_launches_lend_no_end_time_to_traced_ones(tmp_path, sync)
     report = report_in(tmp_path)
     assert report["trace"]["lost_records"] == 0 and report["trace"]["windows"]["count"] > 1
     totals = {kernel["name"]: kernel["estimated_total_ns"] / MS for kernel in report["kernels"]}
-    assert totals == pytest.approx({"forward": 600, "between": 100, "backward": 1400}, rel=0.02)
+    assert totals == pytest.approx({"forward": 1200, "between": 200, "backward": 2800}, rel=0.02)
 
 
 BUSY = f"init repeat 1000 [ {STEP} ] sleep 300000"
