@@ -212,17 +212,12 @@ void Collector::receive(Peer& peer) {
 
 void Collector::read_messages(Peer& peer) {
   std::string_view rest = peer.unread;
-  while (rest.size() >= sizeof(wire::Header)) {
-    const auto header = wire::record_in<wire::Header>(rest.substr(0, sizeof(wire::Header)));
-    wire::require(header.size <= wire::max_payload, "an oversized message");
-    if (rest.size() < sizeof header + header.size) break;
-    const std::string_view payload = rest.substr(sizeof header, header.size);
-    rest.remove_prefix(sizeof header + header.size);
+  while (const std::optional<wire::Message> message = wire::take_message(rest)) {
     if (peer.trace) {
-      peer.trace->receive(header.type, payload);
+      peer.trace->receive(message->type, message->payload);
     } else {
-      wire::require(header.type == wire::Type::hello, "no greeting");
-      greet(peer, wire::record_in<wire::Hello>(payload));
+      wire::require(message->type == wire::Type::hello, "no greeting");
+      greet(peer, wire::record_in<wire::Hello>(message->payload));
     }
   }
   peer.unread.erase(0, peer.unread.size() - rest.size());
@@ -240,7 +235,7 @@ void Collector::greet(Peer& peer, const wire::Hello& hello) {
   peer.trace = std::make_unique<ProcessTrace>(
       writer_, origin_, peer.pid, hello,
       [this](Nanos time) { suspensions_.add_sign_of_life(time); }, hang_after_);
-  if (peer.shared) peer.trace->sample_python(std::exchange(peer.shared, {}));
+  if (peer.shared) peer.trace->share(map_shared_memory(std::exchange(peer.shared, {})));
 }
 
 void Collector::retire_peers(bool all) {

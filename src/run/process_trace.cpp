@@ -78,11 +78,38 @@ ProcessTrace::ProcessTrace(RecordingWriter& writer, Nanos origin, std::int64_t p
       on_running_{std::move(on_running)},
       silences_{pid, hello.attached, hang_after} {}
 
-void ProcessTrace::sample_python(const FileDescriptor& page) {
-  python_.emplace(writer_, origin_, static_cast<pid_t>(info_.pid), id_, page);
-  if (wire::SamplingPage* shared = python_->readable_page()) {
-    tensors_.emplace(static_cast<pid_t>(info_.pid), *shared);
+void ProcessTrace::share(std::shared_ptr<wire::SharedMemory> shared) {
+  shared_ = std::move(shared);
+  shared_->rows.start_reading();
+  if (shared_->sampling.interpreter.runtime == 0) return;
+  python_.emplace(writer_, origin_, static_cast<pid_t>(info_.pid), id_, *shared_);
+  if (wire::SamplingPage* page = python_->readable_page()) {
+    tensors_.emplace(static_cast<pid_t>(info_.pid), *page);
   }
+}
+
+void ProcessTrace::read_shared_rows() {
+  if (!shared_ || devices_.empty()) return;
+  const std::string bytes = shared_->rows.take();
+  for (std::string_view rest = bytes; const auto message = wire::take_message(rest);)
+    receive_rows(message->type, message->payload);
+}
+
+void ProcessTrace::write_unsent(Nanos death) {
+  UnsentLaunches unsent = read_unsent_launches(*shared_, {hello_.attached, death});
+  for (LoggedStep& step : unsent.steps) {
+    step = {step.start - origin_, step.end - origin_, step.launches, step.steps, id_};
+  }
+  writer_.append<LoggedStep>(unsent.steps);
+  // If a row went missing, its launches would pass for idle time.
+  if (!last_pause_ || unsent.pause_start != last_pause_->end + origin_) return;
+  Hole rest = *last_pause_;
+  rest.start = rest.end;
+  // The socket closes only once the process's memory is freed, which may take seconds.
+  rest.end = std::clamp(death - origin_, rest.start, rest.start + wire::sending_period);
+  rest.launches = unsent.launches;
+  writer_.append_row(rest);
+  if (info_.whole_until >= silences_.last_heard() - origin_) info_.whole_until = rest.end;
 }
 
 void ProcessTrace::write_samples(const std::vector<pid_t>& traced) {
@@ -134,6 +161,9 @@ void ProcessTrace::receive_rows(wire::Type type, std::string_view payload) {
       is_known = true;
       std::vector<Row> rows = read_rows<Row>(payload);
       if constexpr (std::is_same_v<Row, HostCall>) std::erase_if(rows, is_routine_wait);
+      if constexpr (std::is_same_v<Row, Hole>) {
+        if (!rows.empty() && rows.back().is_pause()) last_pause_ = rows.back();
+      }
       writer_.append<Row>(rows);
     }
   });
@@ -222,6 +252,7 @@ GpuId ProcessTrace::gpu_of(std::size_t device) {
 void ProcessTrace::receive_progress(std::string_view payload) {
   const auto progress = wire::record_in<wire::Progress>(payload);
   require(progress.state <= wire::State::other_profiler, "an unknown state");
+  read_shared_rows();
   info_.whole_until = since_origin(progress.whole_until);
   progress_ = progress.state;
   counts_without_trace_ = progress.counts_without_trace != 0;
@@ -242,6 +273,12 @@ void ProcessTrace::close(Nanos time, bool process_ended) {
   if (python_) python_->finish();
   if (tensors_) tensors_->stop();
   write_tensors();
+  try {
+    read_shared_rows();
+    if (shared_ && process_ended && !finished()) write_unsent(time);
+  } catch (const InputError&) {
+    // The job has damaged its memory, so its last moments stay untraced.
+  }
   const Nanos end = since_origin(time);
   for (Range& range : open_ranges_) range.end = std::max(range.start, end);
   writer_.append<Range>(open_ranges_);

@@ -7,6 +7,7 @@
 
 #include "recording/writer.hpp"
 #include "run/memory/tensor_watch.hpp"
+#include "run/shared_log.hpp"
 #include "run/silence_log.hpp"
 #include "run/stacks/native_frames.hpp"
 #include "run/stacks/python_sampling.hpp"
@@ -26,8 +27,7 @@ class ProcessTrace {
     return hello.pid == hello_.pid && hello.attached == hello_.attached;
   }
 
-  /// `page` is the SamplingPage of a process that runs Python.
-  void sample_python(const FileDescriptor& page);
+  void share(std::shared_ptr<wire::SharedMemory> shared);
   /// Writes the samples taken so far. Those of `traced` that are its children are not its workers.
   void write_samples(const std::vector<pid_t>& traced);
 
@@ -47,6 +47,8 @@ class ProcessTrace {
 
  private:
   void write_tensors();
+  void read_shared_rows();
+  void write_unsent(Nanos death);
   void receive_process(std::string_view payload);
   void receive_note(std::string_view payload);
   void receive_rows(wire::Type type, std::string_view payload);
@@ -62,6 +64,7 @@ class ProcessTrace {
   wire::Hello hello_;
   ProcessInfo info_;
   ProcessId id_;
+  std::shared_ptr<wire::SharedMemory> shared_;
   NativeFrames stacks_;
   std::optional<PythonSampling> python_;
   std::optional<TensorWatch> tensors_;
@@ -74,6 +77,7 @@ class ProcessTrace {
   std::vector<wire::Device> devices_;
   std::vector<std::optional<GpuId>> gpus_;
   std::vector<Range> open_ranges_;
+  std::optional<Hole> last_pause_;
 };
 
 }  // namespace gpuwhy

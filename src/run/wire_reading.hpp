@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "gpuwhy/error.hpp"
+#include "tracer/wire.hpp"
 
 namespace gpuwhy::wire {
 
@@ -25,6 +27,22 @@ template <class Record>
 Record record_in(std::string_view payload) {
   require(payload.size() == sizeof(Record), "a message of the wrong size");
   return records_in<Record>(payload).front();
+}
+
+struct Message {
+  Type type;
+  std::string_view payload;
+};
+
+/// Takes the first message off `bytes`, if it is whole.
+inline std::optional<Message> take_message(std::string_view& bytes) {
+  if (bytes.size() < sizeof(Header)) return std::nullopt;
+  const auto header = record_in<Header>(bytes.substr(0, sizeof(Header)));
+  require(header.size <= max_payload, "an oversized message");
+  if (bytes.size() < sizeof header + header.size) return std::nullopt;
+  const Message message{header.type, bytes.substr(sizeof header, header.size)};
+  bytes.remove_prefix(sizeof header + header.size);
+  return message;
 }
 
 inline std::vector<std::string> texts_in(std::string_view payload) {

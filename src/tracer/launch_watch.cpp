@@ -9,8 +9,6 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::chrono::milliseconds sending_period{100};
-
 thread_local Correlation watched_call = 0;
 
 /// The kernel or graph, or 0 for any other call.
@@ -23,17 +21,18 @@ std::uintptr_t subject_of(const HookedCall& call) {
 
 }  // namespace
 
-void LaunchWatch::start(Channel& channel, PythonLink* python, const wire::Progress& progress) {
+void LaunchWatch::start(Channel& channel, PythonLink* python, wire::LaunchTotals& totals,
+                        const wire::Progress& progress) {
   static const pid_t owner = ::getpid();
   static const auto* driver = new SharedLibrary{"libcuda.so.1"};
-  static auto* watch = new LaunchWatch{channel, python, progress};
+  static auto* watch = new LaunchWatch{channel, python, totals, progress};
   watch->stacks_.pause(true);
   watch->rhythm_.set_timing(true);
   if (!hook_driver(*driver, *watch)) return;
   watch->stacks_.start();
   start_guest_thread("gpuwhy-flush", [] {
     while (!watch->channel_.broken()) {
-      std::this_thread::sleep_for(sending_period);
+      std::this_thread::sleep_for(std::chrono::nanoseconds{wire::sending_period});
       watch->send();
     }
     watch->stacks_.stop();

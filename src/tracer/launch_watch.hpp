@@ -12,16 +12,16 @@ namespace gpuwhy {
 class LaunchWatch final : public DriverListener {
  public:
   /// `progress` says why there is no trace. Does nothing if the driver cannot be patched.
-  static void start(Channel& channel, PythonLink* python, const wire::Progress& progress);
+  static void start(Channel& channel, PythonLink* python, wire::LaunchTotals& totals,
+                    const wire::Progress& progress);
 
   bool enter(const HookedCall& call) noexcept override;
   void leave(const HookedCall& call) noexcept override;
-  bool enter_quickly(PlainLaunch&) noexcept override { return false; }
-  void leave_quickly(const PlainLaunch&, bool) noexcept override {}
 
  private:
-  LaunchWatch(Channel& channel, PythonLink* python, const wire::Progress& progress)
-      : channel_{channel}, stacks_{python}, progress_{progress} {}
+  LaunchWatch(Channel& channel, PythonLink* python, wire::LaunchTotals& totals,
+              const wire::Progress& progress)
+      : channel_{channel}, stacks_{python}, rhythm_{totals}, progress_{progress} {}
 
   void send();
 

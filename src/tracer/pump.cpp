@@ -9,7 +9,7 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::chrono::milliseconds flush_period{100};
+constexpr std::chrono::nanoseconds flush_period{wire::sending_period};
 constexpr std::chrono::seconds longest_last_flush{5};
 constexpr std::chrono::milliseconds longest_hold_for_a_tick{100};
 constexpr std::chrono::milliseconds longest_hold_for_run{20};
@@ -165,7 +165,7 @@ void Pump::tick(bool last) {
   const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
   if (devices_described_) settings_.send(channel_);
   rows_.move_to(outbox_);
-  for (const LoggedStep& step : records_.rhythm().harvest_steps()) outbox_.add(step);
+  for (const LoggedStep& step : records_.harvest_steps()) outbox_.add(step);
   if (channel_.take_window_request()) records_.ask_for_window();
   for (const Hole& pause :
        records_.review(translator_.nodes_per_graph(), translator_.take_migration_count())) {
@@ -181,8 +181,8 @@ void Pump::tick(bool last) {
     records_.leave_alone();
   }
   progress_.sent = began;
-  progress_.launches = records_.launches();
   progress_.threads_in_cuda = records_.threads_in_cuda();
+  progress_.launches = records_.launches();
   failures_.watch_wait(progress_);
   outbox_.send_progress(progress_);
 }

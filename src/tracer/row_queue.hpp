@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "tracer/lasting_rows.hpp"
 #include "tracer/outbox.hpp"
 
 namespace gpuwhy {
@@ -11,6 +12,14 @@ namespace gpuwhy {
 /// Takes rows of any table from the job's threads to the pump, in bounded memory. Thread-safe.
 class RowQueue {
  public:
+  explicit RowQueue(LastingRows& lasting) : lasting_{lasting} {}
+
+  /// For a row without names or stacks, which then outlasts the process.
+  template <class Row>
+  void add_lasting(const Row& row) {
+    if (!lasting_.offer(row)) add(row);
+  }
+
   template <class Row>
   void add(const Row& row) {
     const std::lock_guard lock{mutex_};
@@ -36,6 +45,7 @@ class RowQueue {
  private:
   static constexpr std::size_t max_bytes_per_table = 8 << 20;
 
+  LastingRows& lasting_;
   std::mutex mutex_;
   ByTable<RowList> rows_;
   std::optional<Hole> lost_;

@@ -9,7 +9,8 @@
 
 namespace gpuwhy {
 
-SettingLog::SettingLog(StackSampler& stacks) : stacks_{stacks} {
+SettingLog::SettingLog(StackSampler& stacks, LastingRows& lasting)
+    : stacks_{stacks}, lasting_{lasting} {
   shielded([this] { driver_.emplace(); });
 }
 
@@ -108,6 +109,7 @@ std::optional<ArrayShape> SettingLog::describe(const CUDA_RESOURCE_DESC& resourc
 
 template <class Row>
 void SettingLog::keep(std::vector<Row>& rows, const Row& row) {
+  if (lasting_.offer(row)) return;
   const std::lock_guard lock{mutex_};
   if (rows.size() < wire::max_payload / sizeof row) {
     rows.push_back(row);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tracer/channel.hpp"
+#include "tracer/lasting_rows.hpp"
 #include "tracer/setting_arguments.hpp"
 #include "tracer/stacks/stack_sampler.hpp"
 #include "vendor/cuda_queries.hpp"
@@ -15,7 +16,7 @@ namespace gpuwhy {
 /// The job's calls that set L2 policies or make resource views, in bounded memory. Thread-safe.
 class SettingLog {
  public:
-  explicit SettingLog(StackSampler& stacks);
+  SettingLog(StackSampler& stacks, LastingRows& lasting);
 
   /// The calling thread enters or leaves a call of `function`.
   void on_call(const SettingFunction& function, const CUpti_CallbackData& call);
@@ -32,6 +33,7 @@ class SettingLog {
   void keep(std::vector<Row>& rows, const Row& row);
 
   StackSampler& stacks_;
+  LastingRows& lasting_;
   std::optional<CudaQueries> driver_;
   bool loss_was_noted_ = false;
 

@@ -71,9 +71,10 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
   const Nanos attached = wire::now();
   auto opening = std::make_unique<Channel>(
       socket_name, wire::Hello{wire::version, static_cast<std::uint32_t>(::getpid()), attached});
-  FileDescriptor page;
-  PythonLink* python = PythonLink::open(page);
-  if (!opening->open(page)) return;
+  FileDescriptor file;
+  wire::SharedMemory& shared = wire::make_shared_memory(file);
+  PythonLink* python = file ? PythonLink::open(shared) : nullptr;
+  if (!opening->open(file)) return;
   Channel& channel = *(active_channel = opening.release());
   ::pthread_atfork(nullptr, nullptr, let_go_after_fork);
   const std::optional<int> rank = rank_from_environment();
@@ -87,7 +88,7 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
     channel.send(wire::Type::progress, bytes_of_one(progress));
   };
   try {
-    auto* tracer = new Tracer{channel, attached, python};
+    auto* tracer = new Tracer{channel, attached, shared, python};
     if (tracer->subscribe()) {
       tracer->start(schedule ? std::move(schedule) : schedule_from_environment());
     } else {
@@ -103,12 +104,13 @@ void Tracer::attach(std::unique_ptr<Schedule> schedule) {
   std::atexit(on_exit);
   if (python != nullptr) shielded([&] { ask_allocators_at_exit(channel, *python); });
   if (progress.state != wire::State::tracing && is_detaching_wanted())
-    LaunchWatch::start(channel, python, progress);
+    LaunchWatch::start(channel, python, shared.totals, progress);
 }
 
-Tracer::Tracer(Channel& channel, Nanos attached, PythonLink* python)
+Tracer::Tracer(Channel& channel, Nanos attached, wire::SharedMemory& shared, PythonLink* python)
     : channel_{channel},
       attached_{attached},
+      shared_{shared},
       cupti_{open_cupti(major_version(driver_))},
       stacks_{python} {}
 
@@ -126,7 +128,7 @@ void Tracer::start(std::unique_ptr<Schedule> schedule) {
   const RecordKinds& kinds =
       kinds_.emplace(RecordKinds{cupti_, driver_, *driver_calls_, on_buffer_wanted,
                                  on_buffer_filled, buffers_, optional_, correlations_});
-  records_.emplace(kinds, stacks_, std::move(schedule));
+  records_.emplace(kinds, stacks_, shared_.totals, std::move(schedule));
   pump_.emplace(kinds, *records_, stacks_, settings_, rows_, calls_, failures_, channel_,
                 attached_);
   try {
@@ -171,13 +173,13 @@ void Tracer::prepare_to_detach() {
   if (cupti_.version(&version) != CUPTI_SUCCESS || version < cupti_12_8 || !cupti_.finalize)
     throw DriverError{"releases before 12.8 cannot be detached safely"};
   auto relay = std::make_unique<CallRelay>(
-      *kinds_, *records_, stacks_, failures_, rows_,
+      *kinds_, *records_, stacks_, failures_, rows_, shared_.buffer,
       [this](auto& api, auto id, auto& call) { on_call(api, id, call); });
-  if (!hook_driver(driver_.library, *relay))
+  if (!hook_driver(driver_.library, *relay, &relay->quick_launches()))
     throw DriverError{"gpuwhy cannot follow this driver's calls without it"};
   relay_ = std::move(relay);
   pump_->leave_allocations_out();
-  records_->detach_with(*this);
+  records_->detach_with(*this, relay_->quick_launches());
 }
 
 bool Tracer::attach_again() {

@@ -21,7 +21,7 @@ class Tracer final : Attachment {
   static void attach(std::unique_ptr<Schedule> schedule = nullptr);
 
  private:
-  Tracer(Channel& channel, Nanos attached, PythonLink* python);
+  Tracer(Channel& channel, Nanos attached, wire::SharedMemory& shared, PythonLink* python);
 
   static void on_callback(void* tracer, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* data);
@@ -56,14 +56,16 @@ class Tracer final : Attachment {
 
   Channel& channel_;
   const Nanos attached_;
+  wire::SharedMemory& shared_;
   const CudaDriver driver_;
   const Cupti cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::optional<TracedCalls> runtime_calls_;
   std::optional<TracedCalls> driver_calls_;
   StackSampler stacks_;
-  SettingLog settings_{stacks_};
-  RowQueue rows_;
+  LastingRows lasting_{shared_.rows};
+  SettingLog settings_{stacks_, lasting_};
+  RowQueue rows_{lasting_};
   CallLog calls_;
   StreamLog streams_{cupti_, rows_};
   FailureLog failures_{stacks_, rows_};

@@ -18,6 +18,7 @@ namespace gpuwhy::wire {
 
 constexpr std::uint32_t version = 4;
 constexpr std::size_t max_payload = 1 << 20;
+constexpr Nanos sending_period = 100 * millisecond;
 
 constexpr const char* socket_variable = "GPUWHY_SOCKET";
 constexpr const char* cupti_variable = "GPUWHY_CUPTI";

@@ -104,6 +104,23 @@ def test_keeps_allocations_and_settings_without_cupti(tmp_path):
     assert (len(report["l2_windows"]), len(report["views"])) == (1, 1)
 
 
+@pytest.mark.parametrize(("death", "status"), [("_exit 0", 0), ("raise 9", -9)])
+def test_the_last_moments_between_windows_outlast_the_process(tmp_path, death, status):
+    # The pause must have a row, and the kernel that ends a step must be known.
+    settled = f"{DETACHED} repeat 100 [ {STEP} sleep 4000 ]"
+    unsynchronized = "kernel load 1 repeat 48 [ kernel layer 1 ] kernel update 1"
+    last = f"keep 200 window 8 1 texture 64 repeat 20 [ {STEP} ] repeat 5 [ {unsynchronized} ]"
+    run = record(tmp_path, f"{settled} {last} {death}", *FLAGS, status=status)
+    assert len(run["ops"]) + untraced_launches(run) == 725 * 50
+    assert [row["bytes"] for row in run["memory"]] == [200 << 20]
+    assert (
+        run["logged_steps"]
+        and max(row["end"] for row in run["logged_steps"]) > (run["memory"][0]["start"])
+    )
+    report = report_in(tmp_path)
+    assert (len(report["l2_windows"]), len(report["views"])) == (1, 1)
+
+
 @pytest.mark.parametrize(
     ("ending", "kind", "words"),
     [

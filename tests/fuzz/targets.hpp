@@ -21,7 +21,7 @@ bool read_kernel_text(std::string_view bytes);
 /// The memory of a Python process, from address 0, where its wire::Interpreter lies.
 bool read_python_memory(std::string_view bytes);
 
-/// What a tracer sends to `run`, from its Hello on.
+/// What a tracer sends to `run`, from its Hello on, and what it leaves in their shared memory.
 bool read_tracer_messages(std::string_view bytes);
 
 struct Target {

@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include <cstring>
+#include <span>
 
 #include "fuzz/promise.hpp"
 #include "fuzz/targets.hpp"
@@ -13,31 +13,44 @@
 namespace gpuwhy::fuzz {
 namespace {
 
-/// Absent if it is cut short.
-std::optional<std::pair<wire::Type, std::string_view>> take_message(std::string_view& bytes) {
-  wire::Header header{};
-  if (bytes.size() < sizeof header) return std::nullopt;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  if (header.size > bytes.size() - sizeof header) return std::nullopt;
-  const std::string_view payload = bytes.substr(sizeof header, header.size);
-  bytes.remove_prefix(sizeof header + header.size);
-  return std::pair{header.type, payload};
+/// The three highest types stand for the job's writing to a part of its shared memory: an offset,
+/// and then the bytes.
+bool write_shared(const wire::Message& message, wire::SharedMemory& shared) {
+  const std::array<std::span<std::byte>, 3> parts{
+      std::as_writable_bytes(std::span{&shared.buffer, 1}),
+      std::as_writable_bytes(std::span{&shared.totals, 1}),
+      std::as_writable_bytes(std::span{&shared.rows, 1})};
+  const std::uint32_t index = ~static_cast<std::uint32_t>(message.type);
+  if (index >= parts.size()) return false;
+  const auto offset = wire::record_in<std::uint32_t>(message.payload.substr(0, 4));
+  const std::span<std::byte> place = parts[index].subspan(offset % parts[index].size());
+  message.payload.copy(reinterpret_cast<char*>(place.data()), place.size(), 4);
+  return true;
 }
 
 bool receive_all(std::string_view bytes, ProcessTrace& trace) try {
-  while (const auto message = take_message(bytes)) trace.receive(message->first, message->second);
+  const auto shared = std::make_shared<wire::SharedMemory>();
+  trace.share(shared);
+  while (const auto message = wire::take_message(bytes)) {
+    if (!write_shared(*message, *shared)) trace.receive(message->type, message->payload);
+  }
   return bytes.empty();
 } catch (const InputError&) {
   return false;
+}
+
+std::optional<wire::Hello> take_hello(std::string_view& bytes) try {
+  const auto first = wire::take_message(bytes);
+  return wire::record_in<wire::Hello>(first ? first->payload : "");
+} catch (const InputError&) {
+  return std::nullopt;
 }
 
 }  // namespace
 
 bool read_tracer_messages(std::string_view bytes) {
   static const testing::TemporaryFolder folder;
-  const auto first = take_message(bytes);
-  if (!first || first->second.size() != sizeof(wire::Hello)) return false;
-  const auto hello = wire::record_in<wire::Hello>(first->second);
+  const wire::Hello hello = take_hello(bytes).value_or(wire::Hello{});
   if (hello.version != wire::version || hello.attached < 0 || hello.attached > max_time)
     return false;
 

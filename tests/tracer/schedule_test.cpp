@@ -68,7 +68,7 @@ TEST(BudgetSchedule, OpensAWindowSoonAfterASlowdownButNotAfterOneStall) {
 }
 
 TEST(StepLog, KeepsTheSlowestStepAndAFairSampleOfEachLength) {
-  StepLog log;
+  wire::StepLog log;
   Nanos time = 0;
   std::uint64_t launch = 1;
   log.add_boundary(time, launch);
@@ -178,7 +178,8 @@ void launch_step(LaunchRhythm& rhythm, int layers) {
 }
 
 TEST(LaunchRhythm, FindsTheStepAroundItsLayersAndFollowsAChange) {
-  LaunchRhythm rhythm;
+  wire::LaunchTotals totals{};
+  LaunchRhythm rhythm{totals};
   EXPECT_EQ(rhythm.step_launches(), 0);
   for (const int layers : {100, 10}) {
     for (int step = 0; step < 4; ++step) launch_step(rhythm, layers);
@@ -187,7 +188,8 @@ TEST(LaunchRhythm, FindsTheStepAroundItsLayersAndFollowsAChange) {
 }
 
 TEST(LaunchRhythm, TakesNoEpochForAStep) {
-  LaunchRhythm rhythm;
+  wire::LaunchTotals totals{};
+  LaunchRhythm rhythm{totals};
   for (int step = 1; step <= 4000; ++step) {
     launch_step(rhythm, 10);
     if (step % 1000 == 0) rhythm.add(5);

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "run/stacks/python_code.hpp"
-#include "tracer/stacks/sampling_page.hpp"
+#include "tracer/shared/sampling_page.hpp"
 
 namespace gpuwhy {
 

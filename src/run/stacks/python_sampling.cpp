@@ -1,29 +1,12 @@
 #include "run/stacks/python_sampling.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-#include "run/wire_reading.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
 namespace {
-
-wire::SamplingPage* map_page(const FileDescriptor& file) {
-  // If the job could shrink the file, it could end us with SIGBUS.
-  const int seals = ::fcntl(file.get(), F_GET_SEALS);
-  struct stat status {};
-  wire::require(seals > 0 && (seals & F_SEAL_SHRINK) != 0 && ::fstat(file.get(), &status) == 0 &&
-                    status.st_size >= static_cast<off_t>(sizeof(wire::SamplingPage)),
-                "a file that is no shared page");
-  void* memory = ::mmap(nullptr, sizeof(wire::SamplingPage), PROT_READ | PROT_WRITE, MAP_SHARED,
-                        file.get(), 0);
-  wire::require(memory != MAP_FAILED, "a page that cannot be mapped");
-  return static_cast<wire::SamplingPage*>(memory);
-}
 
 Note note_on_version(const wire::Interpreter& interpreter) {
   const std::string_view version{interpreter.version.data(), interpreter.version.size()};
@@ -45,26 +28,23 @@ Note note_on_refusal(int error) {
 
 }  // namespace
 
-void PythonSampling::Unmap::operator()(wire::SamplingPage* page) const {
-  ::munmap(page, sizeof *page);
-}
-
 PythonSampling::PythonSampling(RecordingWriter& writer, Nanos origin, pid_t pid, ProcessId id,
-                               const FileDescriptor& page)
-    : writer_{writer}, origin_{origin}, id_{id}, frames_{writer, pid}, page_{map_page(page)} {
-  page_->verdict.change(wire::SamplingPage::undecided,
-                        start(pid) ? wire::SamplingPage::readable : wire::SamplingPage::unreadable);
+                               wire::SharedMemory& shared)
+    : writer_{writer}, origin_{origin}, id_{id}, frames_{writer, pid}, shared_{shared} {
+  shared_.sampling.verdict.change(
+      wire::SamplingPage::undecided,
+      start(pid) ? wire::SamplingPage::readable : wire::SamplingPage::unreadable);
 }
 
 bool PythonSampling::start(pid_t pid) {
-  const wire::Interpreter interpreter = page_->interpreter;
+  const wire::Interpreter interpreter = shared_.sampling.interpreter;
   const CPythonLayout* layout = layout_of(interpreter);
   if (layout == nullptr) {
     writer_.add_note(note_on_version(interpreter));
     return false;
   }
   try {
-    threads_.emplace(pid, *layout, interpreter, *page_);
+    threads_.emplace(pid, *layout, interpreter, shared_);
   } catch (const Unreadable& failure) {
     if (failure.error != ESRCH) writer_.add_note(note_on_refusal(failure.error));
     return false;
@@ -109,7 +89,7 @@ void PythonSampling::write_samples(const std::vector<pid_t>& traced) {
 
 void PythonSampling::finish() {
   if (!threads_ || !workers_) return;
-  page_->verdict.store(wire::SamplingPage::unreadable);
+  shared_.sampling.verdict.store(wire::SamplingPage::unreadable);
   threads_->stop();
   workers_->stop();
   write_samples({});

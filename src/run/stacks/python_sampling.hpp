@@ -9,15 +9,14 @@ namespace gpuwhy {
 /// Records the stacks of one Python process and of its workers, or a note on why it cannot.
 class PythonSampling {
  public:
-  /// `page` holds the process's SamplingPage. Throws InputError if it does not.
   PythonSampling(RecordingWriter& writer, Nanos origin, pid_t pid, ProcessId id,
-                 const FileDescriptor& page);
+                 wire::SharedMemory& shared);
 
   /// Those of `traced` that are its children are not its workers.
   void write_samples(const std::vector<pid_t>& traced);
 
   /// Null unless the process can be read.
-  wire::SamplingPage* readable_page() const { return threads_ ? page_.get() : nullptr; }
+  wire::SamplingPage* readable_page() const { return threads_ ? &shared_.sampling : nullptr; }
 
   StackId intern(const PythonStack& stack) { return frames_.intern(stack); }
 
@@ -25,10 +24,6 @@ class PythonSampling {
   void finish();
 
  private:
-  struct Unmap {
-    void operator()(wire::SamplingPage* page) const;
-  };
-
   bool start(pid_t pid);
   template <class Row>
   void write(std::vector<std::pair<Row, PythonStack>> samples);
@@ -37,7 +32,7 @@ class PythonSampling {
   Nanos origin_;
   ProcessId id_;
   PythonFrames frames_;
-  std::unique_ptr<wire::SamplingPage, Unmap> page_;
+  wire::SharedMemory& shared_;
   std::optional<ThreadSampler> threads_;
   std::optional<WorkerSampler> workers_;
 };

@@ -33,8 +33,8 @@ PythonFrame collector_frame() {
 }  // namespace
 
 ThreadSampler::ThreadSampler(pid_t process, const CPythonLayout& layout,
-                             const wire::Interpreter& interpreter, wire::SamplingPage& page)
-    : page_{page},
+                             const wire::Interpreter& interpreter, wire::SharedMemory& shared)
+    : shared_{shared},
       memory_{process},
       reader_{memory_, layout, interpreter},
       modules_{memory_, layout},
@@ -64,7 +64,7 @@ void ThreadSampler::run(const std::stop_token& stop) {
 }
 
 void ThreadSampler::tick(Nanos now) {
-  const std::uint32_t call = page_.last_call.load(std::memory_order_relaxed);
+  const std::uint32_t call = shared_.last_call();
   const bool has_moved = std::exchange(last_call_, call) != call;
   if (has_moved || next_look_at_all_ == 0) next_look_at_all_ = now + all_threads_interval;
   const bool uses_cuda = has_moved || call % 2 == 1;

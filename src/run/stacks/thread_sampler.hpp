@@ -7,6 +7,7 @@
 #include "run/stacks/module_reader.hpp"
 #include "run/stacks/sample_queue.hpp"
 #include "run/stacks/setting_reader.hpp"
+#include "tracer/shared/shared_memory.hpp"
 
 namespace gpuwhy {
 
@@ -15,7 +16,7 @@ class ThreadSampler {
  public:
   /// Throws Unreadable if the process cannot be read.
   ThreadSampler(pid_t process, const CPythonLayout& layout, const wire::Interpreter& interpreter,
-                wire::SamplingPage& page);
+                wire::SharedMemory& shared);
 
   /// Times are on the wire's clock.
   SampleQueue<StackSample>::Samples take_samples() { return samples_.take(); }
@@ -37,7 +38,8 @@ class ThreadSampler {
   void read_settings(const PythonStack& stack, Nanos now);
   void look_for_cache_folders();
 
-  wire::SamplingPage& page_;
+  wire::SharedMemory& shared_;
+  wire::SamplingPage& page_ = shared_.sampling;
   ProcessMemory memory_;
   PythonReader reader_;
   ModuleReader modules_;

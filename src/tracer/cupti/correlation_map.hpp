@@ -22,8 +22,10 @@ class CorrelationMap {
     if (is_later(id, last_)) last_.store(id, std::memory_order_relaxed);
   }
 
-  /// For a call that CUPTI does not see.
-  Correlation next() { return last_.fetch_add(1, std::memory_order_relaxed) + 1; }
+  /// The first of `count` ids, for calls that CUPTI does not see.
+  Correlation next(Correlation count = 1) {
+    return last_.fetch_add(count, std::memory_order_relaxed) + 1;
+  }
 
   void on_detach() {
     last_ += margin;

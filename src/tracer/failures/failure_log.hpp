@@ -23,8 +23,8 @@ class FailureLog {
     return false;
   }
 
-  /// Whether `LaunchLog::add_plain_launch` will do for a kernel's launch that succeeds.
-  bool takes_plain_launches() const {
+  /// Whether `LaunchLog::add_buffered` will do for a kernel's launch that succeeds.
+  bool takes_buffered_launches() const {
     return !is_short_of_memory_ && !launches_.do_launches_block();
   }
   LaunchLog& launches() { return launches_; }

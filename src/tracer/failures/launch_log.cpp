@@ -1,5 +1,6 @@
 #include "tracer/failures/launch_log.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -28,13 +29,6 @@ bool is_launch_blocking_set() {
 }
 
 }  // namespace
-
-LaunchRing::Stream stream_in_context(CUstream stream, CUcontext context) {
-  const std::uintptr_t owner = number_of_handle(context);
-  if (stream == CU_STREAM_LEGACY) return {owner, ~owner};
-  if (stream == CU_STREAM_PER_THREAD) return {owner, ~owner ^ scrambled(::pthread_self()) << 16};
-  return {owner, number_of_handle(stream)};
-}
 
 LaunchLog::LaunchLog(RowQueue& rows) : rows_{rows}, do_launches_block_{is_launch_blocking_set()} {}
 
@@ -89,9 +83,15 @@ void LaunchLog::add_runtime_launch(CallKind kind, const CUpti_CallbackData& call
              stream_in_context(nullptr, call.context));
 }
 
-void LaunchLog::add_plain_launch(const char* name, Correlation correlation,
-                                 LaunchRing::Stream stream) {
-  ring_.add_launch({number_of_handle(name), correlation, false}, stream);
+void LaunchLog::add_buffered(std::span<const wire::LaunchBuffer::Launch> launches,
+                             Correlation first) {
+  const auto is_kernel = [](const auto& each) { return each.what != wire::LaunchBuffer::transfer; };
+  LaunchRing::Position position = ring_.reserve(std::ranges::count_if(launches, is_kernel));
+  for (const auto& each : launches) {
+    if (is_kernel(each))
+      ring_.put_launch(position++, {each.what, first}, {each.context, each.stream});
+    ++first;
+  }
 }
 
 void LaunchLog::add_launch(const LaunchRing::Launch& launch, LaunchRing::Stream stream) {

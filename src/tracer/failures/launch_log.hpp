@@ -6,17 +6,15 @@
 
 #include "model/call_kind.hpp"
 #include "tracer/cupti/traced_calls.hpp"
-#include "tracer/failures/launch_ring.hpp"
+#include "tracer/failures/stream_key.hpp"
 #include "tracer/row_queue.hpp"
+#include "tracer/shared/launch_buffer.hpp"
 
 namespace gpuwhy {
 
 /// A row whose name has yet to get its id.
 template <class Row>
 using Named = std::pair<Row, std::string>;
-
-/// Each context has its own default streams, under the same handles.
-LaunchRing::Stream stream_in_context(CUstream stream, CUcontext context);
 
 /// Follows which launches have not been seen to finish, also between trace windows. Thread-safe.
 class LaunchLog {
@@ -35,9 +33,8 @@ class LaunchLog {
   bool do_launches_block() const { return do_launches_block_; }
   /// Returns whether that is settled for good.
   bool keep_name(const char* name);
-  void prefetch() const { ring_.prefetch(); }
-  /// In place of both, for the launch of a kernel whose name is kept, without a sample.
-  void add_plain_launch(const char* name, Correlation correlation, LaunchRing::Stream stream);
+  /// In place of both, for kernels whose names are kept. They take the ids from `first` on.
+  void add_buffered(std::span<const wire::LaunchBuffer::Launch> launches, Correlation first);
 
   /// One row for each kernel and graph.
   std::vector<Named<LoggedLaunch>> unfinished(Nanos now);

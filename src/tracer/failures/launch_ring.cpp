@@ -36,8 +36,7 @@ class Finished {
 
 }  // namespace
 
-void LaunchRing::add(const Entry& entry) {
-  const Position position = next_.fetch_add(1, std::memory_order_relaxed);
+void LaunchRing::put(Position position, const Entry& entry) {
   Slot& slot = slots_[position % size];
   const Words words{entry.stream.context, entry.stream.key, entry.subject, entry.began, entry.tag};
   slot.end.store(0, std::memory_order_relaxed);
@@ -58,16 +57,16 @@ bool LaunchRing::read(Position position, Entry& entry) const {
   return true;
 }
 
-void LaunchRing::add_launch(const Launch& launch, Stream stream) {
-  add({stream, launch.subject, 0,
-       launch_tag | (launch.is_graph ? graph_tag : 0) | launch.correlation});
+void LaunchRing::put_launch(Position position, const Launch& launch, Stream stream) {
+  put(position, {stream, launch.subject, 0,
+                 launch_tag | (launch.is_graph ? graph_tag : 0) | launch.correlation});
   std::atomic<std::uint64_t>& busy = busy_streams_[bucket_of(stream.context)];
   if (const std::uint64_t bit = stream_bit(stream.key); (busy & bit) == 0) busy |= bit;
 }
 
 void LaunchRing::add_dependency(DependencyKind kind, Stream stream, std::uintptr_t event,
                                 Position began) {
-  add({stream, event, began, static_cast<std::uint64_t>(kind)});
+  put(reserve(1), {stream, event, began, static_cast<std::uint64_t>(kind)});
   std::atomic<std::uint64_t>& busy = busy_streams_[bucket_of(stream.context)];
   if (kind == DependencyKind::device_sync) busy = 0;
   if (kind == DependencyKind::stream_sync) busy &= ~stream_bit(stream.key);

@@ -40,14 +40,11 @@ class LaunchRing {
 
   Position position() const { return next_.load(std::memory_order_relaxed); }
 
-  /// Of the slot that is written next, which may lie in two cache lines.
-  void prefetch() const {
-    const Slot& slot = slots_[position() % size];
-    __builtin_prefetch(&slot, 1);
-    __builtin_prefetch(&slot.words.back(), 1);
-  }
+  /// Returns the first of `count` positions, each of which must get a launch.
+  Position reserve(std::size_t count) { return next_.fetch_add(count, std::memory_order_relaxed); }
+  void put_launch(Position position, const Launch& launch, Stream stream);
 
-  void add_launch(const Launch& launch, Stream stream);
+  void add_launch(const Launch& launch, Stream stream) { put_launch(reserve(1), launch, stream); }
   /// For a call that has succeeded. It says nothing of the launches since it `began`.
   void add_dependency(DependencyKind kind, Stream stream, std::uintptr_t event, Position began);
 
@@ -67,7 +64,7 @@ class LaunchRing {
     std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Words>> words{};
   };
 
-  [[gnu::always_inline]] inline void add(const Entry& entry);
+  [[gnu::always_inline]] inline void put(Position position, const Entry& entry);
   bool read(Position position, Entry& entry) const;
 
   std::atomic<Position> next_ = 0;

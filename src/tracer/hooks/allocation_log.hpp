@@ -20,7 +20,7 @@ class AllocationLog {
     // Without its release, a block would pass for a leak.
     if (blocks_.size() >= max_blocks) return;
     blocks_[block.address] = row;
-    rows_.add(row);
+    rows_.add_lasting(row);
   }
 
   /// Call it before the driver may give the address to another thread.
@@ -30,7 +30,7 @@ class AllocationLog {
     if (!block) return;
     MemoryEvent& row = block.mapped();
     std::tie(row.start, row.released, row.call) = std::tuple{wire::now(), true, 0};
-    rows_.add(row);
+    rows_.add_lasting(row);
   }
 
  private:

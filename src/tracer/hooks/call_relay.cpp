@@ -5,7 +5,6 @@
 #include "tracer/failures/launch_log.hpp"
 #include "tracer/guest.hpp"
 #include "tracer/hooks/cupti_entry.hpp"
-#include "tracer/scramble.hpp"
 #include "tracer/streams/call_arguments.hpp"
 
 namespace gpuwhy {
@@ -22,28 +21,13 @@ struct OpenCall {
   Correlation correlation = 0;
 };
 thread_local OpenCall open_call;
+thread_local UntracedStreams::LastAdded last_untraced;
 
 }  // namespace
 
-/// A kernel whose name is kept and whose stack is no longer wanted.
-struct CallRelay::KnownKernel {
-  CUfunction function = nullptr;
-  const char* name = nullptr;
-  std::uint32_t generation = 0;
-};
-
-struct CallRelay::LaunchingThread {
-  UntracedStreams::LastAdded last_added;
-  std::array<KnownKernel, 512> kernels;
-};
-
-CallRelay::LaunchingThread& CallRelay::launching_thread() {
-  thread_local LaunchingThread thread;
-  return thread;
-}
-
 CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
-                     FailureLog& failures, RowQueue& rows, Receiver receiver)
+                     FailureLog& failures, RowQueue& rows, wire::LaunchBuffer& buffer,
+                     Receiver receiver)
     : driver_calls_{kinds.driver_calls},
       correlations_{kinds.correlations},
       records_{records},
@@ -51,7 +35,8 @@ CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampl
       failures_{failures},
       receiver_{std::move(receiver)},
       cupti_addresses_{segment_around(kinds.cupti.library.find("cuptiGetVersion"))},
-      allocations_{rows} {}
+      allocations_{rows},
+      quick_{buffer, driver_, [this](auto launches) { follow_buffered(launches); }} {}
 
 void CallRelay::on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call) {
   cupti_entry::guard(cupti_addresses_);
@@ -79,6 +64,7 @@ bool CallRelay::enter(const HookedCall& call) noexcept {
     return false;
   shielded([&] {
     records_.gate().hold();
+    quick_.catch_up();
     OpenCall& open = open_call;
     open.is_detached = records_.is_detached();
     open.is_traced = records_.state() == RecordSwitch::State::on;
@@ -99,62 +85,31 @@ bool CallRelay::enter(const HookedCall& call) noexcept {
 void CallRelay::leave(const HookedCall& call) noexcept {
   shielded([&] { follow_result(call); });
   if (open_call.is_detached) shielded([&] { pass_on(call, CUPTI_API_EXIT); });
+  shielded([&] { offer_quick_way(call); });
   records_.gate().release();
 }
 
-bool CallRelay::learn(KnownKernel& known, CUfunction function) noexcept {
-  const std::uint32_t generation = names_.generation();
-  shielded([&] {
-    const char* name = names_.of_function(function);
-    if (name != nullptr && stacks_.skips(name) && failures_.launches().keep_name(name))
-      known = {function, name, generation};
+void CallRelay::offer_quick_way(const HookedCall& call) {
+  const char* name = open_call.is_detached ? open_call.kernel : nullptr;
+  if (name != nullptr && stacks_.skips(name) && failures_.launches().keep_name(name))
+    quick_.learn(launched_function(call), name);
+  quick_.allow_if([this] {
+    return records_.is_detached() && !is_capturing() && failures_.takes_buffered_launches();
   });
-  return known.function == function && known.generation == generation;
 }
 
-bool CallRelay::describe_quickly(PlainLaunch& launch) noexcept {
-  if (*launch.thread_state == nullptr) [[unlikely]] {
-    // A thread's first launch has it watched.
-    *launch.thread_state = &launching_thread();
-    return false;
+void CallRelay::follow_buffered(std::span<const wire::LaunchBuffer::Launch> launches) {
+  failures_.launches().add_buffered(launches, correlations_.next(Correlation(launches.size())));
+  for (const auto& launch : launches) {
+    if (launch.what != wire::LaunchBuffer::transfer)
+      untraced_.add({launch.context, launch.stream}, last_untraced);
   }
-  if (launch.function == nullptr) return true;
-  auto& kernels = static_cast<LaunchingThread*>(*launch.thread_state)->kernels;
-  KnownKernel& known =
-      kernels[scrambled(reinterpret_cast<std::uintptr_t>(launch.function)) % kernels.size()];
-  if (known.function != launch.function || known.generation != names_.generation()) [[unlikely]] {
-    if (!learn(known, launch.function)) return false;
-  }
-  launch.name = known.name;
-  // The driver's call takes long enough to fetch what is written after it.
-  records_.rhythm().prefetch(reinterpret_cast<std::uintptr_t>(launch.name));
-  failures_.launches().prefetch();
-  return driver_.context(&launch.context) == CUDA_SUCCESS;
+  records_.rhythm().add_buffered(launches);
 }
 
-bool CallRelay::enter_quickly(PlainLaunch& launch) noexcept {
-  if (!records_.enter_quickly()) [[unlikely]]
-    return false;
-  if (is_capturing() || !failures_.takes_plain_launches() || !describe_quickly(launch))
-      [[unlikely]] {
-    records_.leave_quickly(0);
-    return false;
-  }
-  launch.correlation = correlations_.next();
-  stacks_.mark_call(launch.correlation, true);
-  return true;
-}
-
-void CallRelay::leave_quickly(const PlainLaunch& launch, bool has_succeeded) noexcept {
-  stacks_.mark_call(launch.correlation, false);
-  std::uintptr_t what = has_succeeded ? RecordSwitch::any_transfer : 0;
-  if (has_succeeded && launch.name != nullptr) [[likely]] {
-    const LaunchRing::Stream stream = stream_in_context(launch.stream, launch.context);
-    failures_.launches().add_plain_launch(launch.name, launch.correlation, stream);
-    untraced_.add(stream, static_cast<LaunchingThread*>(*launch.thread_state)->last_added);
-    what = reinterpret_cast<std::uintptr_t>(launch.name);
-  }
-  records_.leave_quickly(what);
+void CallRelay::forget_addresses() {
+  names_.forget_addresses();
+  quick_.forget_kernels();
 }
 
 void CallRelay::pass_on(const HookedCall& call, CUpti_ApiCallbackSite site) {
@@ -180,7 +135,7 @@ void CallRelay::follow_result(const HookedCall& call) {
       allocations_.add(*block, device, open_call.correlation);
   } else if (call.id == CUPTI_DRIVER_TRACE_CBID_cuModuleUnload ||
              call.id == CUPTI_DRIVER_TRACE_CBID_cuLibraryUnload) {
-    names_.forget_addresses();
+    forget_addresses();
   }
 }
 
@@ -191,7 +146,7 @@ void CallRelay::follow_streams(const HookedCall& call) {
     if (is_captured(*handle)) return;
     const LaunchRing::Stream stream = stream_in_context(*handle, open.context);
     if (launched && open.is_traced) return untraced_.remove(stream, open.mark);
-    untraced_.add(stream, launching_thread().last_added);
+    untraced_.add(stream, last_untraced);
   } else if (const auto read = dependency_reader(call.id)) {
     const DependencyArguments given = read(call.parameters);
     if (given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync) {
@@ -236,7 +191,7 @@ bool CallRelay::has_room_for_cupti() const {
 
 void CallRelay::on_detach() {
   correlations_.on_detach();
-  names_.forget_addresses();
+  forget_addresses();
 }
 
 }  // namespace gpuwhy

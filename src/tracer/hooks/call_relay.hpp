@@ -17,15 +17,13 @@ class CallRelay final : public DriverListener {
 
   /// Throws DriverError if the driver cannot name kernels.
   CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
-            FailureLog& failures, RowQueue& rows, Receiver receiver);
+            FailureLog& failures, RowQueue& rows, wire::LaunchBuffer& buffer, Receiver receiver);
 
   void on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call);
   bool enter(const HookedCall& call) noexcept override;
   void leave(const HookedCall& call) noexcept override;
-  [[gnu::hot, gnu::flatten]] bool enter_quickly(PlainLaunch& launch) noexcept override;
-  [[gnu::hot, gnu::flatten]] void leave_quickly(const PlainLaunch& launch,
-                                                bool has_succeeded) noexcept override;
 
+  QuickLaunches& quick_launches() { return quick_; }
   bool is_capturing() const { return captures_ > 0; }
   /// Of which CUPTI has no record. Call it while no other thread launches or captures.
   bool has_untraced_work();
@@ -33,12 +31,9 @@ class CallRelay final : public DriverListener {
   void on_detach();
 
  private:
-  struct KnownKernel;
-  struct LaunchingThread;
-
-  [[gnu::noinline]] static LaunchingThread& launching_thread();
-  [[gnu::cold, gnu::noinline]] bool learn(KnownKernel& known, CUfunction function) noexcept;
-  bool describe_quickly(PlainLaunch& launch) noexcept;
+  void follow_buffered(std::span<const wire::LaunchBuffer::Launch> launches);
+  void offer_quick_way(const HookedCall& call);
+  void forget_addresses();
   void pass_on(const HookedCall& call, CUpti_ApiCallbackSite site);
   void follow_result(const HookedCall& call);
   void follow_streams(const HookedCall& call);
@@ -57,6 +52,7 @@ class CallRelay final : public DriverListener {
   UntracedStreams untraced_;
   AllocationLog allocations_;
   std::atomic<int> captures_ = 0;
+  QuickLaunches quick_;
 };
 
 }  // namespace gpuwhy

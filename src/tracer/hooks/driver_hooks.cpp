@@ -8,23 +8,22 @@
 #include <vector>
 
 #include "tracer/hooks/function_patch.hpp"
+#include "tracer/hooks/quick_launches.hpp"
 
 namespace gpuwhy {
 namespace {
 
-/// Null in the child of a fork.
+/// Both are null in the child of a fork.
 std::atomic<DriverListener*> active_listener = nullptr;
+std::atomic<QuickLaunches*> quick_launches = nullptr;
 
-struct HookedThread {
-  bool is_in_hook = false;
-  void* listeners_state = nullptr;
+thread_local bool is_in_hook = false;
+
+/// A kernel's launch that sets no L2 window, or a copy or memset in a stream.
+struct PlainLaunch {
+  CUfunction function = nullptr;  ///< Null for the latter.
+  CUstream stream = nullptr;      ///< Of a kernel, and then never null.
 };
-
-/// Not inlined, or the compiler would look it up anew after the driver's call.
-[[gnu::noipa, gnu::hot]] HookedThread& hooked_thread() {
-  thread_local HookedThread thread;
-  return thread;
-}
 
 struct NoParameters {};
 
@@ -76,31 +75,45 @@ template <CUpti_CallbackId Id, class Parameters, class... Arguments>
 struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
   static inline void* original = nullptr;
 
-  static CUresult call(Arguments... arguments) {
-    const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(original);
+  static CUresult call_driver(Arguments... arguments) {
+    return reinterpret_cast<CUresult (*)(Arguments...)>(original)(arguments...);
+  }
+
+  /// With a `failure`, the call has been made already.
+  [[gnu::noinline]] static CUresult call_heard(Arguments... arguments, const void* caller,
+                                               CUresult failure = CUDA_SUCCESS) {
+    const auto result = [&] {
+      return failure != CUDA_SUCCESS ? failure : call_driver(arguments...);
+    };
     DriverListener* listener = active_listener;
-    HookedThread& thread = hooked_thread();
-    if (listener == nullptr || std::exchange(thread.is_in_hook, true))
-      return function(arguments...);
+    if (listener == nullptr || std::exchange(is_in_hook, true)) return result();
     const Parameters parameters{arguments...};
-    HookedCall hooked{Id, &parameters, __builtin_return_address(0)};
-    if constexpr (requires { plain_launch(parameters); }) {
-      std::optional<PlainLaunch> launch = plain_launch(parameters);
-      if (launch) launch->thread_state = &thread.listeners_state;
-      if (launch && listener->enter_quickly(*launch)) [[likely]] {
-        hooked.result = function(arguments...);
-        listener->leave_quickly(*launch, hooked.result == CUDA_SUCCESS);
-        if (hooked.result != CUDA_SUCCESS && listener->enter(hooked)) [[unlikely]]
-          listener->leave(hooked);
-        thread.is_in_hook = false;
-        return hooked.result;
+    HookedCall hooked{Id, &parameters, caller};
+    const bool is_heard = listener->enter(hooked);
+    hooked.result = result();
+    if (is_heard) listener->leave(hooked);
+    is_in_hook = false;
+    return hooked.result;
+  }
+
+  [[gnu::flatten]] static CUresult call(Arguments... arguments) {
+    if constexpr (requires(Parameters given) { plain_launch(given); }) {
+      QuickLaunches* quick = quick_launches;
+      const std::optional<PlainLaunch> launch = plain_launch(Parameters{arguments...});
+      if (quick != nullptr && launch) [[likely]] {
+        using Buffer = QuickLaunches::Buffer;
+        const std::uintptr_t what =
+            launch->function != nullptr ? quick->name_of(launch->function) : Buffer::transfer;
+        if (Buffer::Slot* slot = what != 0 ? quick->begin() : nullptr) [[likely]] {
+          const CUresult result = call_driver(arguments...);
+          quick->end(*slot, result == CUDA_SUCCESS ? what : Buffer::no_launch, launch->stream);
+          if (result == CUDA_SUCCESS) [[likely]]
+            return result;
+          return call_heard(arguments..., __builtin_return_address(0), result);
+        }
       }
     }
-    const bool is_heard = listener->enter(hooked);
-    hooked.result = function(arguments...);
-    if (is_heard) listener->leave(hooked);
-    thread.is_in_hook = false;
-    return hooked.result;
+    return call_heard(arguments..., __builtin_return_address(0));
   }
 
   static FunctionPatch patch(void* function) {
@@ -120,8 +133,9 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
 #define GPUWHY_COPY(name) GPUWHY_PTDS(name##_v2), GPUWHY_PTSZ(name##Async_v2)
 #define GPUWHY_SET(name) GPUWHY_PTDS(name##_v2), GPUWHY_PTSZ(name##Async)
 
-bool hook_driver(const SharedLibrary& driver, DriverListener& listener) {
-  if (active_listener != nullptr) return active_listener = &listener, true;
+bool hook_driver(const SharedLibrary& driver, DriverListener& listener, QuickLaunches* quick) {
+  const auto activate = [&] { return quick_launches = quick, active_listener = &listener, true; };
+  if (active_listener != nullptr) return activate();
   std::vector<FunctionPatch> patches{
       GPUWHY_PTSZ(cuLaunchKernel), GPUWHY_PTSZ(cuLaunchKernelEx),
       GPUWHY_PTSZ(cuLaunchCooperativeKernel), GPUWHY_PTSZ(cuGraphLaunch),
@@ -165,9 +179,8 @@ bool hook_driver(const SharedLibrary& driver, DriverListener& listener) {
   // clang-format on
   std::erase_if(patches, [](const FunctionPatch& patch) { return patch.function == nullptr; });
   if (!patch_functions(patches)) return false;
-  ::pthread_atfork(nullptr, nullptr, [] { active_listener = nullptr; });
-  active_listener = &listener;
-  return true;
+  ::pthread_atfork(nullptr, nullptr, [] { active_listener = nullptr, quick_launches = nullptr; });
+  return activate();
 }
 
 #undef GPUWHY_TYPED

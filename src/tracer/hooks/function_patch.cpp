@@ -72,8 +72,8 @@ bool write_stub(const FunctionPatch& patch, char* stub) {
   }
   code += jump_code(original + code.size(), function + code.size());
   std::ranges::copy(code, original);
-  // jmp *0(%rip), and the address that it reads.
-  std::ranges::copy("\xFF\x25" + code_bytes(0) + code_bytes(patch.replacement), stub);
+  // movabs $replacement,%r11; jmp *%r11. Reading the address as data would miss the cache.
+  std::ranges::copy("\x49\xBB" + code_bytes(patch.replacement) + "\x41\xFF\xE3", stub);
   // Other threads may call the function as soon as it is patched.
   std::atomic_ref{*patch.original}.store(original, std::memory_order_release);
   return true;
@@ -127,7 +127,10 @@ bool patch_functions(std::span<const FunctionPatch> patches) {
     // One store, so that a thread that arrives finds the old code or the new.
     std::uint64_t word = 0;
     std::memcpy(&word, function, sizeof word);
-    std::memcpy(&word, jump_code(function, stubs + i * stub_bytes).data(), jump_bytes);
+    const char* target = static_cast<const char*>(patches[i].replacement);
+    if (std::abs(distance_between(function, target)) >= farthest_stub)
+      target = stubs + i * stub_bytes;
+    std::memcpy(&word, jump_code(function, target).data(), jump_bytes);
     std::memcpy(function, &word, sizeof word);
   }
   ::mprotect(text, text_size, PROT_READ | PROT_EXEC);

@@ -21,8 +21,6 @@ class KernelNames {
 
   /// Handles and CUPTI's copies may now stand for other kernels.
   void forget_addresses();
-  /// Changes with each call of that.
-  std::uint32_t generation() const { return generation_; }
 
  private:
   const char* find(const void* address, bool is_handle);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tracer/stacks/sampling_page.hpp"
+#include "tracer/shared/sampling_page.hpp"
 
 namespace gpuwhy {
 

@@ -1,9 +1,5 @@
 #include "tracer/stacks/python_link.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 
 #include "tracer/guest.hpp"
@@ -29,23 +25,10 @@ std::optional<wire::Interpreter> find_interpreter() try {
 
 }  // namespace
 
-PythonLink* PythonLink::open(FileDescriptor& page) {
-  constexpr std::size_t size = sizeof(wire::SamplingPage);
+PythonLink* PythonLink::open(wire::SharedMemory& shared) {
   const std::optional<wire::Interpreter> interpreter = find_interpreter();
-  // Growing a file past the limit would raise SIGXFSZ.
-  rlimit file_size{};
-  if (!interpreter || ::getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < size) {
-    return nullptr;
-  }
-  FileDescriptor file{::memfd_create("gpuwhy", MFD_CLOEXEC | MFD_ALLOW_SEALING)};
-  if (::ftruncate(file.get(), size) != 0 || ::fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) {
-    return nullptr;
-  }
-  void* memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (memory == MAP_FAILED) return nullptr;
-  auto& shared = *static_cast<wire::SamplingPage*>(memory);
-  shared.interpreter = *interpreter;
-  page = std::move(file);
+  if (!interpreter) return nullptr;
+  shared.sampling.interpreter = *interpreter;
   return new PythonLink{shared};
 }
 

@@ -2,16 +2,15 @@
 
 #include <mutex>
 
-#include "support/file_descriptor.hpp"
-#include "tracer/stacks/sampling_page.hpp"
+#include "tracer/shared/shared_memory.hpp"
 
 namespace gpuwhy {
 
 /// Tells `run` which Python threads to sample, and when. Never destroyed.
 class PythonLink {
  public:
-  /// Null where this process runs no Python. Otherwise `page` is set, for `run`.
-  static PythonLink* open(FileDescriptor& page);
+  /// Null where this process runs no Python.
+  static PythonLink* open(wire::SharedMemory& shared);
 
   /// Waits briefly, so that the first launches are not missed.
   void wait_for_verdict();
@@ -29,13 +28,14 @@ class PythonLink {
   void mark_call(Correlation correlation, bool is_inside) {
     page_.last_call.store(correlation << 1 | (is_inside ? 1 : 0), std::memory_order_relaxed);
   }
-  bool is_in_call() const { return page_.last_call % 2 == 1; }
+  bool is_in_call() const { return shared_.last_call() % 2 == 1; }
   void set_between_windows(bool is_between) { page_.is_between_windows = is_between ? 1 : 0; }
 
  private:
-  explicit PythonLink(wire::SamplingPage& page) : page_{page} {}
+  explicit PythonLink(wire::SharedMemory& shared) : shared_{shared} {}
 
-  wire::SamplingPage& page_;
+  wire::SharedMemory& shared_;
+  wire::SamplingPage& page_ = shared_.sampling;
   std::atomic<std::size_t> watched_count_ = 0;
   std::mutex asking_;
 };

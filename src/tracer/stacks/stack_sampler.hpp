@@ -26,7 +26,7 @@ class StackSampler {
     if (python_ != nullptr) python_->mark_call(correlation, is_inside);
   }
 
-  /// Whether `mark_call` will do for that kernel's launches between trace windows, from now on.
+  /// Whether that kernel's launches need no sample between trace windows, from now on.
   bool skips(const char* kernel) {
     return tally_of(reinterpret_cast<std::uintptr_t>(kernel)).is_settled();
   }

@@ -19,13 +19,6 @@ class CallGate {
   bool hold(const std::function<bool()>& gives_up = {});
   void release();
 
-  /// For a call in which nothing else uses the gate. False if it is closed.
-  bool pass() {
-    ++inside_;
-    return !closed_ || (--inside_, false);
-  }
-  void end_pass() { --inside_; }
-
   static bool in_call();
   static bool in_outermost_call();
   /// Whether the calling thread has closed the gate. It is never held up itself.

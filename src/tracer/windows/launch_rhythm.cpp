@@ -21,7 +21,19 @@ bool are_alike(std::uint32_t one, std::uint32_t other) {
 }  // namespace
 
 std::uint64_t LaunchRhythm::add(std::uintptr_t what) {
-  const std::uint64_t count = launches_.fetch_add(1, relaxed) + 1;
+  const std::uint64_t count = totals_.launches.fetch_add(1, relaxed) + 1;
+  if (note(what, count)) end_step(wire::now(), count);
+  return count;
+}
+
+void LaunchRhythm::add_buffered(std::span<const wire::LaunchBuffer::Launch> launches) {
+  std::uint64_t count = totals_.launches.fetch_add(launches.size(), relaxed);
+  for (const auto& launch : launches) {
+    if (note(launch.what, ++count)) end_step(launch.time, count);
+  }
+}
+
+bool LaunchRhythm::note(std::uintptr_t what, std::uint64_t count) {
   const auto now = static_cast<std::uint32_t>(count);
   Recurrence& seen = recurrences_[scrambled(what) % recurrences_.size()];
   const std::uint32_t last = seen.last.load(relaxed);
@@ -29,12 +41,13 @@ std::uint64_t LaunchRhythm::add(std::uintptr_t what) {
   if (!are_alike(distance, seen.distance.load(relaxed))) seen.regular_since.store(last, relaxed);
   seen.distance.store(distance, relaxed);
   seen.last.store(now, relaxed);
-  if (&seen == step_end_.load(relaxed) && is_timing_) steps_.add_boundary(wire::now(), count);
-  return count;
+  seen.what.store(what, relaxed);
+  return what == step_end_.load(relaxed) && is_timing_;
 }
 
-void LaunchRhythm::prefetch(std::uintptr_t what) const {
-  __builtin_prefetch(&recurrences_[scrambled(what) % recurrences_.size()], 1);
+void LaunchRhythm::end_step(Nanos time, std::uint64_t count) {
+  const std::lock_guard lock{steps_mutex_};
+  time != 0 ? totals_.steps.add_boundary(time, count) : totals_.steps.drop_open_step();
 }
 
 bool LaunchRhythm::is_overdue(const Rhythm& rhythm) const {
@@ -63,17 +76,18 @@ std::vector<LoggedStep> LaunchRhythm::harvest_steps() {
   // Each change of the kernel leaves a step untimed.
   if (const Rhythm now = longest_rhythm();
       now.distance != 0 && (!are_alike(now.distance, timed_.distance) || is_overdue(timed_))) {
-    step_end_ = nullptr;
-    steps_.drop_open_step();
+    step_end_ = 0;
+    end_step(0, 0);
     timed_ = now;
-    step_end_ = now.kernel;
+    step_end_ = now.kernel->what.load(relaxed);
   }
-  return steps_.harvest();
+  const std::lock_guard lock{steps_mutex_};
+  return totals_.steps.harvest();
 }
 
 void LaunchRhythm::set_timing(bool is_wanted) {
   is_timing_ = is_wanted;
-  steps_.drop_open_step();
+  end_step(0, 0);
 }
 
 }  // namespace gpuwhy

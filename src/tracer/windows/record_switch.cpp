@@ -29,8 +29,8 @@ constexpr std::size_t remembered_pauses = 16;
 }  // namespace
 
 RecordSwitch::RecordSwitch(const RecordKinds& kinds, StackSampler& stacks,
-                           std::unique_ptr<Schedule> schedule)
-    : kinds_{kinds}, stacks_{stacks}, schedule_{std::move(schedule)} {
+                           wire::LaunchTotals& totals, std::unique_ptr<Schedule> schedule)
+    : kinds_{kinds}, stacks_{stacks}, totals_{totals}, schedule_{std::move(schedule)} {
   arm(schedule_->review(now(), work_));
 }
 
@@ -43,6 +43,13 @@ void RecordSwitch::arm(const Trigger& trigger) {
   due_time_ = time;
   // Until then, launches need not even read the clock.
   due_launches_ = time - wire::now() < arming_horizon ? trigger.launches : Trigger::never;
+  if (quick_ != nullptr)
+    quick_->set_deadline(due_launches_ != Trigger::never ? time : QuickLaunches::no_deadline);
+}
+
+void RecordSwitch::detach_with(Attachment& attachment, QuickLaunches& quick) {
+  attachment_ = &attachment;
+  quick_ = &quick;
 }
 
 bool RecordSwitch::enter(CallKind kind, std::uintptr_t what, Correlation correlation) {
@@ -53,18 +60,6 @@ bool RecordSwitch::enter(CallKind kind, std::uintptr_t what, Correlation correla
   // A traced graph that runs with records off would fail once CUPTI is finalized.
   if (state_ != State::on && !is_detached_ && !must_stay_attached_) must_stay_attached_ = true;
   return true;
-}
-
-bool RecordSwitch::enter_quickly() {
-  if (!gate_.pass()) return false;
-  if (is_detached_ && (due_launches_ == Trigger::never || wire::now() < due_time_)) return true;
-  gate_.end_pass();
-  return false;
-}
-
-void RecordSwitch::leave_quickly(std::uintptr_t what) {
-  if (what != 0) rhythm_.add(what);
-  gate_.end_pass();
 }
 
 bool RecordSwitch::hold_while_attached() {
@@ -100,7 +95,9 @@ std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
   while (is_later(correlation, last) && !last_launch_.compare_exchange_weak(last, correlation)) {
   }
   if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
-  return rhythm_.add(launches_kernels(kind) || attachment_ == nullptr ? what : any_transfer);
+  // A copy is the runtime's call to CUPTI, and the driver's to a hook. So all count as alike.
+  const bool is_told_apart = launches_kernels(kind) || attachment_ == nullptr;
+  return rhythm_.add(is_told_apart ? what : wire::LaunchBuffer::transfer);
 }
 
 void RecordSwitch::switch_if_due(bool after_wait) {
@@ -125,10 +122,24 @@ void RecordSwitch::attach_if_idle(bool after_wait) {
 
 bool RecordSwitch::close_gate() {
   const Nanos patience = least_patience << failed_attempts_;
-  const bool is_closed = gate_.close(std::chrono::nanoseconds{patience});
+  const Nanos deadline = wire::now() + patience;
+  bool is_closed = gate_.close(std::chrono::nanoseconds{patience});
+  // Only a thread within the gate opens the quick way, so that now stays closed.
+  if (is_closed && quick_ != nullptr && !quick_->close(deadline - wire::now())) {
+    gate_.open();
+    is_closed = false;
+  }
   failed_attempts_ = is_closed ? 0 : std::min(failed_attempts_ + 1, most_doublings);
   if (!is_closed) due_time_ = retry_at_ = wire::now() + delay_per_patience * patience;
   return is_closed;
+}
+
+/// For when another profiler is about to use CUPTI, so that a thread that stays is no reason to
+/// stop.
+void RecordSwitch::close_gate_anyway() {
+  constexpr Nanos patience = 100 * millisecond;
+  gate_.close(std::chrono::nanoseconds{patience});
+  if (quick_ != nullptr) quick_->close(patience);
 }
 
 /// False once the window has gone on for long enough.
@@ -196,8 +207,7 @@ void RecordSwitch::keep_attached() {
   if (attachment_ == nullptr || (must_stay_attached_ && !is_detached_)) return;
   const std::lock_guard lock{mutex_};
   if (is_detached_) {
-    // The caller is about to attach CUPTI itself, so a thread that stays is no reason to stop.
-    gate_.close(std::chrono::milliseconds{100});
+    close_gate_anyway();
     switch_records();
   }
   must_stay_attached_ = is_shared_ = true;
@@ -215,6 +225,7 @@ void RecordSwitch::change_to(State next, const Moment& moment) {
     if (next == State::on) last_pauses_.back().end = moment.time;
   }
   state_ = next;
+  totals_.pause_told_until = 0;
   rhythm_.set_timing(next == State::off);
   stacks_.pause(next != State::on);
   RangeLog::instance().pause(next != State::on);
@@ -231,9 +242,17 @@ void RecordSwitch::close_pause(const Moment& moment) {
        .launches = moment.launches - since.launches});
 }
 
+std::vector<LoggedStep> RecordSwitch::harvest_steps() {
+  catch_up();
+  std::vector<LoggedStep> steps = rhythm_.harvest_steps();
+  if (quick_ != nullptr) quick_->set_timed(rhythm_.step_end());
+  return steps;
+}
+
 std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t migrations) {
   const std::uint32_t step_launches = rhythm_.step_launches();
   const std::lock_guard lock{mutex_};
+  catch_up();
   const Moment moment = now();
   // A short stretch may hold any part of a step.
   if (const std::uint64_t launches = moment.launches - reviewed_launches_;
@@ -250,6 +269,8 @@ std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t mig
   work_.migrations = migrations;
   work_.may_detach = may_detach();
   if (state_ != State::on) close_pause(moment);
+  totals_.pause_told_until = is_detached_ ? moment.time : 0;
+  totals_.launches_told = moment.launches;
   if (const std::uint64_t dropped = spoiled_.take_dropped_count(); dropped > 0) {
     // The pause that they belong to may have been sent already.
     if (pauses_.empty()) {
@@ -304,8 +325,7 @@ void RecordSwitch::lend() {
   const std::lock_guard lock{mutex_};
   arm({});
   if (state_ == State::lent) return;
-  // The other profiler is about to switch records too, so a thread that stays is no reason to stop.
-  gate_.close(std::chrono::milliseconds{100});
+  close_gate_anyway();
   if (state_ == State::on) {
     kinds_.switch_work(false);
     schedule_->switched(false, now());

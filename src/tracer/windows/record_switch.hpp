@@ -10,6 +10,7 @@
 #include "model/interval.hpp"
 #include "tracer/cupti/record_kinds.hpp"
 #include "tracer/hooks/cupti_entry.hpp"
+#include "tracer/hooks/quick_launches.hpp"
 #include "tracer/stacks/stack_sampler.hpp"
 #include "tracer/windows/attachment.hpp"
 #include "tracer/windows/call_gate.hpp"
@@ -26,20 +27,15 @@ class RecordSwitch {
  public:
   enum class State { on, off, lent };
 
-  RecordSwitch(const RecordKinds& kinds, StackSampler& stacks, std::unique_ptr<Schedule> schedule);
+  RecordSwitch(const RecordKinds& kinds, StackSampler& stacks, wire::LaunchTotals& totals,
+               std::unique_ptr<Schedule> schedule);
 
   /// The calling thread enters or leaves a traced call. True for its outermost.
   bool enter(CallKind kind, std::uintptr_t what, Correlation correlation);
   void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
 
-  /// The same for a launch, if CUPTI is gone and not due back. `what` is 0 if there was none.
-  bool enter_quickly();
-  void leave_quickly(std::uintptr_t what);
-  /// A copy is the runtime's call to CUPTI, and the driver's to a hook. So all count as alike.
-  static constexpr std::uintptr_t any_transfer = 1;
-
   /// From now on a window ends by detaching CUPTI, if the GPU falls idle about then.
-  void detach_with(Attachment& attachment) { attachment_ = &attachment; }
+  void detach_with(Attachment& attachment, QuickLaunches& quick);
   /// Brings CUPTI back if it is gone, and never detaches it again.
   void keep_attached();
   /// Holds the gate, unless CUPTI is gone or goes meanwhile.
@@ -55,8 +51,11 @@ class RecordSwitch {
   CallGate& gate() { return gate_; }
   LaunchRhythm& rhythm() { return rhythm_; }
   std::uint64_t launches() const { return rhythm_.launches(); }
-  int threads_in_cuda() const { return gate_.threads_inside(); }
+  int threads_in_cuda() { return gate_.threads_inside() + catch_up(); }
   SpoiledLaunches& spoiled_launches() { return spoiled_; }
+
+  /// The steps since the last call. For the thread that reviews.
+  std::vector<LoggedStep> harvest_steps();
 
   /// The latest times without tracing. One that still lasts has no end.
   std::vector<Interval> last_pauses();
@@ -100,7 +99,10 @@ class RecordSwitch {
   }
   void switch_if_due(bool after_wait);
   void attach_if_idle(bool after_wait);
+  /// Returns how many threads are inside a quick launch.
+  int catch_up() { return quick_ != nullptr ? quick_->catch_up() : 0; }
   bool close_gate();
+  void close_gate_anyway();
   void switch_records();
   bool extend_or_detach(bool after_wait);
   Attachment::Outcome detach_if_idle();
@@ -111,7 +113,8 @@ class RecordSwitch {
   const RecordKinds kinds_;
   StackSampler& stacks_;
   CallGate gate_;
-  LaunchRhythm rhythm_;
+  wire::LaunchTotals& totals_;
+  LaunchRhythm rhythm_{totals_};
   SpoiledLaunches spoiled_;
   std::atomic<std::uint64_t> graph_launches_ = 0;
   std::atomic<Correlation> last_launch_ = 0;
@@ -119,6 +122,7 @@ class RecordSwitch {
   std::atomic<std::uint64_t> due_launches_ = Trigger::never;
   std::atomic<Nanos> due_time_ = 0;
   Attachment* attachment_ = nullptr;
+  QuickLaunches* quick_ = nullptr;
   std::atomic<bool> is_detached_ = false;
   std::atomic<bool> must_stay_attached_ = false;
   std::atomic<bool> is_shared_ = false;

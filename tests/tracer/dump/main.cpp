@@ -132,6 +132,10 @@ void write_tables(JsonWriter& json, const EventSource& events) {
     json.field("bytes", event.bytes);
     json.field("released", event.released);
   });
+  write_rows(json, "logged_steps", events.rows<LoggedStep>(), [&](const LoggedStep& step) {
+    json.field("launches", step.launches);
+    json.field("steps", step.steps);
+  });
   write_rows(json, "dependencies", events.rows<Dependency>(), [&](const Dependency& row) {
     json.field("kind", label(row.kind, {"event_record", "stream_wait", "event_sync", "stream_sync",
                                         "device_sync"}));

@@ -41,12 +41,11 @@ struct Interpreter {
   std::uint64_t environment;  ///< The address of `environ`.
 };
 
-/// Memory that a Python process shares with `run`, which reads its stacks from outside. It starts
-/// as zeros, and its descriptor comes with the first Hello.
+/// Through which a Python process has `run` read its stacks from outside.
 struct SamplingPage {
   enum Verdict : std::uint32_t { undecided, readable, unreadable };
 
-  Interpreter interpreter;
+  Interpreter interpreter;  ///< Zeros in any other process.
   Futex verdict;
 
   /// Odd while a thread waits for its stack to be read. Whichever side makes it even again first
@@ -63,7 +62,7 @@ struct SamplingPage {
   std::atomic<ThreadId> main_thread;
 
   std::atomic<std::uint32_t> is_between_windows;
-  /// Changes with each CUDA call, and is odd inside one.
+  /// Changes with each CUDA call that is not buffered, and is odd inside one.
   std::atomic<std::uint32_t> last_call;
 
   /// The first thread that gets a fatal signal waits until its stack has been read.

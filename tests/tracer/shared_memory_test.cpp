@@ -1,0 +1,96 @@
+#include "tracer/shared/shared_memory.hpp"
+
+#include <gmock/gmock.h>
+
+#include <memory>
+#include <thread>
+
+namespace gpuwhy::wire {
+namespace {
+
+using ::testing::ElementsAre;
+
+struct OpenBuffer : LaunchBuffer {
+  OpenBuffer() : LaunchBuffer{} { open(); }
+
+  std::vector<std::uintptr_t> taken() {
+    std::vector<std::uintptr_t> found;
+    open_calls = take(scratch, [&](auto launches) {
+      for (const Launch& launch : launches) found.push_back(launch.what);
+    });
+    return found;
+  }
+
+  std::array<Launch, size> scratch;
+  int open_calls = 0;
+};
+
+TEST(LaunchBuffer, RefusesLaunchesWhileItIsClosedOrFull) {
+  OpenBuffer buffer;
+  for (std::size_t i = 0; i < LaunchBuffer::size; ++i) buffer.reserve()->fill({7});
+  EXPECT_EQ(buffer.reserve(), nullptr);
+  EXPECT_EQ(buffer.taken().size(), LaunchBuffer::size);
+  buffer.close();
+  EXPECT_EQ(buffer.reserve(), nullptr);
+  buffer.open();
+  EXPECT_NE(buffer.reserve(), nullptr);
+}
+
+TEST(LaunchBuffer, GivesTheLaunchesBehindOneThatWaitsAndEachOnce) {
+  OpenBuffer buffer;
+  buffer.reserve()->fill({7});
+  LaunchBuffer::Slot* waiting = buffer.reserve();
+  EXPECT_TRUE(buffer.is_last_call_open());
+  buffer.reserve()->fill({LaunchBuffer::no_launch});
+  buffer.reserve()->fill({9});
+  EXPECT_THAT(buffer.taken(), ElementsAre(7, 9));
+  EXPECT_EQ(buffer.open_calls, 1);
+  waiting->fill({8});
+  EXPECT_THAT(buffer.taken(), ElementsAre(8));
+  EXPECT_EQ(buffer.open_calls, 0);
+  EXPECT_TRUE(buffer.is_empty());
+}
+
+TEST(LaunchBuffer, KeepsTheOrderOfEachThread) {
+  constexpr std::uintptr_t count = 20'000;
+  OpenBuffer buffer;
+  std::array<std::uintptr_t, 3> next{1, 1, 1};
+  std::vector<std::jthread> threads;
+  threads.reserve(next.size());
+  for (std::uintptr_t thread = 0; thread < next.size(); ++thread) {
+    threads.emplace_back([&buffer, thread] {
+      for (std::uintptr_t i = 1; i <= count;) {
+        LaunchBuffer::Slot* slot = buffer.reserve();
+        slot != nullptr ? slot->fill({4 * i++ + thread}) : std::this_thread::yield();
+      }
+    });
+  }
+  for (std::uintptr_t seen = 0; seen < count * next.size(); std::this_thread::yield()) {
+    for (const std::uintptr_t what : buffer.taken()) {
+      EXPECT_EQ(what / 4, next[what % 4]++);
+      ++seen;
+    }
+  }
+}
+
+TEST(RowRing, KeepsWholeRowsAcrossItsEndAndRefusesWhatNobodyWouldRead) {
+  const auto ring = std::make_unique<RowRing>();
+  EXPECT_FALSE(ring->offer(MemoryEvent{}));
+  ring->start_reading();
+  constexpr std::size_t message_size = sizeof(Header) + sizeof(MemoryEvent);
+  for (int round = 0; round < 3; ++round) {
+    Nanos count = 0;
+    while (ring->offer(MemoryEvent{count})) ++count;
+    ASSERT_EQ(count, RowRing::size / message_size);
+    const std::string bytes = ring->take();
+    ASSERT_EQ(bytes.size(), count * message_size);
+    for (Nanos i = 0; i < count; ++i) {
+      MemoryEvent row;
+      std::memcpy(&row, &bytes[i * message_size + sizeof(Header)], sizeof row);
+      ASSERT_EQ(row, MemoryEvent{i});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpuwhy::wire
