@@ -44,7 +44,9 @@ class StepTimer:
         self.steps: int | None = arguments.steps or (TINY_STEPS if arguments.tiny else steps)
         self.seconds: float = arguments.seconds
         self.synchronize = synchronize
-        self.step = -WARM_UP_STEPS - TRIAL_STEPS - 1
+        # Untimed steps have no such stall, but count in gpuwhy's gain for the whole run.
+        self.trial_steps = 0 if steps else TRIAL_STEPS
+        self.step = -WARM_UP_STEPS - self.trial_steps - 1
         self.mark = 0.0
 
     def lap(self) -> float:
@@ -55,7 +57,7 @@ class StepTimer:
     def running(self) -> bool:
         """Call once in each step, at the same place, until it returns False."""
         self.step += 1
-        if self.step == -TRIAL_STEPS:
+        if self.step == -self.trial_steps:
             self.lap()
         elif self.step == 0:
             fitting = round(self.seconds * TRIAL_STEPS / self.lap())

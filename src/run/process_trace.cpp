@@ -109,7 +109,9 @@ void ProcessTrace::write_unsent(Nanos death) {
   rest.end = std::clamp(death - origin_, rest.start, rest.start + wire::sending_period);
   rest.launches = unsent.launches;
   writer_.append_row(rest);
-  if (info_.whole_until >= silences_.last_heard() - origin_) info_.whole_until = rest.end;
+  // Rows that found the ring full were to come through the socket.
+  if (!shared_->rows.has_overflowed() && info_.whole_until >= silences_.last_heard() - origin_)
+    info_.whole_until = rest.end;
 }
 
 void ProcessTrace::write_samples(const std::vector<pid_t>& traced) {

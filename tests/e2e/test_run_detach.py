@@ -4,6 +4,7 @@ import pytest
 from fake_jobs import names, record, record_restlessly, untraced_launches
 from product import json_of
 from schemas import valid
+from test_lines import run_python
 
 STEP = "kernel load 1 repeat 47 [ kernel layer 1 ] upload 64 kernel update 1 sync"
 DETACHED = f"init repeat 600 [ {STEP} ]"
@@ -133,6 +134,29 @@ def test_explains_a_failure_without_cupti(tmp_path, ending, kind, words):
     assert detaches(run) >= 1 and "bad_fault700" not in names(run["ops"])
     failure = report_in(tmp_path)["failure"]
     assert failure["kind"] == kind and words in str(failure)
+
+
+def test_a_fault_lists_what_another_thread_launched_during_the_wait(tmp_path):
+    script = """
+        import gpu, threading, time
+        for _ in range(600):
+            for _ in range(50): gpu.launch(b"layer", 1)
+            gpu.read_back()
+        def other():
+            for _ in range(20): gpu.launch(b"late", 1)
+            gpu.read_back()
+            ready.set()
+            time.sleep(0.25)
+            gpu.launch(b"late", 1)
+        ready = threading.Event()
+        threading.Thread(target=other).start()
+        ready.wait()
+        gpu.launch(b"bad_fault700", 290_000)
+        gpu.read_back()
+        raise SystemExit(1)
+    """
+    failure = run_python(tmp_path, script, flags=FLAGS, status=1)[1]["failure"]
+    assert {kernel["name"] for kernel in failure["kernels"]} == {"bad_fault700", "late"}
 
 
 def test_the_jobs_own_profiler_gets_cupti_back(tmp_path):

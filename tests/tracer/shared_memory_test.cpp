@@ -76,12 +76,14 @@ TEST(LaunchBuffer, KeepsTheOrderOfEachThread) {
 TEST(RowRing, KeepsWholeRowsAcrossItsEndAndRefusesWhatNobodyWouldRead) {
   const auto ring = std::make_unique<RowRing>();
   EXPECT_FALSE(ring->offer(MemoryEvent{}));
+  EXPECT_FALSE(ring->has_overflowed());
   ring->start_reading();
   constexpr std::size_t message_size = sizeof(Header) + sizeof(MemoryEvent);
   for (int round = 0; round < 3; ++round) {
     Nanos count = 0;
     while (ring->offer(MemoryEvent{count})) ++count;
     ASSERT_EQ(count, RowRing::size / message_size);
+    EXPECT_TRUE(ring->has_overflowed());
     const std::string bytes = ring->take();
     ASSERT_EQ(bytes.size(), count * message_size);
     for (Nanos i = 0; i < count; ++i) {

@@ -17,7 +17,17 @@ namespace {
 std::atomic<DriverListener*> active_listener = nullptr;
 std::atomic<QuickLaunches*> quick_launches = nullptr;
 
-thread_local bool is_in_hook = false;
+struct HookedThread {
+  bool is_in_hook = false;
+  /// Its first launch has its stacks sampled from then on.
+  bool was_heard = false;
+};
+
+/// Not inlined, or the compiler would look it up anew after the driver's call.
+[[gnu::noipa]] HookedThread& hooked_thread() {
+  thread_local HookedThread thread;
+  return thread;
+}
 
 /// A kernel's launch that sets no L2 window, or a copy or memset in a stream.
 struct PlainLaunch {
@@ -74,6 +84,7 @@ struct DriverHook;
 template <CUpti_CallbackId Id, class Parameters, class... Arguments>
 struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
   static inline void* original = nullptr;
+  static constexpr bool is_launch = requires(Parameters given) { plain_launch(given); };
 
   static CUresult call_driver(Arguments... arguments) {
     return reinterpret_cast<CUresult (*)(Arguments...)>(original)(arguments...);
@@ -86,26 +97,30 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
       return failure != CUDA_SUCCESS ? failure : call_driver(arguments...);
     };
     DriverListener* listener = active_listener;
-    if (listener == nullptr || std::exchange(is_in_hook, true)) return result();
+    HookedThread& thread = hooked_thread();
+    if (listener == nullptr || std::exchange(thread.is_in_hook, true)) return result();
     const Parameters parameters{arguments...};
     HookedCall hooked{Id, &parameters, caller};
     const bool is_heard = listener->enter(hooked);
     hooked.result = result();
     if (is_heard) listener->leave(hooked);
-    is_in_hook = false;
+    thread = {.was_heard = thread.was_heard || (is_heard && is_launch)};
     return hooked.result;
   }
 
   [[gnu::flatten]] static CUresult call(Arguments... arguments) {
-    if constexpr (requires(Parameters given) { plain_launch(given); }) {
+    if constexpr (is_launch) {
       QuickLaunches* quick = quick_launches;
       const std::optional<PlainLaunch> launch = plain_launch(Parameters{arguments...});
-      if (quick != nullptr && launch) [[likely]] {
+      HookedThread& thread = hooked_thread();
+      if (quick != nullptr && launch && thread.was_heard && !thread.is_in_hook) [[likely]] {
         using Buffer = QuickLaunches::Buffer;
         const std::uintptr_t what =
             launch->function != nullptr ? quick->name_of(launch->function) : Buffer::transfer;
         if (Buffer::Slot* slot = what != 0 ? quick->begin() : nullptr) [[likely]] {
+          thread.is_in_hook = true;
           const CUresult result = call_driver(arguments...);
+          thread.is_in_hook = false;
           quick->end(*slot, result == CUDA_SUCCESS ? what : Buffer::no_launch, launch->stream);
           if (result == CUDA_SUCCESS) [[likely]]
             return result;

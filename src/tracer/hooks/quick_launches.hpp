@@ -76,6 +76,7 @@ class QuickLaunches {
     std::atomic<std::uintptr_t> name = 0;
   };
 
+  void clear();
   std::size_t place_of(CUfunction function) const {
     return scrambled(reinterpret_cast<std::uintptr_t>(function)) % kernels_.size();
   }
@@ -90,6 +91,7 @@ class QuickLaunches {
   const Follower follower_;
   std::mutex mutex_;
   std::size_t kernel_count_ = 0;
+  Nanos next_clearing_ = 0;
   std::array<Buffer::Launch, Buffer::size> scratch_;
 };
 

@@ -22,12 +22,15 @@ class RowRing {
     const Header header{rows_of<Row>, sizeof row};
     const std::uint64_t position = written_.load(std::memory_order_relaxed);
     const std::uint64_t end = position + sizeof header + sizeof row;
-    if (has_reader_ == 0 || end - read_ > size) return false;
+    if (has_reader_ == 0) return false;
+    if (end - read_ > size) return has_overflowed_ = 1, false;
     write(position, &header, sizeof header);
     write(position + sizeof header, &row, sizeof row);
     written_ = end;
     return true;
   }
+
+  bool has_overflowed() const { return has_overflowed_ != 0; }
 
   /// The messages since the last call.
   std::string take() {
@@ -49,7 +52,8 @@ class RowRing {
     std::memcpy(bytes_.data(), static_cast<const char*>(data) + before_wrap, count - before_wrap);
   }
 
-  std::atomic<std::uint64_t> has_reader_;
+  std::atomic<std::uint32_t> has_reader_;
+  std::atomic<std::uint32_t> has_overflowed_;
   std::atomic<std::uint64_t> written_;
   std::atomic<std::uint64_t> read_;
   std::array<char, size> bytes_;

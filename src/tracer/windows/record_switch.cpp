@@ -184,6 +184,8 @@ void RecordSwitch::switch_records() {
   const bool on = state_ != State::on;
   CUptiResult result = CUPTI_SUCCESS;
   if (is_detached_.exchange(false)) {
+    // It may have opened again if the gate could not be closed.
+    quick_->close(0);
     is_detached_ = !attachment_->attach_again();
     if (is_detached_) result = CUPTI_ERROR_NOT_INITIALIZED;
   } else if (state_ == State::lent) {
