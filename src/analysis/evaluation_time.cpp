@@ -56,15 +56,20 @@ EvaluationTime time_evaluations(const PlannedFile& file, GpuId gpu, const SweptG
   Interval time = plan.counted;
   std::vector<double> leads_ns;
   double steps = 0;
+  // A few first steps may be too short a loop to be found.
+  const auto update =
+      std::ranges::find_if(plan.segments, [](auto& each) { return each.work.updates > 0; });
+  Nanos began = update != plan.segments.end() ? update->time.start : max_time;
   for (std::size_t at = 0; at < plan.segments.size(); ++at) {
     const Segment& each = plan.segments[at];
     const std::optional<Nanos> launch = swept.first_launches[at];
     if (!launch || !is_training(each, file, trains_by_stacks)) continue;
-    if (leads_ns.empty()) time.start = std::max(time.start, std::min(each.time.start, *launch));
+    began = std::min({began, each.time.start, *launch});
     leads_ns.push_back(double(std::max<Nanos>(0, each.time.start - *launch)));
     steps += each.weight * each.steps;
   }
   if (leads_ns.empty()) return {};
+  time.start = std::max(time.start, began);
 
   const std::span<const Evaluation> all = evaluations.during(time);
   const bool is_thinned = std::ranges::any_of(all, &Evaluation::is_thinned);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "analysis/analysis.hpp"
@@ -21,6 +23,9 @@ class SimulatedJob {
   EventTables tables;
   /// What each launch takes longer while it is traced.
   Nanos tracing_cost = 0;
+  /// With so many operations unfinished, a launch waits. 0 for no limit.
+  std::size_t queue_depth = 0;
+  Correlation launches_per_sample = 1;
 
   SimulatedJob() {
     tables.catalog.gpus = {{.index = 0,
@@ -34,6 +39,7 @@ class SimulatedJob {
   }
 
   Nanos now() const { return host_; }
+  Nanos end() const { return std::max(host_, gpu_); }
   bool is_traced() const { return !pause_; }
 
   /// Moves the thread to a line of train.py, and from there into a library's file, if one is given.
@@ -97,11 +103,12 @@ class SimulatedJob {
   }
 
   void work(Nanos time, bool is_in_call = false) {
+    has_called_ |= is_in_call;
     for (host_ += time; next_sample_ <= host_; next_sample_ += sample_interval) {
+      const bool is_in_pause = !std::exchange(has_called_, is_in_call);
       if (stack_ == 0 || (pause_ && !is_sampled_between_windows_)) continue;
       tables.rows<StackSample>().push_back(
-          {next_sample_, next_sample_, stack_, 0, 1, 0, true,
-           pause_ && !is_in_call && time > sample_interval,
+          {next_sample_, next_sample_, stack_, 0, 1, 0, true, pause_ && is_in_pause,
            pause_ ? std::uint32_t{sample_interval / microsecond} : 0});
     }
     while (pause_ && host_ - pause_->start > second / 10) close_piece(pause_->start + second / 10);
@@ -180,6 +187,15 @@ class SimulatedJob {
     return *this;
   }
 
+  /// Call it after a launch that comes once in each step, to have those between windows timed.
+  void log_step() {
+    if (pause_ && open_step_) {
+      tables.rows<LoggedStep>().push_back(
+          {open_step_->first, host_, std::uint32_t(launches_ - open_step_->second), 1});
+    }
+    if (pause_) open_step_ = {host_, launches_};
+  }
+
   /// The first window has this many launches more.
   SimulatedJob& with_credit(std::uint64_t launches) {
     credit_ = launches;
@@ -247,11 +263,13 @@ class SimulatedJob {
 
   void submit(GpuOp op, Nanos time, CallKind kind) {
     op.correlation = correlation_ + 1;
-    if (stack_ != 0 && !pause_) {
+    if (stack_ != 0 && !pause_ && op.correlation % launches_per_sample == 0) {
       tables.rows<StackSample>().push_back(
           {host_ - 1, host_ - 1, stack_, op.correlation, 1, 0, true});
     }
-    call(kind, call_time + (pause_ ? 0 : tracing_cost));
+    const bool is_full = queue_depth > 0 && queued_ends_.size() == queue_depth;
+    const Nanos wait = is_full ? std::max<Nanos>(0, queued_ends_.front() - host_) : 0;
+    call(kind, wait + call_time + (pause_ ? 0 : tracing_cost));
     run(op, time);
     follow_windows();
   }
@@ -261,6 +279,8 @@ class SimulatedJob {
     op.start = std::max(gpu_ + microsecond, host_);
     gpu_ = op.end = op.start + time;
     if (!pause_) tables.rows<GpuOp>().push_back(op);
+    queued_ends_.push_back(gpu_);
+    if (queued_ends_.size() > queue_depth) queued_ends_.pop_front();
   }
 
   void follow_windows() {
@@ -273,6 +293,7 @@ class SimulatedJob {
       if (phase != 0) return;
       close_piece(host_);
       pause_.reset();
+      open_step_.reset();
     }
   }
 
@@ -284,12 +305,15 @@ class SimulatedJob {
 
   std::pair<std::uint64_t, std::uint64_t> window_;
   bool is_sampled_between_windows_ = false;
+  bool has_called_ = false;  ///< Since the clock's last sample.
   std::uint64_t credit_ = 0;
   std::uint64_t launches_ = 0;
   GpuId device_ = 0;
   std::optional<Hole> pause_;
   Nanos host_ = 0;
   Nanos gpu_ = 0;
+  std::deque<Nanos> queued_ends_;
+  std::optional<std::pair<Nanos, std::uint64_t>> open_step_;
   Nanos next_sample_ = 0;
   StackId stack_ = 0;
   StackId native_stack_ = 0;

@@ -35,6 +35,12 @@ class StallFinder {
   StackSample compiling{};  ///< The last of another thread.
   Stalls stalls;
 
+  /// A thread that only set the job up does not count.
+  void note_call(bool is_launching_threads) {
+    do_others_call_ |= has_called_ && !is_launching_threads;
+    has_called_ |= is_launching_threads;
+  }
+
   /// The time that the next sample stands for.
   Nanos weigh(const StackSample& sample) {
     const Nanos since = sample.end - std::exchange(last_sample_, sample.end);
@@ -50,8 +56,9 @@ class StallFinder {
         sample.end - stalls.list.back().time.end < longest_break_in_compiling) {
       return;
     }
-    // While calls are made, some other thread has work.
-    if (cause == IdleCause::no_work && !is_traced && !sample.in_pause) cause.reset();
+    // The calls since the last tick may be those of another thread, which then has work.
+    if (cause == IdleCause::no_work && !is_traced && !sample.in_pause && do_others_call_)
+      cause.reset();
     if (weight > StackSample::longest_interval) return add_thinned(sample, weight, stack, cause);
     const bool continues = std::exchange(last_cause_, cause) == cause;
     if (std::exchange(was_traced_, is_traced) != is_traced) first_joinable_ = stalls.list.size();
@@ -75,10 +82,7 @@ class StallFinder {
   void follow_pause(std::optional<IdleCause> cause, Interval time = {}, StackId stack = 0) {
     const double unsampled_ns = double(time.start - pause_.time.start) - pause_.ns;
     if (pause_.count > 0 && (cause != pause_.cause || unsampled_ns > most_unsampled_in_a_pause)) {
-      if (pause_.ns >= least_long_pause) {
-        stalls.list.push_back(pause_);
-        stalls.blame[pause_.cause].merge(pause_blame_);
-      }
+      close_pause();
       pause_ = {};
       pause_blame_ = {};
     }
@@ -91,6 +95,16 @@ class StallFinder {
   }
 
  private:
+  void close_pause() {
+    stalls.lacks_shortest_pauses |= stalls.list.size() >= most_stalls_apart;
+    if (pause_.ns < double(long_pause_limits[stalls.lacks_shortest_pauses ? 1 : 0])) return;
+    stalls.list.push_back(pause_);
+    for (std::size_t i = 0; i < long_pause_limits.size(); ++i) {
+      if (pause_.ns >= double(long_pause_limits[i]))
+        stalls.blame_of_pauses[i][pause_.cause].merge(pause_blame_);
+    }
+  }
+
   void add_thinned(const StackSample& sample, Nanos weight, StackId stack,
                    std::optional<IdleCause> cause) {
     stalls.is_sampled_between_windows = true;
@@ -110,6 +124,8 @@ class StallFinder {
   std::optional<IdleCause> last_cause_;
   Nanos last_sample_ = max_time;
   bool was_traced_ = true;
+  bool has_called_ = false;
+  bool do_others_call_ = false;
   std::size_t first_joinable_ = 0;
 };
 
@@ -121,6 +137,13 @@ std::span<const Stall> Stalls::during(Interval time) const {
   auto last = first;
   while (last != list.end() && last->time.start < time.end) ++last;
   return {first, last};
+}
+
+void Stalls::choose_limit(IdleCause cause, std::size_t limit) {
+  std::erase_if(list, [&](const Stall& each) {
+    return each.cause == cause && each.ns < double(long_pause_limits[limit]);
+  });
+  blame[cause] = blame_of_pauses[limit][cause];
 }
 
 ByCause<double> Stalls::time_in(Interval time) const {
@@ -186,8 +209,11 @@ std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activ
   const std::vector<std::optional<ThreadId>> launching = launching_threads(source);
   std::vector<StallFinder> finders(all.size());
   for (Cursor samples{source.rows<StackSample>()}; const StackSample* sample = samples.next();) {
-    if (sample->correlation != 0) continue;
     StallFinder& finder = finders[sample->process];
+    if (sample->correlation != 0) {
+      finder.note_call(sample->thread == launching[sample->process]);
+      continue;
+    }
     if (sample->main_thread) finder.main_stack = sample->stack;
     if (sample->thread != launching[sample->process]) {
       if (activities[sample->stack] == Activity::compiling) finder.compiling = *sample;

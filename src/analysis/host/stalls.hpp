@@ -10,9 +10,11 @@ inline constexpr std::array stall_causes{
     IdleCause::checkpoint, IdleCause::startup,   IdleCause::gc,   IdleCause::no_work,
     IdleCause::logging,    IdleCause::host_work, IdleCause::input};
 
-/// The job's own code and its loader run in every step. So only a time this long without a CUDA
-/// call is a stall of theirs, and only between trace windows is it looked for.
-constexpr Nanos least_long_pause = 200 * millisecond;
+/// The job's own code and its loader run in every step. So only a long time without a CUDA
+/// call is a stall of theirs, and only between trace windows is it looked for. One of these says
+/// how long: the least is ten samples.
+inline constexpr std::array long_pause_limits{50 * millisecond, 200 * millisecond,
+                                              400 * millisecond};
 constexpr bool needs_long_pause(IdleCause cause) {
   return cause == IdleCause::host_work || cause == IdleCause::input;
 }
@@ -43,6 +45,12 @@ struct Stalls {
   bool is_sampled_between_windows = false;
   ByCause<bool> is_left_to_windows;  ///< It comes in most steps, so they show its share.
 
+  /// Over the pauses that reach each limit, until one is chosen.
+  std::array<ByCause<Blame>, long_pause_limits.size()> blame_of_pauses;
+  bool lacks_shortest_pauses = false;  ///< They were too many.
+
+  /// Only the pauses that reach this limit stay stalls of that cause.
+  void choose_limit(IdleCause cause, std::size_t limit);
   /// The time that each cause took within `time`.
   ByCause<double> time_in(Interval time) const;
   /// The same without the causes that are left to the trace windows.

@@ -278,18 +278,19 @@ class GraphBuilder {
     if (!last_op_ || end_of(ref) >= end_of(*last_op_)) last_op_ = ref;
   }
 
-  /// The gap after the round before was measured at this round's end. A host that had lost its lead
-  /// by then was the cause of that gap, however early this launch came.
-  bool ends_round_late(const Launched& launch, const Stream& before, Nanos ready) const {
-    if (before.empty() || std::ranges::max(before) >= 0 || launch.time >= ready) return false;
-    const Nanos lost_lead =
-        sample_.calls.back().start - sample_.calls[0].start - sample_.time.length();
-    return launch.time + lost_lead > ready;
+  /// The gap after the round before was measured at this round's end. A host that has lost some of
+  /// its lead by then launches that much later.
+  Nanos lost_lead() const {
+    const Nanos host_time = sample_.calls.back().start - sample_.calls[0].start;
+    return std::max<Nanos>(0, host_time - sample_.time.length());
   }
 
-  void add_op_node(OpRef self, const std::optional<Launched>& launch, Stream before) {
+  void add_op_node(OpRef self, std::optional<Launched> launch, Stream before) {
     const Sample::Op& op = sample_.ops[self];
-
+    if (launch && !before.empty() && std::ranges::max(before) < 0) {
+      const Nanos later = std::min(lost_lead(), std::max<Nanos>(0, op.start - launch->time));
+      launch = {launch->node, launch->time + later, launch->call_end + later};
+    }
     Nanos ready = launch ? launch->time : -max_time;
     // Kernels of one stream may overlap a little. What ends later still cannot have been awaited.
     std::erase_if(before, [&](OpRef other) { return end_of(other) > op.end; });
@@ -304,8 +305,7 @@ class GraphBuilder {
     }
     // An operation that was launched and still waited was behind work that the trace lacks, and no
     // fix shortens that. Without its launch, it may as well have waited for the host.
-    const bool is_explained = (launch && !ends_round_late(*launch, before, ready)) ||
-                              op.start - ready <= longest_queue_latency;
+    const bool is_explained = launch || op.start - ready <= longest_queue_latency;
     // The driver stages a pageable copy after the stream has reached it.
     const Nanos start = op.cost_kind == CostKind::pageable_transfer && is_prompt
                             ? std::min(op.start, ready + usual_launch_latency)

@@ -30,10 +30,18 @@ struct Block {
   SampleTime time;
   double weighted_ns = 0;
   double ops = 0;
+  double op_ns = 0;
   double steps = 0;
   std::optional<float> pace;
 
   double step_ns() const { return double(time.gpu.length()) / std::max(1.0, steps); }
+  /// The share of its time in which the GPU is idle and the host's lead changes.
+  double drift() const {
+    if (!time.next_launch) return 0;
+    const auto ns = double(time.gpu.length());
+    const double change = std::abs(double(*time.next_launch - time.first_launch) - ns);
+    return std::clamp(ns - op_ns, 0.0, change) / ns;
+  }
 };
 
 std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept,
@@ -65,6 +73,7 @@ std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept
       block.time.gpu.end = each.time.end;
       block.weighted_ns += each.weight * each.ns();
       block.ops += each.work.ops;
+      block.op_ns += each.work.op_ns;
       block.steps += each.steps;
     }
     if (last == first) {
@@ -90,6 +99,13 @@ double weighted_ns(const std::vector<Block>& blocks) {
   double sum = 0;
   for (const Block& block : blocks) sum += block.weighted_ns;
   return sum;
+}
+
+/// A sample is replayed round after round, so it should end as it began.
+void keep_steadiest(std::vector<Block>& blocks) {
+  const double least = std::ranges::min(blocks, {}, &Block::drift).drift();
+  std::erase_if(blocks,
+                [&](const Block& each) { return each.drift() > least + most_replay_error; });
 }
 
 double computing_ns(Graph& graph) { return graph.scale(1, std::mem_fn(&Node::computes)); }
@@ -218,6 +234,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
   for (std::vector<Block>& blocks : strata) {
     const double ns = weighted_ns(blocks);
     if (ns < least_stratum * swept.profile.ns || ops > most_ops_replayed) break;
+    keep_steadiest(blocks);
     std::ranges::stable_sort(blocks, {}, &Block::step_ns);
     // The median, and for a large stratum the 5th and 95th percentiles.
     const std::size_t count =

@@ -32,6 +32,11 @@ double shared_ops(std::span<const OpDigest> ops, OpRange range, const Loop& loop
   return double(shared);
 }
 
+bool runs_backward(std::span<const OpDigest> ops, OpRange range) {
+  return std::ranges::any_of(ops.subspan(range.first, range.size()),
+                             [](const OpDigest& op) { return (op.traits & trait::backward) != 0; });
+}
+
 /// From each occurrence of the anchor to the next, or to the end of the range.
 [[gnu::flatten]] std::vector<OpRange> periods_in(std::span<const OpDigest> ops,
                                                  const OpRange& range, const Anchor& anchor) {
@@ -164,6 +169,8 @@ void LoopFinder::take_steps(const Known& known, std::vector<OpRange>& ranges) {
           i + 2 < periods.size() && !is_alike(periods[i + 1], usual);
       if (!is_step || may_hold_other_work) {
         if (is_last && rest.closes_window && (is_marked || piece.ops.size() < 2 * usual)) break;
+        // A training step begins as a batch of an evaluation does.
+        follows_step &= is_marked || is_step || loop.trains() || !runs_backward(ops_, piece.ops);
         if (!is_marked) piece.ops.last = std::min(piece.ops.last, piece.ops.first + usual);
         piece.kind = Piece::last_step;
         follows_step &= is_alike(piece.ops, piece.ops.last == ops_.size() ? 0 : usual);

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "analysis/windows/pace.hpp"
+#include "analysis/windows/slow_steps.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -19,16 +19,24 @@ struct WindowSample {
   double share = 1;  ///< Of its process's launches.
 
   std::uint32_t window() const { return all[0].window; }
+  /// The GPU's time for so many launches.
+  double busy_ns(double launches) const {
+    return work.launches > 0 ? std::min(ns, work.op_ns) * launches / work.launches : 0;
+  }
 };
 
 WindowSample sample_of(std::span<Segment> all, bool is_first, bool begins_graphs) {
   WindowSample sample{all};
+  bool follows_evaluation = false;
   for (Segment& each : all) {
-    if (!each.is_startup && !each.is_rare_stall && !each.is_evaluation && each.weight > 0)
+    // A step that is found from a kernel in its middle leaves its start behind after an evaluation.
+    follows_evaluation = each.is_evaluation || (follows_evaluation && each.loop == no_loop);
+    if (!each.is_startup && !each.is_rare_stall && !follows_evaluation && each.weight > 0)
       sample.chosen.push_back(&each);
   }
   const auto is_cut = [](const Segment* each) { return each->kind == Piece::cut_step; };
-  const auto last = std::find_if_not(sample.chosen.rbegin(), sample.chosen.rend(), is_cut);
+  const auto last = std::find_if(sample.chosen.rbegin(), sample.chosen.rend(),
+                                 [&](auto* each) { return !is_cut(each) && each->work.ops > 0; });
   const auto is_unlike_last = [&](const Segment* each) {
     return each->loop != (*last)->loop ||
            (each->work.graph_launches > 0) != ((*last)->work.graph_launches > 0);
@@ -147,8 +155,7 @@ void take_out_stalls(const Stalls& stalls, const WindowSample& like, double laun
   const ByCause<double> causes = stalls.time_apart_in(between.time);
   const double stalled_ns = std::reduce(causes.values.begin(), causes.values.end());
   if (!stalls.is_sampled_between_windows || stalled_ns == 0 || like.work.launches == 0) return;
-  const double busy_ns = std::min(like.ns, like.work.op_ns) * launches / like.work.launches;
-  stretch.stalled_ns = std::clamp(stretch.ns - busy_ns, 0.0, stalled_ns);
+  stretch.stalled_ns = std::clamp(stretch.ns - like.busy_ns(launches), 0.0, stalled_ns);
   stretch.ns -= stretch.stalled_ns;
   between.exposed_stalls = float(stretch.stalled_ns / stalled_ns);
 }
@@ -246,7 +253,9 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     if (evaluating && !traced_evaluations.is_empty()) {
       traced_evaluations.stand_for(*evaluating * launches);
       launches *= 1 - *std::exchange(evaluating, {});
-      stretch.ns -= std::min(stretch.ns, evaluations.time_in(between.time));
+      // An evaluation first waits for the training that is queued.
+      stretch.ns = std::max(stretch.ns - evaluations.time_in(between.time),
+                            std::min(stretch.ns, windows[before].busy_ns(launches)));
       stretch.lacks_evaluations = true;
     }
     take_out_stalls(survey.stalls[plan.lead.first], windows[before], launches, between, stretch);
@@ -301,6 +310,7 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     if (untraced[i] > 0)
       work.add({untraced[i] * sample.work.op_ns, untraced[i] * sample.work.launches});
   }
+  weigh_slow_steps(plan, stretches);
   traced_evaluations.weigh();
   plan.extrapolation = {.windows = windows.size(), .margin = work.relative_margin()};
   if (tail && tail->time.length() > 0) plan.segments.push_back(*tail);

@@ -9,23 +9,54 @@ namespace {
 
 double idle_ns(const Segment& segment) { return segment.ns() - segment.work.op_ns; }
 
-bool has_long_pause(const Segment& segment) {
+bool has_long_pause(const Segment& segment, Nanos limit) {
   return !segment.is_startup && !segment.is_between_windows && !segment.is_evaluation &&
-         idle_ns(segment) >= least_long_pause;
+         idle_ns(segment) >= double(limit);
 }
 
-/// Where a usual step comes near a long pause, the windows show those too.
+/// The steps that the host had queued go on during its stall.
+bool is_held_up(const Segment& segment, const Stall& stall) {
+  return stall.time.end <= segment.time.end ||
+         4 * idle_ns(segment) >= double(stall.time.within(segment.time).length());
+}
+
+/// A pause near the limit is found in one place and missed in another. So the limit is the least
+/// that few steps reach. Where a usual step comes near it, the windows show such pauses too.
 void set_long_pauses_apart(std::vector<Segment>& segments, Stalls& stalls, IdleCause cause) {
-  if (stalls.blame[cause].empty()) return;
+  // A loader with this many workers pauses once in so many steps.
+  constexpr double most_steps_apart = 16;
   std::vector<double> idle;
+  std::vector<double> lengths;
   for (const Segment& each : segments) {
-    if (each.is_timed) idle.push_back(idle_ns(each) / each.steps);
+    if (!each.is_timed) continue;
+    idle.push_back(idle_ns(each) / each.steps);
+    lengths.push_back(each.step_ns());
   }
-  if (idle.empty() || 4 * quantile(idle, 0.5) >= least_long_pause) {
+  const double usual_idle = idle.empty() ? HUGE_VAL : quantile(idle, 0.5);
+  const double usual_ns = idle.empty() ? 0 : quantile(lengths, 0.5);
+  const auto is_rare = [&](Nanos limit) {
+    double pauses = 0;
+    double frequent = 0;
+    for (Nanos last_end = -max_time; const Stall& each : stalls.list) {
+      if (each.cause != cause || each.ns < double(limit)) continue;
+      ++pauses;
+      const Nanos since = each.time.start - std::exchange(last_end, each.time.end);
+      frequent += double(since) < most_steps_apart * usual_ns;
+    }
+    const auto comes_near = [&](double ns) { return 4 * ns >= double(limit); };
+    return !comes_near(usual_idle) &&
+           (2 * frequent <= pauses || std::ranges::count_if(idle, comes_near) < 2);
+  };
+  std::size_t limit = stalls.lacks_shortest_pauses ? 1 : 0;
+  while (limit + 1 < long_pause_limits.size() && !is_rare(long_pause_limits[limit])) ++limit;
+  stalls.choose_limit(cause, limit);
+  if (stalls.blame[cause].empty()) return;
+  if (4 * usual_idle >= double(long_pause_limits[1])) {
     stalls.is_left_to_windows[cause] = true;
     return;
   }
-  for (Segment& each : segments) each.is_rare_stall |= each.steps <= 1 && has_long_pause(each);
+  for (Segment& each : segments)
+    each.is_rare_stall |= each.steps <= 1 && has_long_pause(each, long_pause_limits[limit]);
 }
 
 }  // namespace
@@ -43,7 +74,7 @@ void set_stalls_apart(std::vector<Segment>& segments, Stalls& stalls) {
     for (Segment& each : segments) {
       if (each.is_startup || each.is_between_windows) continue;
       const bool has_stall = std::ranges::any_of(stalls.during(each.time), [&](const Stall& stall) {
-        return stall.is_traced && stall.cause == cause;
+        return stall.is_traced && stall.cause == cause && is_held_up(each, stall);
       });
       if (has_stall) stalled.push_back(&each);
       steps += each.steps;
@@ -85,8 +116,10 @@ Profile untraced_stalls(const Plan& plan, const Survey& survey) {
     Cost& cost = profile.idle[cause];
     if (!needs_long_pause(cause) || cost.ns == 0) continue;
     cost.count = counts[cause];
-    if (cost.count <= 1 && std::ranges::none_of(plan.segments, has_long_pause))
-      cost.once_ns = cost.ns;
+    const auto has_another = [](const Segment& each) {
+      return each.is_rare_stall && has_long_pause(each, long_pause_limits[0]);
+    };
+    if (cost.count <= 1 && std::ranges::none_of(plan.segments, has_another)) cost.once_ns = cost.ns;
   }
   return profile;
 }
