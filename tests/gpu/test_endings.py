@@ -1,9 +1,12 @@
 """Jobs that end badly keep their status and get their report."""
 
+import json
 import signal
+import subprocess
 
 import pytest
 from card import kernel
+from test_streams import DUMP
 
 KERNELS = 2500  # Of 1 ms each, back to back.
 MOST_LOST = 1200  # The aim is a second; the rest allows for a late flush.
@@ -83,6 +86,15 @@ def test_sigkill_loses_at_most_a_second(run, workload, record_property):
     report = run(workload, "kill", KERNELS).report(status=-signal.SIGKILL)
     assert report["signal"] == signal.SIGKILL
     check_tail(report, record_property, "SIGKILL")
+
+
+@pytest.mark.alone
+def test_sigkill_between_windows_loses_no_launch_and_no_allocation(run, workload):
+    job = run(workload, "vanish", 10_000, flags=["--overhead", "0.01"])
+    job.report(status=-signal.SIGKILL)
+    rows = json.loads(subprocess.check_output([DUMP, next(job.folder.glob("*.gpuwhy"))]))
+    assert len(rows["ops"]) + sum(hole["launches"] for hole in rows["holes"]) == 500_000
+    assert rows["memory"][-1]["bytes"] == 512 << 20
 
 
 @pytest.mark.alone

@@ -211,6 +211,14 @@ void exit_at_once(int count) {
   _exit(3);
 }
 
+/// Its GPU is often idle, so that CUPTI is detached long before the end.
+void vanish(int steps) {
+  for (int step = 0; step < steps; ++step) ticks(50);
+  void* last = nullptr;
+  check(cudaMalloc(&last, 512 * mebibyte));
+  std::raise(SIGKILL);
+}
+
 void kill_self(int count) {
   stream_of_kernels(count);
   std::raise(SIGKILL);
@@ -233,12 +241,12 @@ void resume(int count) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(int)> modes{
-      {"known", known},        {"events", events},  {"half", half_busy},
-      {"hold", hold},          {"ranges", ranges},  {"graph", graph},
-      {"fork", forks},         {"fail", fail},      {"one-thread", one_thread},
-      {"_exit", exit_at_once}, {"kill", kill_self}, {"interrupt", await_interrupt},
-      {"resume", resume},      {"exec", executes},  {"launch-bound", launch_bound},
-      {"gpu-bound", gpu_bound}};
+      {"known", known},         {"events", events},  {"half", half_busy},
+      {"hold", hold},           {"ranges", ranges},  {"graph", graph},
+      {"fork", forks},          {"fail", fail},      {"one-thread", one_thread},
+      {"_exit", exit_at_once},  {"kill", kill_self}, {"interrupt", await_interrupt},
+      {"resume", resume},       {"exec", executes},  {"launch-bound", launch_bound},
+      {"gpu-bound", gpu_bound}, {"vanish", vanish}};
   if (argc != 3 || modes.count(argv[1]) == 0) {
     std::fputs("usage: workload MODE NUMBER\n", stderr);
     return 2;
