@@ -51,7 +51,8 @@ EvaluationTime time_evaluations(const PlannedFile& file, GpuId gpu, const SweptG
                                 StackTable& code) {
   const Plan& plan = file.plans.gpus.at(gpu);
   const Evaluations& evaluations = file.survey.stalls[plan.lead.first].evaluations;
-  if (evaluations.blame().empty()) return {};
+  if (evaluations.blame().empty() || file.survey.stalls[plan.lead.first].are_evaluations_unnamed)
+    return {};
   const bool trains_by_stacks = trains(file.source.catalog());
   Interval time = plan.counted;
   std::vector<double> leads_ns;

@@ -145,6 +145,9 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
   std::vector<Part> parts;
   const auto add = [&](Part part) {
     const Nanos end = part.time.end;
+    Nanos working = part.time.length();
+    for (auto each = next_break; each != breaks.end() && each->time.start < end; ++each)
+      working -= each->time.within(part.time).length();
     for (; next_break != breaks.end() && next_break->time.start < end; ++next_break) {
       Part stopped = *next_break;
       stopped.time = stopped.time.within(part.time);
@@ -152,9 +155,14 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
       part.time.end = stopped.time.start;
       stopped.seen_ns = stopped.kind == "evaluation" ? 0 : double(stopped.time.length());
       part.seen_ns = std::max(part.busy_ns, part.seen_ns - stopped.seen_ns);
+      // The steps between trace windows are spread over the time that interruptions leave.
+      const double all_steps = part.steps;
+      if (working > part.time.length()) part.steps *= double(part.time.length()) / double(working);
+      working -= part.time.length();
       append(parts, part);
       append(parts, stopped);
-      part = {part.kind, {stopped.time.end, end}, part.loop, part.process, part.where};
+      part = {part.kind, {stopped.time.end, end}, part.loop, part.process, part.where, 0,
+              0,         all_steps - part.steps};
       if (next_break->time.end > end) break;
     }
     append(parts, part);
@@ -218,7 +226,8 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
               {},
               {},
               part.where});
-    if (part.seen_ns > 0 && part.kind != "untraced")
+    // Trace windows in other phases may stand for nearly all of it.
+    if (10 * part.seen_ns > double(part.time.length()) && part.kind != "untraced")
       phase.gpu_utilization = std::min(1.0, part.busy_ns / part.seen_ns);
     if (part.loop != no_loop) phase.steps = std::llround(part.steps);
   }

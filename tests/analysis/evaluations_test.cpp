@@ -40,6 +40,28 @@ Report with_evaluations(const Entry& enter, int batches, std::uint64_t period = 
   return job.repeat(10, synced_training).report();
 }
 
+TEST(Evaluations, ThatNoFunctionNamesKeepTheirShareBetweenTraceWindows) {
+  SimulatedJob job;
+  job.sampled_between_windows().with_credit(900).in_windows(60, 1531);
+  job.repeat(20, [](SimulatedJob& run) {
+    run.repeat(100, synced_training).repeat(100, [](SimulatedJob& token) {
+      token.at(44).kernel("forward", 2 * millisecond);
+      token.read_back();
+      token.at(45).work(8 * millisecond);
+    });
+  });
+  const Report report = job.repeat(10, synced_training).report();
+  EXPECT_NEAR(report.stats.gpu_utilization.value(), 0.6, 0.02);
+  EXPECT_NEAR(report.stats.throughput.value(), 100, 3);
+  ASSERT_THAT(finding_ids(report), ElementsAre("host-work"));
+  EXPECT_NEAR(report.findings[0].speedup.value().high, 1 / 0.6, 0.06);
+  for (const Phase& phase : report.phases) {
+    if (phase.kind != "training") continue;
+    EXPECT_NEAR(double(phase.steps.value()), 100 * (phase.end_s - phase.start_s), 10);
+    EXPECT_GT(phase.gpu_utilization.value_or(1), 0.9);
+  }
+}
+
 TEST(Evaluations, AreJudgedByTheirShareOfTheWholeRun) {
   // Under the second period, no window shows one.
   for (const std::uint64_t period : {0, 540, 431}) {

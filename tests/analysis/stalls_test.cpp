@@ -176,6 +176,27 @@ TEST(Stalls, ALoggerThatWaitsForATensorTakesNoTimeFromTheLoader) {
   EXPECT_NEAR(report.steady.share(report.steady.idle[IdleCause::input]), 0.33, 0.03);
 }
 
+TEST(Stalls, PicklesAndPicturesAreSavesAndLogsOnlyInAJobThatTrains) {
+  const auto findings = [](bool trains, bool pickles) {
+    SimulatedJob job;
+    if (trains) job.at(5).into("torch/optim/adam.py", "step");
+    job.repeat(10, [&](SimulatedJob& run) {
+      run.repeat(50, stalled_step).at(77);
+      if (!pickles) run.into("matplotlib/figure.py", "Figure.savefig");
+      run.work(500 * millisecond);
+    });
+    job.repeat(10, stalled_step);
+    if (pickles)
+      std::ranges::replace(job.tables.catalog.names, std::string{"line 77"},
+                           std::string{"pickle.dump(state, file)"});
+    return finding_ids(job.report());
+  };
+  EXPECT_THAT(findings(true, true), ElementsAre("checkpoint-stall"));
+  EXPECT_THAT(findings(true, false), ElementsAre("logging-stall"));
+  EXPECT_THAT(findings(false, true), ElementsAre("host-work"));
+  EXPECT_THAT(findings(false, false), ElementsAre("host-work"));
+}
+
 TEST(Stalls, AServerThatWaitsForRequestsGetsItsLoadAndNoFinding) {
   for (const std::uint64_t period : {0, 431}) {
     SimulatedJob job;

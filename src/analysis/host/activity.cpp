@@ -85,6 +85,8 @@ constexpr FrameRule logging_rules[] = {
 /// A job that trains writes its weights with these, and any other its results.
 constexpr FrameRule array_writers[] = {
     {"/numpy/lib/", "save"}, {"/numpy/lib/", "_savez"}, {"/joblib/numpy_pickle.py", "dump"}};
+/// Likewise its samples and plots.
+constexpr FrameRule picture_writers[] = {{"/torchvision/utils.py", "save_image"}, {"/matplotlib/"}};
 /// Where a logger that was given a tensor waits for its value.
 constexpr FrameRule read_back_rules[] = {
     {"/torch/utils/tensorboard/_convert_np.py"},
@@ -217,7 +219,8 @@ Activity frame_activity(const StackFrame& frame, const Catalog& catalog) {
 
 std::vector<Activity> stack_activities(const Catalog& catalog) {
   std::vector<Activity> activities(catalog.stacks.size());
-  const bool may_pace_itself = !trains(catalog);
+  const bool is_training = trains(catalog);
+  const bool may_pace_itself = !is_training;
   // Most frames differ only in their callers.
   std::map<std::tuple<NameId, NameId, bool, bool>, Activity> by_function;
   for (std::size_t id = 1; id < activities.size(); ++id) {
@@ -228,9 +231,14 @@ std::vector<Activity> stack_activities(const Catalog& catalog) {
     const auto [known, is_new] =
         by_function.try_emplace({frame.file, frame.function, frame.users_own, frame.generator});
     if (is_new) {
-      const bool saves = !may_pace_itself && matches_any(array_writers, frame, catalog);
-      known->second = saves ? Activity::checkpoint : frame_activity(frame, catalog);
+      known->second = frame_activity(frame, catalog);
+      if (is_training && matches_any(array_writers, frame, catalog))
+        known->second = Activity::checkpoint;
+      if (is_training && matches_any(picture_writers, frame, catalog))
+        known->second = Activity::logging;
     }
+    // It is written in C, and has no frame.
+    const bool pickles = is_training && catalog.names[frame.source].starts_with("pickle.dump(");
     const bool awaits_request =
         may_pace_itself && known->second == Activity::dequeuing && outer < Activity::dequeuing &&
         speaks_of_requests(catalog.names[catalog.stacks[frame.caller].source]);
@@ -239,7 +247,8 @@ std::vector<Activity> stack_activities(const Catalog& catalog) {
         (outer == Activity::waiting && matches_any(blocking_rules, frame, catalog)) ||
         (may_pace_itself && outer != Activity::fetching &&
          paces_itself(catalog.names[frame.source]));
-    activities[id] = nested(outer, waits ? Activity::waiting : known->second);
+    const Activity own = pickles ? Activity::checkpoint : known->second;
+    activities[id] = nested(outer, waits ? Activity::waiting : own);
   }
   return activities;
 }

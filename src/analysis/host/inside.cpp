@@ -18,7 +18,8 @@ struct InstalledFrame {
   bool has_name() const {
     return !package.empty() && !function.empty() && !function.starts_with('<') &&
            !contains(scope, "<locals>") && !function.starts_with("wrap") &&
-           !function.starts_with("decorate") && function != "inner";
+           !function.starts_with("_wrap") && !function.starts_with("decorate") &&
+           function != "inner";
   }
   std::string name() const {
     return fmt::format("{}.{}", scope.empty() ? package : scope, function);

@@ -199,10 +199,10 @@ std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source
   return threads;
 }
 
-std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activity> activities) {
+std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activity> activities,
+                                std::span<const StackId> evaluating) {
   const Catalog& catalog = source.catalog();
   std::vector<Stalls> all(catalog.processes.size());
-  const std::vector<StackId> evaluating = evaluating_frames(catalog);
   const auto stalls = [](Activity each) { return stall_cause(each).has_value(); };
   const bool is_traced_whole = Cursor{source.rows<Hole>()}.next() == nullptr;
   if (is_traced_whole && evaluating.empty() && std::ranges::none_of(activities, stalls)) return all;

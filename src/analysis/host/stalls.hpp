@@ -42,6 +42,7 @@ struct Stalls {
   std::vector<ThinnedStalls> thinned;
   ByCause<Blame> blame;
   Evaluations evaluations;
+  bool are_evaluations_unnamed = false;  ///< Then they may as well be rollouts.
   bool is_sampled_between_windows = false;
   ByCause<bool> is_left_to_windows;  ///< It comes in most steps, so they show its share.
 
@@ -63,7 +64,8 @@ struct Stalls {
 /// on another thread holds no launch up.
 std::vector<std::optional<ThreadId>> launching_threads(const EventSource& source);
 
-/// By process.
-std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activity> activities);
+/// By process. `evaluating` is as from evaluating_frames.
+std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activity> activities,
+                                std::span<const StackId> evaluating);
 
 }  // namespace gpuwhy

@@ -1,6 +1,7 @@
 #include "analysis/segment/plan.hpp"
 
 #include "analysis/segment/accumulation.hpp"
+#include "analysis/segment/side_loops.hpp"
 #include "analysis/segment/step_times.hpp"
 #include "analysis/windows/sampling_weights.hpp"
 #include "analysis/windows/untraced_stalls.hpp"
@@ -164,7 +165,20 @@ void add_edges(std::vector<Segment>& segments, const LaneSurvey& lane, Interval 
     segments.push_back(edge({lane.span.end, host.end}, segments.back()));
 }
 
-Plan plan_lane(Lane lane, Survey& survey) {
+/// Only the time between trace windows needs the stacks to tell the loops apart.
+void follow_side_loops(const EventSource& source, const Plan& plan, Survey& survey) {
+  const ProcessId process = plan.lead.first;
+  Stalls& stalls = survey.stalls[process];
+  if (!stalls.is_sampled_between_windows || !stalls.evaluations.blame().empty() ||
+      survey.lanes.size() > 1)
+    return;
+  const std::vector<StackId> frames = side_loop_frames(source, survey.loops, plan.segments);
+  if (frames.empty()) return;
+  stalls = std::move(read_stalls(source, survey.activities, frames)[process]);
+  stalls.are_evaluations_unnamed = true;
+}
+
+Plan plan_lane(const EventSource& source, Lane lane, Survey& survey) {
   LaneSurvey& surveyed = survey.lanes.at(lane);
   Plan plan{without_gaps(std::exchange(surveyed.segments, {}), lane, surveyed.span),
             IntervalSet{survey.holes.of(lane)}, lane};
@@ -192,6 +206,7 @@ Plan plan_lane(Lane lane, Survey& survey) {
   }
   for (const auto& [loop, size] : sizes) mark_warm_up_and_stalls(plan.segments, loop, !continues);
   if (!continues) mark_startup(plan.segments, all_ns);
+  follow_side_loops(source, plan, survey);
   mark_evaluations(plan.segments, survey.loops, survey.stalls[lane.first].evaluations);
   set_stalls_apart(plan.segments, survey.stalls[lane.first]);
   if (survey.lanes.size() == 1 && survey.holes.windows.empty())
@@ -308,7 +323,8 @@ Plan join_lanes(std::vector<const Plan*> lanes, const Survey& survey) {
 
 Plans make_plans(const EventSource& source, Survey& survey) {
   Plans plans;
-  for (const auto& [lane, unused] : survey.lanes) plans.shared[lane] = plan_lane(lane, survey);
+  for (const auto& [lane, unused] : survey.lanes)
+    plans.shared[lane] = plan_lane(source, lane, survey);
   weigh_trace_windows(source, survey, plans.shared);
   std::map<GpuId, std::vector<const Plan*>> lanes_on;
   std::vector<bool> showed_work(survey.holes.by_process.size());

@@ -210,7 +210,7 @@ Survey survey_file(const EventSource& source, const StepOptions& options) {
                 .holes = read_holes(source),
                 .ending = read_ending(source),
                 .range = catalog.range};
-  survey.stalls = read_stalls(source, survey.activities);
+  survey.stalls = read_stalls(source, survey.activities, evaluating_frames(catalog));
   for (const ProcessInfo& process : catalog.processes)
     survey.has_ended.push_back(process.ended.has_value());
   std::map<Lane, MarkedSteps> marked = find_marked_steps(source, options);

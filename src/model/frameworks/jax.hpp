@@ -7,6 +7,7 @@ namespace gpuwhy::jax {
 
 inline constexpr FrameRule dispatchers[]{
     {"/jax/_src/traceback_util.py"},
+    {"/jax/_src/pjit.py"},
     {"/flax/linen/module.py"},
 };
 

@@ -9,6 +9,7 @@ inline constexpr FrameRule fit{"/trainer/trainer.py", "_fit_impl"};
 
 inline constexpr FrameRule dispatchers[]{
     fit,
+    {"/trainer/trainer.py", "_run"},
     {"/trainer/trainer.py", "_run_stage"},
     {"/trainer/call.py"},
     {"/loops/fit_loop.py"},

@@ -41,10 +41,10 @@ inline constexpr AdviceRule advice[]{
     {"input-stall",
      "Load ahead, in parallel: a DataLoader with num_workers={workers} or more.",
      {"num_workers", "|?|"}},
-    {"input-stall", "Set pin_memory=True.", {"pin_memory", "|False|"}},
     {"input-stall",
      "Keep the workers between epochs with persistent_workers=True.",
      {"persistent_workers", "|False|"}},
+    {"input-stall", "Set pin_memory=True.", {"pin_memory", "|False|"}},
     {"pageable-copy",
      "Keep the data in pinned memory (pin_memory=True, .pin_memory()) and copy it with "
      "non_blocking=True."},
