@@ -176,6 +176,18 @@ TEST(Stalls, ALoggerThatWaitsForATensorTakesNoTimeFromTheLoader) {
   EXPECT_NEAR(report.steady.share(report.steady.idle[IdleCause::input]), 0.33, 0.03);
 }
 
+TEST(Stalls, MoreWorkersHideALoadersLongWaitsBehindTheOtherSteps) {
+  SimulatedJob job;
+  job.tables.catalog.run.cpu_cores = 16;
+  job.sampled_between_windows().in_windows(60, 431).repeat(20, [](SimulatedJob& run) {
+    run.repeat(100, stalled_step).at(10).into("torch/utils/data/dataloader.py", "__next__");
+    run.with_setting("num_workers", "2").work(second);
+  });
+  const Report report = job.repeat(10, stalled_step).report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("input-stall"));
+  EXPECT_NEAR(report.findings[0].speedup.value().low, 2, 0.05);
+}
+
 TEST(Stalls, PicklesAndPicturesAreSavesAndLogsOnlyInAJobThatTrains) {
   const auto findings = [](bool trains, bool pickles) {
     SimulatedJob job;

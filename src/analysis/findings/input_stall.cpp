@@ -90,17 +90,24 @@ std::optional<Diagnosis> find_input_stall(const Summary& run) {
     }
     if (are_blocked) finding.fix += " Or copy the data to a local disk.";
   }
+  const double busy_share = run.profile.share(run.profile.busy_ns());
   const auto load_with = [=](Graph& job, double count) {
     const double step_ns = job.replay();
     const double stall_ns = job.scale(0, IdleCause::input);
-    job.run_in_background((in_use > 0 && !are_idle ? in_use * step_ns : stall_ns) / count);
+    const bool are_busy = in_use > 0 && !are_idle;
+    if (2 * job.op_ns() >= busy_share * step_ns)
+      return job.run_in_background((are_busy ? in_use * step_ns : stall_ns) / count);
+    // This sample is little but one long wait, whose loading the other steps of the run hide.
+    const double left =
+        are_idle ? 1 / count : ((are_busy ? in_use : lost) / count - 1 + lost) / lost;
+    job.run_in_background(std::lerp(job.replay(), step_ns, std::max(0.0, left)));
   };
   return Diagnosis{std::move(finding),
                    {IdleCause::input},
                    lost,
                    [=](Graph& job) { load_with(job, std::min(least_workers, most_workers)); },
                    [=](Graph& job) {
-                     load_with(job, most_workers);
+                     load_with(job, are_idle ? HUGE_VAL : most_workers);
                      job.scale(warm_launch_share, IdleCause::launch);
                      overlap_transfers(job, [](const Node& node) { return node.is_upload; });
                    }};
