@@ -95,19 +95,29 @@ void ProcessTrace::read_shared_rows() {
     receive_rows(message->type, message->payload);
 }
 
+void ProcessTrace::follow_pause(const Hole& piece) {
+  if (!piece.is_pause()) return;
+  if (!last_pause_ || last_pause_->end != piece.start) {
+    last_pause_ = piece;
+    return;
+  }
+  last_pause_->end = piece.end;
+  last_pause_->launches += piece.launches;
+}
+
 void ProcessTrace::write_unsent(Nanos death) {
   UnsentLaunches unsent = read_unsent_launches(*shared_, {hello_.attached, death});
   for (LoggedStep& step : unsent.steps) {
     step = {step.start - origin_, step.end - origin_, step.launches, step.steps, id_};
   }
   writer_.append<LoggedStep>(unsent.steps);
-  // If a row went missing, its launches would pass for idle time.
-  if (!last_pause_ || unsent.pause_start != last_pause_->end + origin_) return;
+  // Without a row for this pause, the window before it may lack records too.
+  if (!last_pause_ || unsent.detached_at != last_pause_->start + origin_) return;
   Hole rest = *last_pause_;
   rest.start = rest.end;
   // The socket closes only once the process's memory is freed, which may take seconds.
   rest.end = std::clamp(death - origin_, rest.start, rest.start + wire::sending_period);
-  rest.launches = unsent.launches;
+  rest.launches = unsent.launches - std::min(unsent.launches, rest.launches);
   writer_.append_row(rest);
   // Rows that found the ring full were to come through the socket.
   if (!shared_->rows.has_overflowed() && info_.whole_until >= silences_.last_heard() - origin_)
@@ -164,7 +174,7 @@ void ProcessTrace::receive_rows(wire::Type type, std::string_view payload) {
       std::vector<Row> rows = read_rows<Row>(payload);
       if constexpr (std::is_same_v<Row, HostCall>) std::erase_if(rows, is_routine_wait);
       if constexpr (std::is_same_v<Row, Hole>) {
-        if (!rows.empty() && rows.back().is_pause()) last_pause_ = rows.back();
+        for (const Hole& row : rows) follow_pause(row);
       }
       writer_.append<Row>(rows);
     }

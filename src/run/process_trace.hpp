@@ -48,6 +48,7 @@ class ProcessTrace {
  private:
   void write_tensors();
   void read_shared_rows();
+  void follow_pause(const Hole& piece);
   void write_unsent(Nanos death);
   void receive_process(std::string_view payload);
   void receive_note(std::string_view payload);
@@ -77,7 +78,7 @@ class ProcessTrace {
   std::vector<wire::Device> devices_;
   std::vector<std::optional<GpuId>> gpus_;
   std::vector<Range> open_ranges_;
-  std::optional<Hole> last_pause_;
+  std::optional<Hole> last_pause_;  ///< All its pieces so far.
 };
 
 }  // namespace gpuwhy

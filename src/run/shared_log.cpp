@@ -24,7 +24,7 @@ std::shared_ptr<wire::SharedMemory> map_shared_memory(const FileDescriptor& file
 UnsentLaunches read_unsent_launches(wire::SharedMemory& shared, Interval life) {
   const auto is_in_life = [&](Nanos time) { return time >= life.start && time <= life.end; };
   wire::StepLog log = shared.totals.steps;
-  UnsentLaunches unsent{log.harvest(), shared.totals.pause_told_until};
+  UnsentLaunches unsent{log.harvest(), shared.totals.detached_at};
   if (!is_in_life(log.opened())) log.drop_open_step();
 
   std::uint64_t count = shared.totals.launches;
@@ -39,8 +39,8 @@ UnsentLaunches read_unsent_launches(wire::SharedMemory& shared, Interval life) {
   std::erase_if(unsent.steps, [&](const LoggedStep& step) {
     return !is_in_life(step.start) || !is_in_life(step.end) || step.start >= step.end;
   });
-  const std::uint64_t told = shared.totals.launches_told;
-  unsent.launches = count - std::min(count, told);
+  const std::uint64_t before = shared.totals.launches_before_detaching;
+  unsent.launches = count - std::min(count, before);
   return unsent;
 }
 

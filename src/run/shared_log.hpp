@@ -15,8 +15,8 @@ std::shared_ptr<wire::SharedMemory> map_shared_memory(const FileDescriptor& file
 /// What a process did after its last message. Times are on the wire's clock.
 struct UnsentLaunches {
   std::vector<LoggedStep> steps;
-  /// Where CUPTI was detached: the end of the last row for that pause, and the launches since.
-  Nanos pause_start = 0;
+  /// When CUPTI was last detached, unless it came back, and all launches since.
+  Nanos detached_at = 0;
   std::uint64_t launches = 0;
 };
 

@@ -164,8 +164,8 @@ void Pump::tick(bool last) {
   if (used && next_state_ == wire::State::tracing && !flush(last)) give_way_to_other_profiler();
   const std::optional<Nanos> oldest_lent = used ? pass_records_on() : std::nullopt;
   if (devices_described_) settings_.send(channel_);
+  for (const LoggedStep& step : records_.harvest_steps()) rows_.add_lasting(step);
   rows_.move_to(outbox_);
-  for (const LoggedStep& step : records_.harvest_steps()) outbox_.add(step);
   if (channel_.take_window_request()) records_.ask_for_window();
   for (const Hole& pause :
        records_.review(translator_.nodes_per_graph(), translator_.take_migration_count())) {

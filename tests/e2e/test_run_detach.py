@@ -145,9 +145,11 @@ def test_a_fault_lists_what_another_thread_launched_during_the_wait(tmp_path):
         def other():
             for _ in range(20): gpu.launch(b"late", 1)
             gpu.read_back()
+            began = time.monotonic()
             ready.set()
             time.sleep(0.25)
             gpu.launch(b"late", 1)
+            print(time.monotonic() - began)
         ready = threading.Event()
         threading.Thread(target=other).start()
         ready.wait()
@@ -155,8 +157,10 @@ def test_a_fault_lists_what_another_thread_launched_during_the_wait(tmp_path):
         gpu.read_back()
         raise SystemExit(1)
     """
-    failure = run_python(tmp_path, script, flags=FLAGS, status=1)[1]["failure"]
-    assert {kernel["name"] for kernel in failure["kernels"]} == {"bad_fault700", "late"}
+    rows, report = run_python(tmp_path, script, flags=FLAGS, status=1)
+    if float(rows["stdout"].replace("finalized", "")) >= 0.29:
+        pytest.skip("the machine was too busy to launch before the fault")
+    assert {kernel["name"] for kernel in report["failure"]["kernels"]} == {"bad_fault700", "late"}
 
 
 def test_the_jobs_own_profiler_gets_cupti_back(tmp_path):

@@ -42,7 +42,7 @@ def killed_between_windows(sent):
     writes = [
         (~0, 0, struct.pack("QQ48x", 2 * 3 + 1, 0) + slots),
         (~1, 0, struct.pack("QqQ", 50, began + 900, 45)),
-        (~1, 24 + 65 * 32, struct.pack("qQ", began + 1000, 45)),
+        (~1, 24 + 65 * 32, struct.pack("qQ", began, 5)),
         (~2, 8, struct.pack("QQ", len(rows), 0) + rows),
     ]
     shared = b"".join(message(part, struct.pack("I", at) + data) for part, at, data in writes)

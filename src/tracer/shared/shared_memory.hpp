@@ -13,9 +13,9 @@ struct LaunchTotals {
   std::atomic<std::uint64_t> launches;
   StepLog steps;
 
-  /// While CUPTI is detached: where the last row for that pause ends, and the launches by then.
-  std::atomic<Nanos> pause_told_until;
-  std::atomic<std::uint64_t> launches_told;
+  /// When CUPTI was detached, or 0 while it is attached, and the launches by then.
+  std::atomic<Nanos> detached_at;
+  std::atomic<std::uint64_t> launches_before_detaching;
 };
 
 /// What a traced process shares with `run`, so that it outlasts SIGKILL and `_exit`. It starts as

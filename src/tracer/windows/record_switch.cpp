@@ -167,6 +167,8 @@ Attachment::Outcome RecordSwitch::detach_if_idle() {
   shielded([&] {
     outcome = attachment_->detach_if_idle([&] {
       change_to(State::off, moment);
+      totals_.launches_before_detaching = moment.launches;
+      totals_.detached_at = moment.time;
       ++detaches_;
       is_detached_ = true;
     });
@@ -227,7 +229,7 @@ void RecordSwitch::change_to(State next, const Moment& moment) {
     if (next == State::on) last_pauses_.back().end = moment.time;
   }
   state_ = next;
-  totals_.pause_told_until = 0;
+  totals_.detached_at = 0;
   rhythm_.set_timing(next == State::off);
   stacks_.pause(next != State::on);
   RangeLog::instance().pause(next != State::on);
@@ -271,8 +273,6 @@ std::vector<Hole> RecordSwitch::review(double nodes_per_graph, std::uint64_t mig
   work_.migrations = migrations;
   work_.may_detach = may_detach();
   if (state_ != State::on) close_pause(moment);
-  totals_.pause_told_until = is_detached_ ? moment.time : 0;
-  totals_.launches_told = moment.launches;
   if (const std::uint64_t dropped = spoiled_.take_dropped_count(); dropped > 0) {
     // The pause that they belong to may have been sent already.
     if (pauses_.empty()) {
