@@ -58,6 +58,7 @@ struct Segment {
 
   bool is_whole_step() const { return kind == Piece::step || kind == Piece::last_step; }
   double ns() const { return double(time.length()); }
+  double idle_ns() const { return ns() - work.op_ns; }
   double step_ns() const { return ns() / steps; }
   /// What tracing added to it and to the segments that it stands for.
   double tracing_ns() const { return weight * ns() * (1 - pace.value_or(1)); }

@@ -41,7 +41,7 @@ void weigh_slow_steps(Plan& plan, std::span<PaceSample> stretches) {
     if (each.untraced == 0) continue;
     if (each.steps == 0 || (!sampled.empty() && each.loop != sampled[0]->loop)) return;
     sampled.push_back(&each);
-    idle.push_back((each.ns() - each.work.op_ns) / each.steps);
+    idle.push_back(each.idle_ns() / each.steps);
     lengths.push_back(each.step_ns());
   }
   if (sampled.empty() || !std::ranges::all_of(stretches, &PaceSample::is_in_one_loop)) return;

@@ -7,17 +7,15 @@
 namespace gpuwhy {
 namespace {
 
-double idle_ns(const Segment& segment) { return segment.ns() - segment.work.op_ns; }
-
 bool has_long_pause(const Segment& segment, Nanos limit) {
   return !segment.is_startup && !segment.is_between_windows && !segment.is_evaluation &&
-         idle_ns(segment) >= double(limit);
+         segment.idle_ns() >= double(limit);
 }
 
 /// The steps that the host had queued go on during its stall.
 bool is_held_up(const Segment& segment, const Stall& stall) {
   return stall.time.end <= segment.time.end ||
-         4 * idle_ns(segment) >= double(stall.time.within(segment.time).length());
+         4 * segment.idle_ns() >= double(stall.time.within(segment.time).length());
 }
 
 /// A pause near the limit is found in one place and missed in another. So the limit is the least
@@ -29,7 +27,7 @@ void set_long_pauses_apart(std::vector<Segment>& segments, Stalls& stalls, IdleC
   std::vector<double> lengths;
   for (const Segment& each : segments) {
     if (!each.is_timed) continue;
-    idle.push_back(idle_ns(each) / each.steps);
+    idle.push_back(each.idle_ns() / each.steps);
     lengths.push_back(each.step_ns());
   }
   const double usual_idle = idle.empty() ? HUGE_VAL : quantile(idle, 0.5);
