@@ -73,6 +73,16 @@ def test_blocking_launches_leave_one_kernel(tmp_path):
     assert failure["where"] == "train.py:5"
 
 
+def test_a_blocking_launch_gives_its_own_line_to_a_kernel_that_often_ran(tmp_path):
+    script = """
+        for _ in range(30_000): gpu.launch(b"embed_fault710", 0)
+        gpu.launch(b"embed_fault710"); exit(1)
+    """
+    failure = report_on(tmp_path, script, CUDA_LAUNCH_BLOCKING=1)["failure"]
+    assert kernels_of(failure) == [("embed_fault710", "train.py:5")]
+    assert failure["where"] == "train.py:5"
+
+
 def test_a_fault_between_trace_windows(tmp_path):
     script = """
         for _ in range(30_000): gpu.launch(b"tiny", 0)

@@ -129,6 +129,8 @@ std::vector<Place> lines_of_launch(const LoggedLaunch& launch, const LaunchLists
 CallStacks stacks_of_launches(const EventSource& source, const LaunchLists& lists) {
   CallStacks stacks;
   for (const LoggedLaunch& launch : lists.unfinished) {
+    // A launch that returns its own kernel's error is sampled then, whatever it was on entry.
+    stacks.want(launch.process, launch.correlation, launch.start);
     for (auto [at, end] = lists.sampled.equal_range(launch.subject); at != end; ++at)
       stacks.want(launch.process, at->second.correlation, at->second.start);
   }

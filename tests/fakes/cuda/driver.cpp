@@ -63,7 +63,7 @@ void fake_cuda::submit(Work work, int microseconds) {
   work.correlation = current_correlation;
   if (has_faulted() || !enqueue(work, microseconds)) return;
   const char* mark = work.name != nullptr ? std::strstr(work.name, "fault") : nullptr;
-  if (fault == 0 && mark != nullptr) {
+  if (fault == 0 && mark != nullptr && microseconds > 0) {
     fault_time = work.end;
     fault = static_cast<int>(std::strtol(mark + std::strlen("fault"), nullptr, 10));
   }

@@ -10,7 +10,8 @@
 // What the fake driver has beyond CUDA's own functions. FAKE_CUDA_VERSION (13000) and
 // FAKE_CUDA_DEVICES (1) configure it. Device N's UUID is zeros with N as its last byte.
 // It has FAKE_CUDA_MEMORY_MIB (81920) of memory. A kernel named `...faultN` ends with the sticky
-// error N, which every later launch and wait returns. It heeds CUDA_LAUNCH_BLOCKING.
+// error N, unless it takes no time. Every later launch and wait returns that error. It heeds
+// CUDA_LAUNCH_BLOCKING.
 
 namespace fake_cuda {
 
