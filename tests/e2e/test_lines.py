@@ -55,6 +55,23 @@ def test_names_the_users_line_and_not_the_package_under_it(tmp_path):
     assert json_of("report", tmp_path / "job.gpuwhy") == report
 
 
+def test_only_a_few_new_kernels_wait_long_for_a_run_that_has_no_core(tmp_path):
+    script = """
+        import gpu, os, signal, time
+        gpu.launch(b"known", 0)
+        def wait_of(name):
+            began = time.monotonic()
+            gpu.launch(name, 0)
+            return time.monotonic() - began
+        os.kill(os.getppid(), signal.SIGSTOP)
+        time.sleep(0.5)
+        print(*[wait_of(name) for n in range(40) for name in (b"new%d" % n, b"known")])
+        os.kill(os.getppid(), signal.SIGCONT)
+    """
+    waits = [float(word) >= 0.025 for word in run_python(tmp_path, script)[0]["stdout"].split()]
+    assert waits[0] and sum(waits[0::2]) < 20 and sum(waits[1::2]) < 20
+
+
 def test_names_a_line_that_lets_go_of_the_gil_only_for_moments(tmp_path):
     script = """
         import gpu, os, time

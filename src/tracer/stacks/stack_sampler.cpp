@@ -14,9 +14,8 @@ namespace gpuwhy {
 namespace {
 
 /// These parts of the credit are kept for launches that are more unlike those already sampled.
-constexpr Nanos reserve_before_short_contexts = 5 * millisecond;
-constexpr Nanos reserve_before_long_contexts = 10 * millisecond;
-constexpr Nanos reserve_before_repeats = 20 * millisecond;
+constexpr Nanos reserve_before_long_contexts = 5 * millisecond;
+constexpr Nanos reserve_before_repeats = 15 * millisecond;
 /// If `run` did not answer, it has no core. A scheduler's turn lasts a few milliseconds.
 constexpr Nanos rest_after_no_answer = 10 * millisecond;
 constexpr std::size_t max_native_depth = 48;
@@ -84,13 +83,8 @@ bool StackSampler::sample_new_context(CallKind kind, std::uintptr_t what, std::u
   const auto unseen = contexts_.add(what, grid, kind == CallKind::launch, history);
   // A backward kernel gets the stack of its forward operator.
   if (!unseen || operator_hooks::is_in_node()) return false;
-  Tally& tally = tally_of(what);
-  const Nanos reserve =
-      unseen->is_short_one_new ? reserve_before_short_contexts : reserve_before_long_contexts;
-  if (sample(correlation, budget_, tally.sampled ? reserve : 0)) {
-    contexts_.mark_sampled(*unseen);
-    tally.sampled = true;
-  }
+  const Nanos reserve = unseen->is_short_one_new ? 0 : reserve_before_long_contexts;
+  if (sample_tallied(tally_of(what), correlation, reserve)) contexts_.mark_sampled(*unseen);
   return true;
 }
 
@@ -101,8 +95,14 @@ void StackSampler::sample_some(std::uintptr_t what, Correlation correlation, std
   const std::uint64_t calls =
       tally.calls.fetch_add(1, std::memory_order_relaxed) + std::uint64_t{1};
   if (tally.sampled && scrambled(correlation) % calls >= rate) return;
-  const bool can_wait = tally.sampled && python_ != nullptr;
-  if (sample(correlation, budget_, can_wait ? reserve_before_repeats : 0)) tally.sampled = true;
+  sample_tallied(tally, correlation, python_ != nullptr ? reserve_before_repeats : 0);
+}
+
+bool StackSampler::sample_tallied(Tally& tally, Correlation correlation, Nanos reserve) {
+  if (tally.sampled) return sample(correlation, repeat_budget_, reserve);
+  if (!sample(correlation, first_budget_)) return false;
+  tally.sampled = true;
+  return true;
 }
 
 bool StackSampler::sample(Correlation correlation, Budget& budget, Nanos reserve) {
@@ -112,7 +112,7 @@ bool StackSampler::sample(Correlation correlation, Budget& budget, Nanos reserve
   if (has_sampled(correlation) && !(has_failed && python_ != nullptr)) return true;
   const Nanos began = wire::now();
   if (budget.paid_until + reserve * budget.time_per_hold > began) return false;
-  if (reserve > 0 && began < rest_until_) return false;
+  if (&budget == &repeat_budget_ && began < rest_until_) return false;
   if (python_ == nullptr) sample_native(began, correlation);
   const bool is_sampled =
       python_ == nullptr || python_->sample_call(correlation, budget.longest_hold, has_failed);

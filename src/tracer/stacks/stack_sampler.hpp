@@ -72,6 +72,8 @@ class StackSampler {
   /// Returns whether the call's context is new, even if there was no time for it.
   bool sample_new_context(CallKind kind, std::uintptr_t what, std::uint64_t grid,
                           Correlation correlation);
+  /// `reserve` applies once a call of that tally has a sample.
+  bool sample_tallied(Tally& tally, Correlation correlation, Nanos reserve);
   /// Leaves `reserve` of the credit for calls that matter more.
   bool sample(Correlation correlation, Budget& budget, Nanos reserve = 0);
   void sample_native(Nanos began, Correlation correlation);
@@ -81,7 +83,9 @@ class StackSampler {
   std::array<Tally, 4096> tallies_;
   LaunchContexts contexts_;
   std::atomic<Nanos> rest_until_ = 0;
-  Budget budget_{200, 30 * millisecond, millisecond};
+  Budget repeat_budget_{200, 25 * millisecond, millisecond};
+  /// A kernel's first launch may be its only one, so it waits for `run` to get a core.
+  Budget first_budget_{1000, 100 * millisecond, 25 * millisecond};
   /// A large model is loaded with about a thousand allocations.
   Budget allocation_budget_{1000, 100 * millisecond, 25 * millisecond};
   Budget failure_budget_{1000, 300 * millisecond, 100 * millisecond};
