@@ -73,14 +73,25 @@ def test_blocking_launches_leave_one_kernel(tmp_path):
     assert failure["where"] == "train.py:5"
 
 
+RAN_OFTEN = """
+    for _ in range(30_000): gpu.launch(b"embed_fault710", 0)
+    gpu.read_back(); time.sleep(0.3)
+    gpu.launch(b"embed_fault710"); gpu.read_back(); exit(1)
+"""
+
+
 def test_a_blocking_launch_gives_its_own_line_to_a_kernel_that_often_ran(tmp_path):
-    script = """
-        for _ in range(30_000): gpu.launch(b"embed_fault710", 0)
-        gpu.launch(b"embed_fault710"); exit(1)
-    """
-    failure = report_on(tmp_path, script, CUDA_LAUNCH_BLOCKING=1)["failure"]
-    assert kernels_of(failure) == [("embed_fault710", "train.py:5")]
-    assert failure["where"] == "train.py:5"
+    failure = report_on(tmp_path, RAN_OFTEN, CUDA_LAUNCH_BLOCKING=1)["failure"]
+    assert kernels_of(failure) == [("embed_fault710", "train.py:6")]
+    assert failure["where"] == "train.py:6"
+    assert "sampled" not in failure["evidence"] and "BLOCKING" not in failure["fix"]
+
+
+def test_the_line_of_another_launch_is_called_so(tmp_path):
+    failure = report_on(tmp_path, RAN_OFTEN)["failure"]
+    assert kernels_of(failure) == [("embed_fault710", "train.py:4")]
+    assert "This line was seen to launch it, but not every" in failure["evidence"]
+    assert "CUDA_LAUNCH_BLOCKING=1, the report names the line" in failure["fix"]
 
 
 def test_a_fault_between_trace_windows(tmp_path):

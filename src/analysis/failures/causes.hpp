@@ -37,6 +37,7 @@ struct Unfinished {
   bool is_cut = false;
   bool has_communication = false;
   bool checks_indices = false;  ///< The first one does, in a job that failed an assert.
+  bool has_own_line = false;    ///< There is one launch, and its own stack was sampled.
 
   bool is_certain() const { return kernels == 1 && !is_cut; }
 };

@@ -59,9 +59,12 @@ std::string xid_words(const SeenXid& xid) {
 }
 
 std::string fix_for_fault(const Fault& fault) {
-  const std::string which = fault.unfinished.is_certain()
-                                ? ""
-                                : " With CUDA_LAUNCH_BLOCKING=1, the report names the one kernel.";
+  std::string which;
+  if (!fault.unfinished.is_certain()) {
+    which = " With CUDA_LAUNCH_BLOCKING=1, the report names the one kernel.";
+  } else if (!fault.unfinished.has_own_line && !fault.unfinished.rows[0].where.empty()) {
+    which = " With CUDA_LAUNCH_BLOCKING=1, the report names the line of the launch that fails.";
+  }
   if (fault.error == assert_error) {
     return "The assert's text is in the job's output. Often an index, a token id or a label is "
            "out of range." +

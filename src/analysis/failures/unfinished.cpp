@@ -164,6 +164,8 @@ Unfinished read_unfinished(const EventSource& source, ProcessId process, Interva
     return is_collective_kernel(catalog.names[each.name]);
   });
   const CallStacks stacks = stacks_of_launches(source, lists);
+  found.has_own_line =
+      list.size() == 1 && list[0].unfinished == 1 && stacks.of(process, list[0].correlation) != 0;
   for (const LoggedLaunch& launch : list) {
     if (found.rows.size() >= most_kernel_rows) break;
     const std::string name = name_of_launch(source, launch, lists);
@@ -186,7 +188,10 @@ void add_kernels(const Unfinished& unfinished, Failure& failure) {
   }
   if (unfinished.is_certain()) {
     failure.evidence += " No other kernel was unfinished.";
-    if (!has_one_line) failure.evidence += " Any of these lines may have launched it.";
+    if (!unfinished.has_own_line && !first.where.empty()) {
+      failure.evidence += fmt::format(" {} seen to launch it, but not every launch is sampled.",
+                                      has_one_line ? "This line was" : "These lines were");
+    }
     return;
   }
   failure.evidence += fmt::format(
