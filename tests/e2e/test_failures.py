@@ -26,6 +26,7 @@ def after_steps(rest):
     return textwrap.dedent(STEPS).lstrip() + textwrap.dedent(rest).lstrip()
 
 
+# Beside a second of kernels, the waits between them are no finding even on a busy host.
 DEADLOCK = after_steps("""
     lock = threading.Lock()
     def other():
@@ -33,7 +34,7 @@ DEADLOCK = after_steps("""
             threading.Event().wait()
     threading.Thread(target=other, daemon=True).start(); time.sleep(0.2)
     lock.acquire()  # <b>`|
-""")
+""").replace("gpu.launch()", 'gpu.launch(b"gemm", 20_000)')
 
 
 def test_a_deadlock_is_the_headline_in_every_format(tmp_path):
