@@ -1,5 +1,6 @@
 #include "analysis/counters.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -193,6 +194,23 @@ void add_allocation_peaks(const EventSource& source, std::vector<CounterSummary>
   }
 }
 
+/// How much a total rose each second.
+template <class Total>
+std::optional<double> host_rate(const EventSource& source, Interval time,
+                                std::optional<Total> HostReading::*total) {
+  std::optional<std::pair<Nanos, double>> first;
+  std::pair<Nanos, double> last;
+  for (Cursor readings{source.rows<HostReading>()};
+       const auto* reading = readings.next(time.end);) {
+    const std::optional<Total>& value = reading->*total;
+    if (reading->start < time.start || !value) continue;
+    last = {reading->start, static_cast<double>(*value)};
+    if (!first) first = last;
+  }
+  if (!first || last.first == first->first) return std::nullopt;
+  return (last.second - first->second) / to_seconds(last.first - first->first);
+}
+
 }  // namespace
 
 std::vector<CounterSummary> summarise_counters(const EventSource& source,
@@ -210,16 +228,12 @@ std::vector<CounterSummary> summarise_counters(const EventSource& source,
 }
 
 std::optional<double> busy_cores(const EventSource& source, Interval time) {
-  std::optional<HostReading> first;
-  HostReading last;
-  for (Cursor readings{source.rows<HostReading>()};
-       const auto* reading = readings.next(time.end);) {
-    if (reading->start < time.start || !reading->cpu_s) continue;
-    if (!first) first = *reading;
-    last = *reading;
-  }
-  if (!first || last.start == first->start) return std::nullopt;
-  return (*last.cpu_s - *first->cpu_s) / to_seconds(last.start - first->start);
+  return host_rate(source, time, &HostReading::cpu_s);
+}
+
+std::optional<double> core_wait_share(const EventSource& source, Interval time) {
+  const std::optional<double> ms_per_s = host_rate(source, time, &HostReading::core_wait_ms);
+  return ms_per_s ? std::optional{std::clamp(*ms_per_s / 1000, 0.0, 1.0)} : std::nullopt;
 }
 
 }  // namespace gpuwhy

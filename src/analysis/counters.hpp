@@ -34,4 +34,7 @@ std::vector<CounterSummary> summarise_counters(const EventSource& source,
 /// How many CPU cores the job kept busy, on average, during `time`.
 std::optional<double> busy_cores(const EventSource& source, Interval time);
 
+/// The share of `time` in which a CUDA process's main thread was ready to run, and had no core.
+std::optional<double> core_wait_share(const EventSource& source, Interval time);
+
 }  // namespace gpuwhy

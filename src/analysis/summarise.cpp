@@ -259,10 +259,12 @@ void FileAnalysis::add_to(Summary& summary, std::string name) && {
          fmt::format("Only the first {} different L2 windows, set-asides and views are listed.",
                      Settings::most_listed)});
   }
-  if (is_first && !sweep_.gpus.empty()) {
-    summary.busy_cores = busy_cores(source_, plans_.gpus.begin()->second.counted);
-    summary.loader_workers.add(source_, survey_.activities, plans_.gpus.begin()->second.counted,
-                               summary.code);
+  if (sweep_.gpus.empty()) return;
+  const Interval counted = plans_.gpus.begin()->second.counted;
+  summary.core_wait.add(core_wait_share(source_, counted), double(weight_));
+  if (is_first) {
+    summary.busy_cores = busy_cores(source_, counted);
+    summary.loader_workers.add(source_, survey_.activities, counted, summary.code);
   }
 }
 

@@ -12,6 +12,7 @@
 #include "analysis/failures/ending.hpp"
 #include "analysis/host/inside.hpp"
 #include "analysis/host/loader_workers.hpp"
+#include "analysis/means.hpp"
 #include "analysis/memory/memory_use.hpp"
 #include "analysis/over_time/pace_change.hpp"
 #include "analysis/replay/replay.hpp"
@@ -108,6 +109,7 @@ struct Summary {
   std::optional<Interval> time_range;   ///< Only of a part of a run.
   std::optional<Straggler> straggler;
   std::optional<double> busy_cores;  ///< After start-up.
+  Mean core_wait;                    ///< Of the files' core_wait_share() after start-up.
   std::vector<Ending> endings;       ///< Of each file.
   std::string failure_kind;          ///< As in the report, once all files are added.
   bool runs_python = false;

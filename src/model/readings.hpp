@@ -112,11 +112,15 @@ struct HostReading {
   Nanos start = 0;
   std::optional<double> cpu_s;  ///< Since the job started.
   std::optional<std::uint64_t> rss_bytes;
+  /// So far, the time in which the mean CUDA process's main thread was ready to run and had no
+  /// core.
+  std::optional<std::uint64_t> core_wait_ms{};
 
   static constexpr TableNumber table = 8;
   static constexpr void columns(auto& row, auto column) {
     column(8, row.cpu_s);
     column(9, row.rss_bytes);
+    column(10, row.core_wait_ms);
   }
   bool operator==(const HostReading&) const = default;
 };

@@ -10,7 +10,8 @@ struct Silence {
   Nanos start = 0;
   Nanos length = 0;            ///< So far.
   Nanos limit = 0;             ///< From this length on, it may be a hang.
-  Nanos cpu = 0;               ///< These three: since the process began.
+  Nanos cpu = 0;               ///< These four: since the process began.
+  Nanos core_wait = 0;         ///< In which its main thread was ready to run, and had no core.
   Nanos helpers_cpu = 0;       ///< Of its descendants that use no CUDA.
   std::uint64_t io_bytes = 0;  ///< With theirs.
   ProcessId process = 0;
@@ -27,6 +28,7 @@ struct Silence {
     column(13, row.in_cuda);
     column(14, row.helpers_cpu);
     column(15, row.has_launched);
+    column(16, row.core_wait);
   }
   bool make_known() { return length >= 0 && length < max_time && limit >= 0; }
   bool operator==(const Silence&) const = default;

@@ -13,6 +13,7 @@
 #include "monitor/host/process_resolver.hpp"
 #include "monitor/host/tree_sampler.hpp"
 #include "monitor/job_share.hpp"
+#include "run/core_waits.hpp"
 #include "run/memory/host_kill_watch.hpp"
 
 namespace gpuwhy {
@@ -214,12 +215,14 @@ struct CounterRecorder::State {
   std::optional<GpuTranscriber> transcriber;
   std::optional<GpuSampler> gpus;
   std::optional<HostKillWatch> kills;
+  CoreWaits core_waits;
   std::optional<TreeSampler> tree;
   Totals totals;
 };
 
 CounterRecorder::CounterRecorder(const MetricsOptions& options, RecordingWriter& writer,
-                                 std::chrono::steady_clock::time_point run_start, pid_t job)
+                                 std::chrono::steady_clock::time_point run_start, pid_t job,
+                                 std::function<std::vector<pid_t>()> cuda_processes)
     : state_{std::make_unique<State>()} {
   options.validate();
   const std::chrono::milliseconds interval{options.metrics_interval_ms};
@@ -238,9 +241,12 @@ CounterRecorder::CounterRecorder(const MetricsOptions& options, RecordingWriter&
   }
   if (!options.samples_cpu()) return;
   HostKillWatch* kills = &state_->kills.emplace(writer);
-  const auto record = [=, &writer](SampleClock::time_point time, const TreeUsage& usage) {
+  CoreWaits* core_waits = &state_->core_waits;
+  const auto record = [=, &writer, processes = std::move(cuda_processes)](
+                          SampleClock::time_point time, const TreeUsage& usage) {
     const Nanos start = std::chrono::nanoseconds{time - run_start}.count();
-    writer.append_row(HostReading{start, usage.cpu_s, usage.rss_bytes});
+    writer.append_row(
+        HostReading{start, usage.cpu_s, usage.rss_bytes, core_waits->read(processes())});
     kills->add(start, usage.processes);
   };
   try {

@@ -4,9 +4,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "gpuwhy/metrics_options.hpp"
 #include "recording/writer.hpp"
@@ -24,9 +26,10 @@ class CounterRecorder {
     std::set<pid_t> gpu_users;                    ///< The job's processes that the driver listed.
   };
 
-  /// `writer` must live until finish() or the destructor has returned.
+  /// `writer` must live, and `cuda_processes` work, until finish() or the destructor has returned.
   CounterRecorder(const MetricsOptions& options, RecordingWriter& writer,
-                  std::chrono::steady_clock::time_point run_start, pid_t job);
+                  std::chrono::steady_clock::time_point run_start, pid_t job,
+                  std::function<std::vector<pid_t>()> cuda_processes);
   ~CounterRecorder();
 
   /// Takes a last reading, waiting only briefly for the driver. Nothing is written afterwards.

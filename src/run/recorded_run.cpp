@@ -95,7 +95,8 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
     SuspensionWatch suspensions{job, supervisor.continuations()};
     Collector collector{socket ? std::move(socket->listener) : FileDescriptor{}, writer,
                         nanos_of(started), suspensions, options.hang_after};
-    CounterRecorder counters{options.metrics, writer, started, job};
+    CounterRecorder counters{options.metrics, writer, started, job,
+                             [&] { return collector.cuda_processes(); }};
     std::optional<StatusServer> status_server;
     try {
       status_server.emplace([&](bool opens_trace_window) {

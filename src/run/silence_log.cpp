@@ -62,6 +62,7 @@ std::optional<Silence> SilenceLog::add(const wire::Progress& progress) {
               .length = length,
               .limit = limit(),
               .cpu = cpu_time_of(*stat),
+              .core_wait = static_cast<Nanos>(read_core_wait(pid_).value_or(0)),
               .io_bytes = io_bytes_of(pid_),
               .in_cuda = progress.threads_in_cuda > 0,
               .has_launched = launches_ > 0};

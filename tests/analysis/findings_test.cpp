@@ -43,6 +43,27 @@ TEST(Findings, NamesHostWork) {
   });
 }
 
+TEST(Findings, SaysWhenTheHostLacksACore) {
+  const auto finding_with = [](double wait, const char* file) {
+    SimulatedJob job;
+    job.repeat(100, [&](SimulatedJob& step) {
+      train(step);
+      step.at(30).sync();
+      step.at(31, file).work(40 * millisecond);
+    });
+    for (Nanos time = 0; time < job.now(); time += second / 5) {
+      job.tables.rows<HostReading>().push_back(
+          {.start = time, .core_wait_ms = std::uint64_t(wait * double(time) / millisecond)});
+    }
+    return job.report().findings.at(0);
+  };
+  const Finding starved = finding_with(0.5, "work.py");
+  EXPECT_THAT(starved.evidence, HasSubstr("For 50% of the time, the main thread waited"));
+  EXPECT_TRUE(starved.fix.starts_with("First free a core"));
+  EXPECT_FALSE(finding_with(0.12, "work.py").fix.starts_with("First free a core"));
+  EXPECT_FALSE(finding_with(0.5, loader_file).fix.starts_with("First free a core"));
+}
+
 TEST(Findings, CountsManyShortRoundTripsAsOneSync) {
   expect_only_finding("host-sync", "train.py:41", [](SimulatedJob& job, bool faulty) {
     job.at(39).kernel("begin", 100 * microsecond);

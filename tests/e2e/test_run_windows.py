@@ -63,8 +63,8 @@ def test_graph_replay_keeps_its_kernel_table(tmp_path):
 @pytest.mark.parametrize(("sync", "flags"), [("sync", []), ("sleep 100", ["--no-detach"])])
 def test_untraced_graph_launches_lend_no_end_time_to_traced_ones(tmp_path, sync, flags):
     step = f"graph forward 100 3 kernel between 50 graph backward 100 7 {sync}"
-    # Windows fall by the wall clock, so the launches must go on for two of their periods of 0.54 s.
-    run = record(tmp_path, f"init repeat 4000 [ {step} ] sync", "--overhead", 20, *flags)
+    # Windows fall by the wall clock, so the launches must go on for two of their periods of 1.07 s.
+    run = record(tmp_path, f"init repeat 4000 [ {step} ] sync", "--overhead", 10, *flags)
     lengths = {(op["name"], op["end"] - op["start"]) for op in run["ops"]}
     assert {(name, round(ns, -3)) for name, ns in lengths} == {
         ("forward", 3000),

@@ -27,7 +27,8 @@ class RecordedJob {
   }
 
   void start(const MetricsOptions& options = {.metrics_interval_ms = 10}) {
-    recorder_.emplace(options, writer_, std::chrono::steady_clock::now(), pid_);
+    recorder_.emplace(options, writer_, std::chrono::steady_clock::now(), pid_,
+                      [] { return std::vector<pid_t>{}; });
   }
 
   void finish() {

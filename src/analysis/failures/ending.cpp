@@ -71,6 +71,9 @@ bool computes_or_moves_data(const EventSource& source, const std::vector<Looks>&
     // A thread that waits for the GPU spins.
     (waits_in_cuda(looks) ? spinning_cores : cores) +=
         usual_rate(looks, [](const Silence& row) { return to_seconds(row.cpu); });
+    // On an overloaded host, one that computes mostly waits for its turn.
+    if (!waits_in_cuda(looks))
+      cores += usual_rate(looks, [](const Silence& row) { return to_seconds(row.core_wait); });
     cores += usual_rate(looks, [](const Silence& row) { return to_seconds(row.helpers_cpu); });
     bytes_per_s += usual_rate(looks, [](const Silence& row) { return double(row.io_bytes); });
     idle_cores += idle_cores_of_a_process;

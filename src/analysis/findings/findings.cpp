@@ -65,6 +65,26 @@ void judge_by_working_time(const Serving& serving, Diagnosis& found) {
   }
 }
 
+/// A thread that waits for a core looks like one that computes or launches slowly.
+void add_core_wait(const Summary& run, Diagnosis& found) {
+  constexpr double least_wait = 0.1;
+  constexpr double least_part_of_loss = 0.25;
+  const auto is_threads_own = [](const Subject& subject) {
+    return subject == Subject{IdleCause::host_work} || subject == Subject{IdleCause::launch} ||
+           subject == Subject{IdleCause::sync};
+  };
+  const double wait = run.core_wait.value().value_or(0);
+  if (!found.lost || wait < std::max(least_wait, least_part_of_loss * *found.lost) ||
+      std::ranges::none_of(found.subjects, is_threads_own))
+    return;
+  found.finding.evidence +=
+      " For " + format_percent(wait) + " of the time, the main thread waited for a free CPU core.";
+  found.finding.fix.insert(
+      0,
+      "First free a core for it: other processes, the job's own threads or a container's CPU limit "
+      "take its time. ");
+}
+
 }  // namespace
 
 std::vector<Diagnosis> find_all(const Summary& run) {
@@ -90,6 +110,7 @@ std::vector<Diagnosis> find_all(const Summary& run) {
       found->lost.reset();
       found->finding.speedup.reset();
     }
+    add_core_wait(run, *found);
     all.push_back(std::move(*found));
   }
   std::ranges::stable_sort(all, std::greater{}, rank_of_gain);

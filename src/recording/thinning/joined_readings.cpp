@@ -135,7 +135,8 @@ std::vector<HostReading> joined_host_readings(const EventSource& source, const T
     } else {
       HostReading& sum = joined.back();
       sum = {row->start, row->cpu_s ? row->cpu_s : sum.cpu_s,
-             std::max(sum.rss_bytes, row->rss_bytes)};
+             std::max(sum.rss_bytes, row->rss_bytes),
+             std::max(sum.core_wait_ms, row->core_wait_ms)};
     }
   }
   return joined;
