@@ -79,20 +79,27 @@ std::shared_ptr<const PythonCode> PythonCodeReader::describe(std::string_view fi
   return std::make_shared<const PythonCode>(std::move(code));
 }
 
-std::shared_ptr<const PythonCode> PythonCodeReader::read(Address code) {
-  // The reference count lies before these fields, and what changes as the code runs after them.
+std::string PythonCodeReader::constant_fields(Address code) const {
+  // The reference count lies before these fields, and most of what changes as the code runs after.
   const CPythonLayout::Code& at = layout_.code;
-  const std::size_t size = at.line_table + sizeof(Address) - at.type;
-  const std::string fields = memory_.bytes(code + at.type, size);
+  std::string fields = memory_.bytes(code + at.type, at.line_table + sizeof(Address) - at.type);
+  // Python 3.11 counts a function's first calls in the word behind its flags.
+  if (layout_.minor_version == 11)
+    fields.replace(at.flags + sizeof(int) - at.type, sizeof(int), sizeof(int), '\0');
+  return fields;
+}
+
+std::shared_ptr<const PythonCode> PythonCodeReader::read(Address code) {
+  const std::string fields = constant_fields(code);
   if (value_in(fields, 0) != code_type_) throw Unreadable{};
   const auto known = known_.find(code);
   if (known != known_.end() && known->second.fields == fields) return known->second.code;
 
   std::shared_ptr<const PythonCode> described = describe(fields);
   // An object that died meanwhile has let go of its strings.
-  if (memory_.bytes(code + at.type, size) != fields) throw Unreadable{};
-  known_bytes_ += sizeof(PythonCode) + size + described->file.size() + described->name.size() +
-                  described->lines.size() * 2 * sizeof(std::int64_t);
+  if (constant_fields(code) != fields) throw Unreadable{};
+  known_bytes_ += sizeof(PythonCode) + fields.size() + described->file.size() +
+                  described->name.size() + described->lines.size() * 2 * sizeof(std::int64_t);
   if (known_bytes_ > max_known_code_bytes) {
     known_.clear();
     known_bytes_ = 0;

@@ -60,6 +60,7 @@ class PythonCodeReader {
     std::shared_ptr<const PythonCode> code;
   };
 
+  std::string constant_fields(Address code) const;
   std::shared_ptr<const PythonCode> describe(std::string_view fields) const;
   std::string read_bytes(Address bytes) const;
 
