@@ -23,9 +23,9 @@ def put_job(folder, name):
     return {"PYTHONPATH": packages, "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
 
 
-def report_on(folder, name, *arguments):
+def report_on(folder, name, *arguments, flags=()):
     variables = put_job(folder, name)
-    record(folder, [PYTHON, "job.py", *arguments], timeout=300, **variables)
+    record(folder, [PYTHON, "job.py", *arguments], *flags, timeout=300, **variables)
     return valid("report", json_of("report", folder / "job.gpuwhy"))
 
 
@@ -85,7 +85,9 @@ def test_accelerates_precision(tmp_path):
 
 
 def test_generates_cache(tmp_path):
-    finding = finding_of(report_on(tmp_path, "generate.py"), "launch-bound")
+    # Between windows, a change in the host's load would be taken for the tracer's cost.
+    report = report_on(tmp_path, "generate.py", flags=["--trace", "full"])
+    finding = finding_of(report, "launch-bound")
     assert setting_of(finding, "generate.py") == ("cache_implementation", "None", False)
 
 

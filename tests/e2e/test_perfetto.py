@@ -101,7 +101,7 @@ def test_a_graph_has_one_arrow_and_an_operation_before_its_call_has_none(tmp_pat
 
 def test_time_between_windows_is_marked_as_the_report_counts_it(tmp_path):
     step = "kernel load 1 repeat 49 [ kernel layer 1 ] sync sleep 500"
-    run = record(tmp_path, f"init repeat 1500 [ {step} ]", "--overhead", 8)
+    run = record(tmp_path, f"init repeat 1500 [ {step} ]", "--overhead", 3)
     timeline = timeline_of(tmp_path / "job.gpuwhy")
     holes = [hole for hole in timeline.of("untraced") if hole.track == "GPU 0 untraced"]
     assert {hole.name for hole in holes} == {"Untraced: between windows"}

@@ -89,7 +89,9 @@ def test_attaches_only_while_nothing_is_in_flight(tmp_path):
 
 
 def test_stays_once_a_graph_has_run_with_records_off(tmp_path):
-    script = "init repeat 400 [ graph g 10 100 ] sync repeat 100 [ graph g 10 1 sync ]"
+    # The first kernel keeps the GPU busy even if the host is held up.
+    never_idle = "init kernel first 500000 repeat 400 [ graph g 10 100 ]"
+    script = f"{never_idle} sync repeat 100 [ graph g 10 1 sync ]"
     run = record_restlessly(tmp_path, script)
     assert detaches(run) == 0 and untraced_launches(run) > 0
     assert run["notes"] == {}
