@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "analysis/counters.hpp"
 #include "analysis/over_time/running_job.hpp"
 #include "analysis/simulated_job.hpp"
 #include "recording/open.hpp"
@@ -167,8 +168,12 @@ TEST_F(Thinning, KeepsTheMeansAndPeaksOfCounters) {
     const std::uint64_t bytes = time == 100 * second ? 5000 : 10;
     job.tables.rows<MemoryEvent>().push_back({time, bytes + 1});
     job.tables.rows<MemoryEvent>().push_back({.start = time + 1, .bytes = bytes, .released = true});
+    job.tables.rows<HostReading>().push_back(
+        {.start = time, .core_wait_ms = std::uint64_t(time / millisecond / 4)});
   }
   const auto thin = thinned(*thinned(*job.source(), 100'000), 40'000);
+  EXPECT_LT(rows_in<HostReading>(*thin).size(), 500U);
+  EXPECT_NEAR(core_wait_share(*thin, {0, 300 * second}).value_or(0), 0.25, 0.001);
   EXPECT_LT(rows_in<GpuReading>(*thin).size(), 500U);
   EXPECT_LT(rows_in<MemoryEvent>(*thin).size(), 1000U);
   const GpuCounters truth = job.report().gpus[0].counters;
