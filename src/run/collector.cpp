@@ -104,7 +104,6 @@ void Collector::run() {
       if (peer.trace) peer.trace->write_samples(traced);
     }
     retire_peers(false);
-    publish_processes();
     write_suspensions(began);
     if (deadline && wire::now() > *deadline - wait_for_descendants + time_to_wind_up) {
       waited_for_descendant_ |= std::any_of(peers_.begin(), peers_.end(), runs_on);
@@ -130,19 +129,8 @@ std::vector<pid_t> Collector::connected_processes() const {
   return traced;
 }
 
-void Collector::publish_processes() {
-  std::vector<pid_t> processes = connected_processes();
-  suspensions_.set_cuda_processes(processes);
-  const std::lock_guard lock{cuda_processes_mutex_};
-  cuda_processes_ = std::move(processes);
-}
-
-std::vector<pid_t> Collector::cuda_processes() const {
-  const std::lock_guard lock{cuda_processes_mutex_};
-  return cuda_processes_;
-}
-
 void Collector::write_suspensions(Nanos heard_until) {
+  suspensions_.set_cuda_processes(connected_processes());
   for (const Interval& time : suspensions_.take(heard_until)) {
     writer_.append_row(Suspension{time.start - origin_, time.end - origin_});
   }

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <list>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <thread>
@@ -42,9 +41,6 @@ class Collector {
   /// When the job last launched work, if that is longer ago than the limit for a hang. Else 0.
   Nanos overdue_since() const { return overdue_since_; }
 
-  /// The processes that are traced now. From any thread.
-  std::vector<pid_t> cuda_processes() const;
-
   /// After finish().
   bool has_met(pid_t process) const { return met_.contains(process); }
   /// Whether finish() had to wait for a process that went on after the job.
@@ -65,7 +61,6 @@ class Collector {
   void run();
   void wait_and_receive();
   std::vector<pid_t> connected_processes() const;
-  void publish_processes();
   void write_suspensions(Nanos heard_until);
   void check_silence();
   void accept_peers();
@@ -84,8 +79,6 @@ class Collector {
   std::list<Peer> peers_;
   std::size_t connection_count_ = 0;
   std::set<pid_t> met_;
-  mutable std::mutex cuda_processes_mutex_;
-  std::vector<pid_t> cuda_processes_;
   bool accepting_ = true;
   bool waited_for_descendant_ = false;
   std::atomic<bool> finishing_ = false;

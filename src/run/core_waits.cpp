@@ -12,7 +12,8 @@ std::optional<std::uint64_t> CoreWaits::read(std::span<const pid_t> processes) {
   std::uint64_t sum = 0;
   std::uint64_t count = 0;
   for (const pid_t process : processes) {
-    const std::optional<std::uint64_t> wait = read_core_wait(process, root_);
+    const std::optional<std::uint64_t> wait =
+        read_core_wait(root_ + "/proc/" + std::to_string(process));
     if (!wait) continue;
     last_[process] = *wait;
     const auto known = before.find(process);

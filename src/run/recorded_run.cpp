@@ -96,7 +96,7 @@ RunResult record_run(const RunOptions& options, Supervisor& supervisor) {
     Collector collector{socket ? std::move(socket->listener) : FileDescriptor{}, writer,
                         nanos_of(started), suspensions, options.hang_after};
     CounterRecorder counters{options.metrics, writer, started, job,
-                             [&] { return collector.cuda_processes(); }};
+                             [&] { return suspensions.cuda_processes(); }};
     std::optional<StatusServer> status_server;
     try {
       status_server.emplace([&](bool opens_trace_window) {

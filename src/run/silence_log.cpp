@@ -58,14 +58,15 @@ std::optional<Silence> SilenceLog::add(const wire::Progress& progress) {
   const std::optional<ProcessStat> stat = read_process_stat(pid_);
   if (!stat) return std::nullopt;
   last_row_ = now;
-  Silence row{.start = now,
-              .length = length,
-              .limit = limit(),
-              .cpu = cpu_time_of(*stat),
-              .core_wait = static_cast<Nanos>(read_core_wait(pid_).value_or(0)),
-              .io_bytes = io_bytes_of(pid_),
-              .in_cuda = progress.threads_in_cuda > 0,
-              .has_launched = launches_ > 0};
+  Silence row{
+      .start = now,
+      .length = length,
+      .limit = limit(),
+      .cpu = cpu_time_of(*stat),
+      .core_wait = static_cast<Nanos>(read_core_wait(fmt::format("/proc/{}", pid_)).value_or(0)),
+      .io_bytes = io_bytes_of(pid_),
+      .in_cuda = progress.threads_in_cuda > 0,
+      .has_launched = launches_ > 0};
   for (const pid_t helper : descendants_of(static_cast<pid_t>(pid_), traced_, most_helpers)) {
     row.helpers_cpu += cpu_time_of(read_process_stat(helper).value_or(ProcessStat{}));
     row.io_bytes += io_bytes_of(helper);

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "monitor/host/kernel_text.hpp"
+#include "monitor/host/process_stat.hpp"
 #include "run/process_state.hpp"
-#include "support/files.hpp"
 #include "tracer/wire.hpp"
 
 namespace gpuwhy {
@@ -22,9 +21,7 @@ struct ThreadDelays {
 ThreadDelays read_thread_delays() {
   rusage usage{};
   ::getrusage(RUSAGE_THREAD, &usage);
-  const std::string text = read_file("/proc/thread-self/schedstat", 256).value_or("");
-  const std::vector<std::string_view> fields = fields_of(text);
-  const std::uint64_t waiting = fields.size() > 1 ? whole_number(fields[1]).value_or(0) : 0;
+  const std::uint64_t waiting = read_core_wait("/proc/thread-self").value_or(0);
   return {static_cast<Nanos>(waiting), usage.ru_majflt};
 }
 
@@ -81,6 +78,11 @@ void SuspensionWatch::stop() {
 void SuspensionWatch::set_cuda_processes(std::vector<pid_t> processes) {
   const std::lock_guard lock{mutex_};
   cuda_processes_ = std::move(processes);
+}
+
+std::vector<pid_t> SuspensionWatch::cuda_processes() {
+  const std::lock_guard lock{mutex_};
+  return cuda_processes_;
 }
 
 void SuspensionWatch::add_sign_of_life(Nanos time) {

@@ -21,6 +21,7 @@ class SuspensionWatch {
 
   /// The job is suspended when all of these are. While there are none, when the command itself is.
   void set_cuda_processes(std::vector<pid_t> processes);
+  std::vector<pid_t> cuda_processes();
   void add_sign_of_life(Nanos time);
   std::vector<Interval> take(Nanos heard_until);
 

@@ -32,9 +32,8 @@ std::optional<ProcessStat> read_process_stat(std::int64_t pid, const std::string
       read_file(root + "/proc/" + std::to_string(pid) + "/stat").value_or(""));
 }
 
-std::optional<std::uint64_t> read_core_wait(std::int64_t pid, const std::string& root) {
-  const std::string text =
-      read_file(root + "/proc/" + std::to_string(pid) + "/schedstat").value_or("");
+std::optional<std::uint64_t> read_core_wait(const std::string& folder) {
+  const std::string text = read_file(folder + "/schedstat", 256).value_or("");
   const std::vector<std::string_view> fields = fields_of(text);
   return fields.size() >= 2 ? whole_number(fields[1]) : std::nullopt;
 }

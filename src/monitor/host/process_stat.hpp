@@ -22,7 +22,8 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text);
 /// `root` is the folder that holds proc/.
 std::optional<ProcessStat> read_process_stat(std::int64_t pid, const std::string& root = "");
 
-/// The nanoseconds so far in which its main thread was ready to run, and had no CPU core.
-std::optional<std::uint64_t> read_core_wait(std::int64_t pid, const std::string& root = "");
+/// The nanoseconds so far in which a thread was ready to run, and had no CPU core. `folder` is the
+/// thread's in /proc, or a process's for its main thread.
+std::optional<std::uint64_t> read_core_wait(const std::string& folder);
 
 }  // namespace gpuwhy
