@@ -47,6 +47,9 @@ def main() -> int:
         "--together", type=int, default=4, metavar="N", help="recorded jobs that import at once"
     )
     parser.add_argument(
+        "--warm-together", type=int, default=2, metavar="N", help="timed jobs on the GPU at once"
+    )
+    parser.add_argument(
         "--repeats", type=int, default=3, metavar="N", help="timed pairs of faulty and fixed runs"
     )
     parser.add_argument(
@@ -57,8 +60,8 @@ def main() -> int:
         parser.error(f"--gpuwhy: {args.gpuwhy} is not a program")
     if args.reuse and not args.reuse.is_dir():
         parser.error(f"--reuse: {args.reuse} is not a folder")
-    if args.together < 1 or args.repeats < 1:
-        parser.error("--together and --repeats must be 1 or more")
+    if min(args.together, args.warm_together, args.repeats) < 1:
+        parser.error("--together, --warm-together and --repeats must be 1 or more")
     try:
         examples = read_set(args.set.resolve(), args.only)
     except (OSError, ValueError) as error:
@@ -69,7 +72,8 @@ def main() -> int:
         folder.mkdir(parents=True, exist_ok=True)
         for source in examples:
             shutil.copyfile(source, folder / f"{source.stem}.source.txt")
-        measure(examples, gpuwhy, folder, Schedule(args.repeats, args.together, args.record_fixed))
+        schedule = Schedule(args.repeats, args.together, args.warm_together, args.record_fixed)
+        measure(examples, gpuwhy, folder, schedule)
 
     results = [read_result(source, faults, gpuwhy, folder) for source, faults in examples.items()]
     text, met = summary(results)

@@ -1,13 +1,16 @@
-"""`examples_launcher.py SCRIPT ARGS...` does the script's imports, prints "ready", and runs the
-script once a line arrives on standard input. Many jobs can so import at once, yet run in turn.
+"""`examples_launcher.py [--hold] SCRIPT ARGS...` does the script's imports, prints "ready", and
+runs the script once a line arrives on standard input. With --hold, it prints "warm" after the first
+step, and waits for another line. Many jobs can so get ready at once, yet be timed in turn.
 """
 
 import ast
 import importlib
+import itertools
 import os
 import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 
 def import_ahead(script: Path) -> None:
@@ -19,9 +22,29 @@ def import_ahead(script: Path) -> None:
         importlib.import_module("torch._dynamo")  # The first optimizer would, taking seconds.
 
 
+def hold_after_first_step() -> None:
+    """To the steps that follow, the wait is only a slower first step."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    timer_class = importlib.import_module("step_timer").StepTimer
+    running, calls = timer_class.running, itertools.count()
+
+    def held(timer: Any) -> Any:
+        if next(calls) == 1:
+            timer_class.running = running
+            timer.synchronize()
+            print("\nwarm", flush=True)
+            sys.stdin.readline()
+        return running(timer)
+
+    timer_class.running = held
+
+
 if __name__ == "__main__":
-    del sys.argv[0]
+    holds = sys.argv[1] == "--hold"
+    del sys.argv[: 1 + holds]
     sys.path[0] = str(Path(sys.argv[0]).parent)
+    if holds:
+        hold_after_first_step()
     import_ahead(Path(sys.argv[0]))
     print("ready", flush=True)
     if sys.stdin.readline():

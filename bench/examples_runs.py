@@ -19,7 +19,7 @@ LAUNCHER = Path(__file__).resolve().with_name("examples_launcher.py")
 PREPARE_LIMIT_S = 120
 RUN_LIMIT_S = 120
 UNTRACED_SECONDS = "1"
-MOST_WAITING = 24  # Each process that has imported its framework holds up to 1 GB.
+MOST_WAITING = 32  # Each process that has imported its framework holds up to 1 GB.
 
 
 class Job:
@@ -43,8 +43,19 @@ class Job:
                 )
         return self.process
 
-    def is_importing(self) -> bool:
-        return self.start().poll() is None and b"ready" not in self.log.read_bytes().splitlines()
+    def wait_for(self, word: bytes, deadline: float) -> None:
+        while self.process and self.process.poll() is None:
+            if word in self.log.read_bytes().splitlines():
+                return
+            if time.monotonic() > deadline:
+                self.stop()
+            time.sleep(0.05)
+
+    def go_on(self) -> None:
+        self.send(signal.SIGCONT)
+        if self.process and self.process.stdin:
+            with contextlib.suppress(BrokenPipeError):  # finish() reports it.
+                os.write(self.process.stdin.fileno(), b"go\n")
 
     def finish(self, limit_s: float) -> None:
         began = time.monotonic()
@@ -69,8 +80,19 @@ class Job:
             self.process.wait()
 
 
-def run_in_turn(jobs: list[Job], builds: Sequence[Job] = ()) -> None:
-    """No job runs before every import and build has ended, as those would disturb its timing."""
+def warm_up(jobs: list[Job]) -> None:
+    held = [job for job in jobs if "--hold" in job.command]
+    deadline = time.monotonic() + PREPARE_LIMIT_S
+    for job in held:
+        job.go_on()
+    for job in held:
+        job.wait_for(b"warm", deadline)
+    for job in held:
+        job.send(signal.SIGSTOP)
+
+
+def run_in_turn(jobs: list[Job], builds: Sequence[Job] = (), warm_together: int = 1) -> None:
+    """No job is timed during another's import, build or warm-up, as those would disturb it."""
     began = time.monotonic()
     importing = [job for job in jobs if LAUNCHER in job.command]
     try:
@@ -80,16 +102,15 @@ def run_in_turn(jobs: list[Job], builds: Sequence[Job] = ()) -> None:
         for build in builds:
             build.finish(PREPARE_LIMIT_S)
         for job in importing:
-            while job.process and job.is_importing():
-                if time.monotonic() > began + PREPARE_LIMIT_S:
-                    job.stop()
-                time.sleep(0.05)
+            job.wait_for(b"ready", began + PREPARE_LIMIT_S)
         if importing:
             print(f"{len(importing)} imports: {time.monotonic() - began:.1f} s", flush=True)
         # A gpuwhy that waits would go on reading the GPU's counters while another job is timed.
         for job in importing:
             job.send(signal.SIGSTOP)
-        for job in jobs:
+        for number, job in enumerate(jobs):
+            if number % warm_together == 0:
+                warm_up(jobs[number : number + warm_together])
             job.send(signal.SIGCONT)
             job.finish(RUN_LIMIT_S)
     finally:
@@ -101,17 +122,19 @@ def run_in_turn(jobs: list[Job], builds: Sequence[Job] = ()) -> None:
 class Schedule:
     repeats: int  # Of each pair of a job with and without its fault.
     together: int  # Recorded jobs that import at once.
+    warm_together: int  # Timed jobs that build their models at once.
     records_fixed: bool
 
 
-def command_of(source: Path, scratch: str) -> list[str | Path]:
-    is_native = source.suffix == ".cu"
-    return [Path(scratch, source.stem)] if is_native else [sys.executable, LAUNCHER, source]
+def command_of(source: Path, scratch: str, *launcher_flags: str) -> list[str | Path]:
+    if source.suffix == ".cu":
+        return [Path(scratch, source.stem)]
+    return [sys.executable, LAUNCHER, *launcher_flags, source]
 
 
-def run_in_groups(jobs: list[Job], size: int) -> None:
+def run_in_groups(jobs: list[Job], size: int, warm_together: int = 1) -> None:
     for first in range(0, len(jobs), size):
-        run_in_turn(jobs[first : first + size])
+        run_in_turn(jobs[first : first + size], warm_together=warm_together)
 
 
 def timed_pairs(sources: list[Path], repeats: int, out: Path, scratch: str) -> list[Job]:
@@ -119,7 +142,7 @@ def timed_pairs(sources: list[Path], repeats: int, out: Path, scratch: str) -> l
     jobs = []
     for repeat in range(repeats):
         for source in sources:
-            brief = [*command_of(source, scratch), "--seconds", UNTRACED_SECONDS]
+            brief = [*command_of(source, scratch, "--hold"), "--seconds", UNTRACED_SECONDS]
             pair = [
                 Job(brief, out / f"{source.stem}.faulty.{repeat}.log", scratch),
                 Job([*brief, "--fixed"], out / f"{source.stem}.fixed.{repeat}.log", scratch),
@@ -160,4 +183,5 @@ def measure(examples: dict[Path, list[str]], gpuwhy: Path, out: Path, schedule: 
         if schedule.records_fixed:
             traced += [recorded(source, True, gpuwhy, out, scratch) for source in faulty]
         run_in_groups(traced, schedule.together)
-        run_in_groups(timed_pairs(faulty, schedule.repeats, out, scratch), MOST_WAITING)
+        timed = timed_pairs(faulty, schedule.repeats, out, scratch)
+        run_in_groups(timed, MOST_WAITING, schedule.warm_together)

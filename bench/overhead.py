@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from overhead_jobs import JOBS
+from overhead_jobs import JOBS, STEPS_A_CYCLE
 from overhead_trials import TOOLS, WINDOW_SCALE, Bench, Trial
 from report_runs import margin_of_mean
 
@@ -103,6 +103,8 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
 
 
 def judge_turns(job: str, pairs: list[list[list[float]]], times: list[float]) -> list[bool]:
+    cycle = STEPS_A_CYCLE.get(job, 1)
+    times = [statistics.mean(times[i : i + cycle]) for i in range(0, len(times), cycle)]
     usual = statistics.median(times)
     print(f"{job}, within a process: {1e3 * usual:.2f} ms a step")
     between = [100 * (sum(watched) / sum(alone) - 1) for alone, watched in pairs]

@@ -13,7 +13,7 @@ from pathlib import Path
 from overhead_jobs import Step
 
 TURN_S = 0.02
-LEAST_STEPS_A_TURN = 3
+LEAST_CYCLES_A_TURN = 3
 
 
 def driver_patches() -> list[tuple[int, int, int]]:
@@ -48,16 +48,20 @@ def time_each(step: Step, count: int) -> list[float]:
     return times
 
 
-def alternate(step: Step, step_s: float, seconds: float, run_pid: int) -> list[list[list[float]]]:
-    """Pairs of turns, without gpuwhy and with. Each turn has the times of its steps."""
-    patches, count = driver_patches(), max(LEAST_STEPS_A_TURN, round(TURN_S / step_s))
+def alternate(
+    step: Step, step_s: float, seconds: float, run_pid: int, cycle: int
+) -> list[list[list[float]]]:
+    """Pairs of turns, without gpuwhy and with. Each turn has the times of its steps, which are a
+    whole number of cycles."""
+    patches = driver_patches()
+    count = cycle * max(LEAST_CYCLES_A_TURN, round(TURN_S / step_s / cycle))
 
     def turn(is_watched: bool) -> list[float]:
         for address, own, patched in patches:
             ctypes.c_uint8.from_address(address).value = patched if is_watched else own
         os.kill(run_pid, signal.SIGCONT if is_watched else signal.SIGSTOP)
-        # The first step pays for the change.
-        return time_each(step, count + 1)[1:]
+        # The first cycle pays for the change.
+        return time_each(step, count + cycle)[cycle:]
 
     pairs: list[list[list[float]]] = []
     end = time.monotonic() + seconds

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 Step = Callable[[], object]
+LOADER_WORKERS = 2
 
 
 def training(width: int, batch: int, length: int, graph: bool = False) -> Step:
@@ -66,7 +67,7 @@ def loader_bound() -> Step:
             return ToUndirected()(Data(torch.randn(30, 64), torch.randint(30, (2, 60))))
 
     torch.set_num_threads(1)
-    batches = iter(DataLoader(Graphs(), 64, num_workers=2))
+    batches = iter(DataLoader(Graphs(), 64, num_workers=LOADER_WORKERS))
     model = GraphSAGE(64, 128, 3).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
 
@@ -86,3 +87,5 @@ JOBS: dict[str, Callable[[], Step]] = {
     "generation": generation,
     "loader-bound": loader_bound,
 }
+# Workers deliver by turns, so the wait for a batch repeats only after one of each.
+STEPS_A_CYCLE = {"loader-bound": LOADER_WORKERS}

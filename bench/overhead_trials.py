@@ -18,6 +18,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
+from overhead_jobs import STEPS_A_CYCLE
+
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
 TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
 # Windows at this many times the default budget cost enough to be timed in seconds.
@@ -175,7 +177,8 @@ class Bench:
         frequent.order(seconds=min(seconds, 2.5), each=True, **common)
         times = frequent.answer()
         end([frequent])
-        rare.order(seconds=seconds, run_pid=rare.process.pid, **common)
+        cycle = STEPS_A_CYCLE.get(job, 1)
+        rare.order(seconds=seconds, run_pid=rare.process.pid, cycle=cycle, **common)
         pairs = rare.answer()
         end([rare])
         (self.folder / f"{job}.turns.json").write_text(json.dumps({**times, **pairs}))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import multiprocessing
 import os
 import signal
 import socket
@@ -29,11 +30,14 @@ def connect(path: str) -> TextIO:
 
 def pin_launching_threads(core: int) -> None:
     """Handing the step from core to core makes its time vary by a tenth, which would hide the
-    tools' cost. Their own threads stay free."""
+    tools' cost. Loader workers get a core each, and the tools' own threads stay free."""
     for task in Path("/proc/self/task").iterdir():
         with contextlib.suppress(OSError):
             if int(task.name) == os.getpid() or "autograd" in (task / "comm").read_text():
                 os.sched_setaffinity(int(task.name), {core})
+    others = sorted(os.sched_getaffinity(os.getppid()) - {core})[::-2]
+    for worker, own in zip(multiprocessing.active_children(), others):
+        os.sched_setaffinity(worker.pid or 0, {own})
 
 
 def time_steps(step: Step, seconds: float) -> float:
@@ -59,7 +63,8 @@ def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[
         pin_launching_threads(order["core"])
     step_s = time_steps(step, order["warm_up"])
     if order.get("run_pid"):
-        return {"pairs": alternate(step, step_s, order["seconds"], order["run_pid"])}
+        pairs = alternate(step, step_s, order["seconds"], order["run_pid"], order["cycle"])
+        return {"pairs": pairs}
     if order.get("each"):
         return {"times": time_each(step, round(order["seconds"] / step_s))}
     step_s = time_steps(step, order["seconds"])
