@@ -107,6 +107,45 @@ TEST(Findings, LaunchOverheadNamesTheWaitsThatRuleOutAGraph) {
   EXPECT_THAT(first_finding(1).fix, ::testing::StartsWith("Compile"));
 }
 
+TEST(Findings, WaitsComeBeforeTheLateLaunchesOfTheirOwnLine) {
+  const auto ids_with_waits_at = [](std::uint32_t line) {
+    const auto step = [&](SimulatedJob& job) {
+      for (int i = 0; i < 300; ++i) {
+        job.at(20).work(60 * microsecond);
+        job.kernel(i == 0 ? "at::native::embed" : "layer", 25 * microsecond);
+      }
+      for (int i = 0; i < 100; ++i) {
+        job.at(line).work(30 * microsecond);
+        job.kernel("compare", 30 * microsecond);
+        job.sync();
+      }
+    };
+    return finding_ids(SimulatedJob{}.repeat(60, step).report());
+  };
+  EXPECT_THAT(ids_with_waits_at(20), ElementsAre("host-sync", "launch-bound"));
+  EXPECT_THAT(ids_with_waits_at(30), ElementsAre("launch-bound", "host-sync"));
+}
+
+TEST(Findings, OnlyTheHopefulEndCountsOnOneSlowBatch) {
+  const auto gain_with = [](Nanos slowest) {
+    int steps = 0;
+    const auto step = [&](SimulatedJob& job) {
+      job.at(10, loader_file).work(++steps == 12 ? slowest : 30 * millisecond);
+      train(job);
+      job.at(30).sync();
+    };
+    const Report report = SimulatedJob{}.repeat(25, step).report();
+    return std::ranges::max(report.findings, {},
+                            [](const Finding& each) { return each.speedup.has_value(); })
+        .speedup.value();
+  };
+  const Speedup even = gain_with(30 * millisecond);
+  const Speedup brief = gain_with(200 * millisecond);
+  EXPECT_LT(brief.low, 0.9 * even.low);
+  EXPECT_GT(brief.high, even.high);
+  EXPECT_LT(gain_with(2 * second).high, 1.5);
+}
+
 TEST(Findings, BriefPausesThatNoSampleReachedGoWithThoseThatOneDid) {
   const auto ids_within = [](const std::string& library) {
     const auto step = [&](SimulatedJob& job) {

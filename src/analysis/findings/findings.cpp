@@ -85,6 +85,14 @@ void add_core_wait(const Summary& run, Diagnosis& found) {
       "take its time. ");
 }
 
+void put_prerequisites_first(std::vector<Diagnosis>& all) {
+  for (auto each = all.begin(); each != all.end(); ++each) {
+    const auto needed = std::find_if(
+        each, all.end(), [&](const Diagnosis& other) { return other.finding.id == each->follows; });
+    if (needed != all.end()) std::rotate(each, needed, needed + 1);
+  }
+}
+
 }  // namespace
 
 std::vector<Diagnosis> find_all(const Summary& run) {
@@ -114,6 +122,7 @@ std::vector<Diagnosis> find_all(const Summary& run) {
     all.push_back(std::move(*found));
   }
   std::ranges::stable_sort(all, std::greater{}, rank_of_gain);
+  put_prerequisites_first(all);
   return all;
 }
 

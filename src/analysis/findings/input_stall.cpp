@@ -65,7 +65,8 @@ std::optional<Diagnosis> find_input_stall(const Summary& run) {
 
   // Workers load for the whole step, and the job's own process only for the stall. Enough of them
   // do that within the rest of the step, and one more evens out slow batches.
-  const double needed = std::ceil((in_use > 0 ? in_use : lost) / std::max(0.01, 1 - lost)) + 1;
+  const double rest = std::max(0.01, 1 - run.profile.share(stall.ns));
+  const double needed = std::ceil((in_use > 0 ? in_use : lost) / rest) + 1;
   const double least_workers = 4 * std::max(1.0, in_use);
   const bool cores_limit = knows_cores && !is_cpu_full && !are_blocked;
   const double most_workers = !cores_limit    ? HUGE_VAL

@@ -51,16 +51,18 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
                   format_seconds(profile.busy_ns() / second / profile.ops));
   // A wait or two can stay outside a graph. Many are spread through the step, and rule one out.
   constexpr double many_gaps_a_step = 16;
+  bool are_waits_there = false;
   if (waits.steps > 0 && profile.share(waits.ns) >= 0.02 &&
       waits.count >= many_gaps_a_step * waits.steps) {
     const std::string where = run.place_of(waits).where;
+    are_waits_there = !where.empty() && where == finding.place.where;
     finding.evidence +=
         fmt::format(" Waits for results{} add {}.", where.empty() ? "" : " at " + where,
                     time_lost(profile, waits, waits.ns));
     finding.fix.insert(0,
                        "First read those results in one piece, since a graph cannot hold a wait. ");
   }
-  return Diagnosis{
+  Diagnosis found{
       std::move(finding),
       {IdleCause::launch},
       // Even a graph leaves a microsecond between its nodes.
@@ -75,6 +77,9 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
         });
         capture_graphs(job, 0);
       }};
+  // The late launches are then those of the loop that reads the results.
+  if (are_waits_there) found.follows = "host-sync";
+  return found;
 }
 
 }  // namespace gpuwhy

@@ -24,7 +24,8 @@ struct Node {
   CostKind kind = CostKind::compute;     ///< Of an operation, and of the nodes of its launch.
   bool in_graph = false;
   bool is_upload = false;
-  bool blocks = true;  ///< Whether its `wait` edges hold.
+  bool is_one_off = false;  ///< Host work that a fix for its cause may not reach.
+  bool blocks = true;       ///< Whether its `wait` edges hold.
   std::uint32_t last_edge =
       0;                   ///< Its edges end here, and begin where those of the node before end.
   float bytes = 0;         ///< Copied, or migrated because of its page faults.
@@ -36,7 +37,7 @@ struct Node {
 
   bool is_op(CostKind of) const { return role == op && kind == of; }
   bool computes() const { return role == op && kind <= CostKind::small_grid; }
-  bool is_host(IdleCause of) const { return role != op && cause == of; }
+  bool is_host(IdleCause of) const { return role != op && cause == of && !is_one_off; }
 };
 
 inline bool is_collective(const Node& node) {

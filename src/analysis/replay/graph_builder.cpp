@@ -140,7 +140,8 @@ class GraphBuilder {
     }
     for (const auto& [cause, length] : call.work) {
       end += length;
-      if (end > now_) add_host_node({.cause = cause, .waste = waste}, end);
+      if (end > now_)
+        add_host_node({.cause = cause, .is_one_off = call.is_work_one_off, .waste = waste}, end);
     }
   }
 

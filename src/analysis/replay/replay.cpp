@@ -297,6 +297,8 @@ std::optional<Speedup> predict(const Replay& replay, const Profile& profile, con
       fixed = stratum.has_tracing_cost ? with_most_tracing_removed(graph) : graph;
       const double hopeful_baseline = stratum.has_tracing_cost ? fixed.replay() : baseline;
       const double op_ns = fixed.op_ns();
+      // A brief one may be only the slowest of its kind.
+      for (Node& node : fixed.nodes) node.is_one_off = false;
       most(fixed);
       ratios.push_back(fixed.replay() / hopeful_baseline);
       const double times = stratum.ns / hopeful_baseline / double(stratum.samples.size());

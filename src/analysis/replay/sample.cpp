@@ -122,9 +122,10 @@ void name_host_work(HostHistory& host, StretchReader& reader, const IntervalSet&
         stretch,
         {stretch, sample.ops[(next + count - 1) % count], {}, sample.ops[next % count], &launch},
         pieces);
-    const bool is_one_off = 2 * one_offs.overlap(stretch) > stretch.length();
+    call.is_work_one_off = 2 * one_offs.overlap(stretch) > stretch.length();
+    const bool is_other_work = call.is_work_one_off && stretch.length() >= second;
     for (const IdlePiece& piece : pieces)
-      call.work.emplace_back(is_one_off ? IdleCause::unknown : piece.cause, piece.length);
+      call.work.emplace_back(is_other_work ? IdleCause::unknown : piece.cause, piece.length);
     if (2 * one_offs.overlap({call.start, call.end}) > call.end - call.start)
       call.kind = CallKind::compile;
   }

@@ -18,6 +18,7 @@ struct Sample {
   struct Call : HostCall {
     std::ptrdiff_t after = -1;  ///< The call that its thread went on from, or that woke it.
     std::vector<std::pair<IdleCause, Nanos>> work;  ///< The host's time since that one.
+    bool is_work_one_off = false;
   };
   struct Op : GpuOp {
     CostKind cost_kind = CostKind::compute;
@@ -38,8 +39,8 @@ struct Sample {
 /// More operations make no better sample.
 constexpr std::size_t most_sample_ops = 100'000;
 
-/// `learned` has read the whole file. Host work in `one_offs` gets no cause, so that no fix changes
-/// it.
+/// `learned` has read the whole file. Host work in `one_offs` is marked. From a second on it gets
+/// no cause either, so that no fix changes it.
 Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader& learned,
                    const SampleTime& time, const IntervalSet& one_offs);
 
