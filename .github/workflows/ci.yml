@@ -13,3 +13,11 @@ jobs:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run
+  # A unity build hides missing includes.
+  file-by-file:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/build gpuwhy_support && cmake --preset dev && cmake --build build-dev

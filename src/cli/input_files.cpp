@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "cli/file_kinds.hpp"
 #include "cli/one_job.hpp"

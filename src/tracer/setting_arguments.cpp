@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstring>
+#include <span>
 
 namespace gpuwhy {
 namespace {

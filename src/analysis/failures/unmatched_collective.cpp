@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <utility>
 
 #include "analysis/failures/describe_causes.hpp"
 #include "analysis/failures/last_places.hpp"

@@ -1,8 +1,10 @@
 #include "analysis/segment/loops.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
+#include <utility>
 
 namespace gpuwhy {
 namespace {

@@ -1,6 +1,7 @@
 #include "analysis/skim/rank_sample.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace gpuwhy {
 namespace {

@@ -1,6 +1,7 @@
 #include "analysis/skim/skim.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "analysis/kernel_class.hpp"
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <numeric>
+#include <tuple>
+#include <utility>
 
 #include "analysis/intervals.hpp"
 #include "analysis/profile/subject.hpp"

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analysis/ratio_estimate.hpp"
 #include "analysis/windows/slow_steps.hpp"
 
 namespace gpuwhy {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/tables.hpp"
+#include "recording/format.hpp"
 #include "recording/import/impossible_times.hpp"
 #include "recording/import/launches.hpp"
 #include "recording/import/limits.hpp"

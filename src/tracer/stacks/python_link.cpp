@@ -1,6 +1,7 @@
 #include "tracer/stacks/python_link.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "tracer/guest.hpp"
 #include "tracer/stacks/crash_hook.hpp"
