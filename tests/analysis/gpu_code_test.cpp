@@ -123,6 +123,24 @@ TEST(GpuCode, JoinsLikeLayersButNotThoseOfASequential) {
                           Pair("train.py:5 model.layers.*.mlp.2 matrix product", 25)));
 }
 
+TEST(GpuCode, JoinsBlocksWhoseNamesEndInANumber) {
+  SimulatedJob job;
+  job.repeat(50, [](SimulatedJob& run) {
+    for (const std::string block : {"encoder_layer_0", "encoder_layer_11"}) {
+      for (const int part : {1, 2}) {
+        run.at(5).in_module("Net", "Net").in_module("stage2").in_module(block);
+        run.in_module("fc_" + std::to_string(part))
+            .into("torch/nn/modules/linear.py", "Linear.forward")
+            .kernel(kernels::product, (5 - 2 * part) * millisecond);
+      }
+    }
+    run.sync();
+  });
+  EXPECT_THAT(code_shares(job.report()),
+              ElementsAre(Pair("train.py:5 stage2.encoder_layer_*.fc_1 matrix product", 75),
+                          Pair("train.py:5 stage2.encoder_layer_*.fc_2 matrix product", 25)));
+}
+
 /// 1.1 TFLOP forward in 2 ms, twice that backward, and 4 ms of other work.
 void linear_step(SimulatedJob& job, std::uint32_t sequence, bool has_operators) {
   const auto within = [&](const std::string& name, const std::string& inputs, std::uint32_t number,

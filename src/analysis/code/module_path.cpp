@@ -1,5 +1,6 @@
 #include "analysis/code/module_path.hpp"
 
+#include <optional>
 #include <ranges>
 
 #include "support/text.hpp"
@@ -9,6 +10,12 @@ namespace {
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// Where the number begins in "12" or "encoder_layer_12". That of "conv2" is part of the name.
+std::optional<std::size_t> number_in(std::string_view part) {
+  const std::size_t start = part.rfind('_') + 1;
+  return is_number(part.substr(start)) ? std::optional{start} : std::nullopt;
 }
 
 /// Whether the innermost module is one of PyTorch's own that has no parts.
@@ -34,7 +41,9 @@ std::string module_name(const StackFrame& frame, const Catalog& catalog) {
   std::string starred;
   for (const auto each : std::views::split(name, '.')) {
     const std::string_view part{each.begin(), each.end()};
-    starred.append(starred.empty() ? "" : ".").append(is_number(part) ? "*" : part);
+    const std::optional<std::size_t> number = number_in(part);
+    starred.append(starred.empty() ? "" : ".").append(part.substr(0, number.value_or(part.size())));
+    if (number) starred += '*';
   }
   return starred;
 }
@@ -50,9 +59,9 @@ std::string module_path(StackId stack, const Catalog& catalog) {
   std::string path;
   for (const StackFrame* frame : frames | std::views::reverse) {
     const std::string& name = catalog.names[frame->function];
-    // The layers of a Sequential, unlike its blocks, are seldom alike.
-    const bool keeps_number =
-        frame == frames[0] && is_number(name) && is_in_simple_layer(stack, catalog);
+    // Numbered simple layers, unlike numbered blocks, are seldom alike.
+    const bool keeps_number = frame == frames[0] && frame->scope != 0 && !contains(name, ".") &&
+                              is_in_simple_layer(stack, catalog);
     if (!path.empty()) path += frame->scope != 0 ? '.' : '/';
     path += keeps_number ? name : module_name(*frame, catalog);
   }
