@@ -80,11 +80,14 @@ EvaluationTime time_evaluations(const PlannedFile& file, GpuId gpu, const SweptG
                                file.survey.loops[plan.main_loop].has(trait::optimizer);
   if (!is_thinned && (!are_told_apart(all) || is_in_each_step)) return {};
   double ns = evaluations.time_in(time);
+  const double longest_share =
+      is_thinned || ns == 0 ? 0 : std::min(1.0, std::ranges::max(all, {}, &Evaluation::ns).ns / ns);
   const std::optional<double> waiting = waiting_share_in(file.source, plan, all);
   // Otherwise the host is taken to be as far ahead as in nearly any step.
   ns -= std::min(ns, waiting ? *waiting * ns : count * quantile(leads_ns, 0.95));
   return {std::min(1.0, ns / double(std::max<Nanos>(1, plan.counted.length()))), ns,
-          is_thinned ? HUGE_VAL : count, evaluations.blame().moved_to(code, file.source.catalog())};
+          is_thinned ? HUGE_VAL : count, evaluations.blame().moved_to(code, file.source.catalog()),
+          longest_share};
 }
 
 }  // namespace gpuwhy

@@ -10,6 +10,7 @@ struct EvaluationTime {
   double ns = 0;
   double count = 0;  ///< Infinite where thinning lost it.
   Blame blame;
+  double longest_share = 0;  ///< Of their time. The first is often slower, as it loads code.
 };
 
 /// From the stacks of the whole run. The blame gets the ids of `code`.

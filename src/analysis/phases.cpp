@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analysis/segment/queued_work.hpp"
 #include "analysis/segment/step_times.hpp"
 #include "analysis/windows/untraced_stalls.hpp"
 
@@ -77,9 +78,23 @@ void add_untraced_evaluations(const Plan& plan, const Survey& survey, double ste
   }
 }
 
+/// A save stops the GPU only when that has finished what the host had queued.
+Interval exposed_time(const EventSource& source, const Plan& plan, const Stall& stall) {
+  Interval time = stall.time;
+  if (stall.is_traced) {
+    time.start = end_of_queued_work(source, plan.lead.first, plan.lead.second, time);
+    return time;
+  }
+  const auto around = std::ranges::partition_point(
+      plan.segments, [&](const Segment& each) { return each.time.end < time.end; });
+  if (around != plan.segments.end() && around->exposed_stalls > 0)
+    time.start = time.end - Nanos(around->exposed_stalls * double(time.length()));
+  return time;
+}
+
 /// Suspensions, saves, stalls, untraced evaluations and a hang, in order.
 std::vector<Part> interruptions(const Plan& plan, const SweptGpu& swept, const Survey& survey,
-                                const Catalog& catalog) {
+                                const EventSource& source) {
   const double step_ns =
       plan.main_loop == no_loop ? 0 : time_steps(plan, plan.main_loop).median_s * second;
   std::vector<Part> parts;
@@ -95,13 +110,13 @@ std::vector<Part> interruptions(const Plan& plan, const SweptGpu& swept, const S
   const Stalls& stalls = survey.stalls[plan.lead.first];
   ByCause<std::string> places;
   for (const IdleCause cause : stall_causes)
-    places[cause] = stalls.blame[cause].place(catalog).where;
+    places[cause] = stalls.blame[cause].place(source.catalog()).where;
   for (const Stall& stall : stalls.during(plan.counted)) {
     if (stall.count > 1 ||
         (needs_long_pause(stall.cause) && stalls.is_left_to_windows[stall.cause]))
       continue;
     if (stall.cause == IdleCause::checkpoint) {
-      parts.push_back({"saving", stall.time});
+      parts.push_back({"saving", exposed_time(source, plan, stall)});
     } else if (!stall.is_traced) {
       add(stall.cause, stall.time, places[stall.cause]);
     }
@@ -140,7 +155,7 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
       is_whole_job ? std::min(std::max<Nanos>(0, catalog.range.time.start), work.start)
                    : work.start,
       std::max({work.end, file.survey.last_op_end, is_whole_job ? catalog.end->wall : 0})};
-  const std::vector<Part> breaks = interruptions(plan, swept, file.survey, catalog);
+  const std::vector<Part> breaks = interruptions(plan, swept, file.survey, file.source);
   auto next_break = breaks.begin();
   std::vector<Part> parts;
   const auto add = [&](Part part) {

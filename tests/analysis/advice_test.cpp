@@ -105,6 +105,24 @@ TEST(Advice, NeverAsksForALargerBatchWhereMemoryIsFull) {
   }
 }
 
+TEST(Advice, JoiningTwoMicroBatchesIsPromisedNoMoreThanTwice) {
+  SimulatedJob job;
+  in_trainer(job).with_setting("per_device_train_batch_size", "1");
+  job.with_setting("gradient_accumulation_steps", "2");
+  job.repeat(200, [](SimulatedJob& run) {
+    in_trainer(run);
+    for (int i = 0; i < 100; ++i) {
+      run.kernel("at::native::add_backward" + std::to_string(i % 50), 2 * microsecond);
+      run.work(20 * microsecond);
+    }
+    run.kernel("multi_tensor_apply_kernel", 2 * microsecond);
+  });
+  const Finding finding = job.report().findings.at(0);
+  EXPECT_THAT(finding.fix, HasSubstr("Lower gradient_accumulation_steps from 2"));
+  EXPECT_NEAR(finding.speedup.value().low, 2, 0.01);
+  EXPECT_GT(finding.speedup->high, 8);
+}
+
 TEST(Advice, TakesNoMicroBatchesAwayFromRanksThatWaitForCollectives) {
   for (const bool communicates : {false, true}) {
     SimulatedJob job;

@@ -77,6 +77,20 @@ TEST(Evaluations, AreJudgedByTheirShareOfTheWholeRun) {
   }
 }
 
+TEST(Evaluations, TheLongestStaysAtTheCautiousEnd) {
+  SimulatedJob job;
+  for (const int batches : {300, 100, 100, 100}) {
+    job.repeat(100, synced_training).repeat(batches, [](SimulatedJob& run) {
+      in_trainers_evaluation(run);
+      run.kernel("forward", 10 * millisecond);
+      run.sync();
+    });
+  }
+  const Report report = job.repeat(10, synced_training).report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("evaluation-stall"));
+  EXPECT_NEAR(report.findings[0].speedup.value().low, 10.1 / 7.1, 0.03);
+}
+
 TEST(Evaluations, BetweenTraceWindowsAreAPhaseAndMakeNoSteps) {
   const Report report = with_evaluations(in_trainers_evaluation, 120, 540);
   EXPECT_NEAR(report.steps->mean_s, 0.010, 0.0005);

@@ -56,6 +56,29 @@ TEST(Replay, TracingThatABusyGpuHidesIsTakenOutOfTheHostToo) {
   EXPECT_NEAR(gain(true) / gain(false), 1, 0.03);
 }
 
+TEST(Replay, TheRangeHoldsWhetherTracingCostTheHostLittleOrMuch) {
+  const auto report_with = [](Nanos tracing_cost, Nanos kernel_time) {
+    SimulatedJob job;
+    job.tracing_cost = tracing_cost;
+    job.tables.catalog.processes[0].cupti = tracing_cost > 0 ? "13.0" : "";
+    job.repeat(200, [&](SimulatedJob& own) {
+      for (int i = 0; i < 100; ++i) {
+        own.work(25 * microsecond);
+        own.kernel(i == 0 ? "embed" : "ampere_sgemm_128x64_nn", kernel_time);
+      }
+    });
+    return job.report();
+  };
+  const double gain = report_with(0, 90 * microsecond).steps->mean_s /
+                      report_with(0, 10 * microsecond).steps->mean_s;
+  for (const Nanos cost : {5 * microsecond, 14 * microsecond}) {
+    const Speedup predicted =
+        finding_named(report_with(cost, 90 * microsecond), "no-tensor-cores").speedup.value();
+    EXPECT_LE(predicted.low, gain * 1.01) << cost;
+    EXPECT_GE(predicted.high, gain * 0.99) << cost;
+  }
+}
+
 TEST(Replay, AGpuThatIsBusyATenthOfTheTimeGainsAtMostTenfold) {
   const auto step = [](SimulatedJob& job) {
     for (int i = 0; i < 100; ++i) {

@@ -122,6 +122,24 @@ TEST(Stalls, ASaveIsAPhaseAndNamesTheFunctionInsideTheFramework) {
   EXPECT_EQ(std::ranges::count(report.phases, "saving", &Phase::kind), 3);
 }
 
+TEST(Stalls, ASaveBeginsWhenTheQueuedStepsHaveRun) {
+  SimulatedJob job;
+  job.repeat(3, [](SimulatedJob& run) {
+    run.repeat(100, [](SimulatedJob& step) {
+      train(step);
+      step.work(2 * millisecond);
+    });
+    save_checkpoint(run, 3 * second);
+  });
+  int saves = 0;
+  for (const Phase& phase : job.repeat(10, stalled_step).report().phases) {
+    if (phase.kind != "saving") continue;
+    ++saves;
+    EXPECT_NEAR(phase.end_s - phase.start_s, 2.2, 0.05);
+  }
+  EXPECT_EQ(saves, 3);
+}
+
 TEST(Stalls, AreTheMainThreadsAlsoWhereTheAutogradThreadRunsPythonAndLaunchesMore) {
   SimulatedJob job;
   job.repeat(3, [](SimulatedJob& run) { save_checkpoint(run.repeat(100, stalled_step), second); });

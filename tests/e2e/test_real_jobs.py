@@ -64,6 +64,19 @@ def test_evaluations_between_trace_windows_are_phases():
     assert steps == pytest.approx(7 * 40, rel=0.1)
 
 
+def test_without_its_saves_a_job_is_left_its_usual_steps():
+    """Its host is far ahead when a save begins, and the first save also pins memory."""
+    report = report_on("frameworks/flax_saves")
+    steps = report["steps"]
+    gain = findings_of("frameworks/flax_saves")[0]["speedup"]["high"]
+    assert gain == pytest.approx(steps["mean_s"] / steps["median_s"], rel=0.02)
+    saving_s = sum(
+        each["end_s"] - each["start_s"] for each in report["phases"] if each["kind"] == "saving"
+    )
+    stalled_s = steps["count"] * (steps["mean_s"] - steps["median_s"])
+    assert saving_s == pytest.approx(stalled_s, rel=0.1)
+
+
 def test_a_long_pause_between_trace_windows_counts_in_full():
     """By its own timer, its steps take 41% of the time. A window shows one of its two pauses."""
     report = report_on("frameworks/bert_retriever")

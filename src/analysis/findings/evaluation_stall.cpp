@@ -21,8 +21,8 @@ std::optional<Diagnosis> find_evaluation_stall(const Summary& run) {
         format_seconds(all.ns / all.count / second), format_percent(all.share));
   }
   advise(run, {.blame = all.blame}, finding);
-  // A quarter of them stay, and at least one. No replay is needed: the rest runs as it did.
-  const double left = std::max(0.25, 1 / all.count);
+  // A quarter of them stay, and at least the longest. No replay is needed: the rest runs as it did.
+  const double left = std::max(0.25, all.longest_share);
   finding.speedup = Speedup{1 / (1 - (1 - left) * all.share), 1 / (1 - all.share)};
   return Diagnosis{std::move(finding), {}, all.share};
 }

@@ -55,20 +55,29 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
   if (waits.steps > 0 && profile.share(waits.ns) >= 0.02 &&
       waits.count >= many_gaps_a_step * waits.steps) {
     const std::string where = run.place_of(waits).where;
-    are_waits_there = !where.empty() && where == finding.place.where;
+    // A line that calls a framework holds the whole step, so it must wait by itself.
+    const auto is_own = [&](StackId stack) { return run.code.catalog().stacks[stack].users_own; };
+    are_waits_there = where == finding.place.where && waits.blame.share(is_own) > 0.5;
     finding.evidence +=
         fmt::format(" Waits for results{} add {}.", where.empty() ? "" : " at " + where,
                     time_lost(profile, waits, waits.ns));
     finding.fix.insert(0,
                        "First read those results in one piece, since a graph cannot hold a wait. ");
   }
+  // Joining the micro-batches, which is the first advice, leaves the launches of one.
+  const bool joins_batches = finding.setting && !lacks_memory && !needs_micro_batches(run);
+  const std::optional<Steps>& steps = run.lead()->steps;
+  const double joined = joins_batches && steps ? double(steps->micro_batches.value_or(1)) : 1;
   Diagnosis found{
       std::move(finding),
       {IdleCause::launch},
       // Even a graph leaves a microsecond between its nodes.
       profile.share(std::min(
           late_ns, launches.recurring_ns() - microsecond * (profile.ops - profile.graph_ops))),
-      [](Graph& job) { capture_graphs(job, microsecond); },
+      [=](Graph& job) {
+        if (joined > 1) job.run_in_background(job.replay() / joined);
+        capture_graphs(job, microsecond);
+      },
       // One graph of the whole step also takes in its waits and its bits of host work.
       [](Graph& job) {
         job.drop_waits(IdleCause::sync);

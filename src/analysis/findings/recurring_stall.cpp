@@ -62,15 +62,13 @@ std::optional<Diagnosis> diagnose_with_copies(const Summary& run, IdleCause caus
   }
   constexpr double left = 0.1;
   std::optional<Diagnosis> found = diagnose_stalls(run, cause, cost, finding, what, left);
-  if (!found || !found->least || !has_copies) return found;
-  const auto with_copies = [](Edit rest, double factor) {
-    return [=, rest = std::move(rest)](Graph& job) {
-      rest(job);
-      job.scale(factor, [](const Node& node) { return node.kind == CostKind::pageable_transfer; });
-    };
+  if (!found || !found->least) return found;
+  const auto is_part = [=](const Node& node) {
+    return node.is_host(cause) || (has_copies && node.kind == CostKind::pageable_transfer);
   };
-  found->least = with_copies(found->least, left);
-  found->most = with_copies(found->most, 0);
+  found->least = [=](Graph& job) { job.scale(left, is_part); };
+  // Its first copy also waited for the queue to drain.
+  found->most = [=](Graph& job) { job.remove(is_part); };
   return found;
 }
 

@@ -71,6 +71,7 @@ class StallFinder {
     if (!joins) {
       const Nanos start = std::max(sample.end - weight, list.empty() ? 0 : list.back().time.end);
       list.push_back({{std::min(start, sample.end), sample.end}, *cause, is_traced});
+      list.back().first_sample = sample.end;
     }
     list.back().time.end = std::max(list.back().time.end, sample.end + 1);
     list.back().count += !continues && may_begin;

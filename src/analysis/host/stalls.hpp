@@ -27,6 +27,7 @@ struct Stall {
   bool is_traced = false;
   std::uint32_t count = 0;  ///< Of those that began in it. In a long job, one holds several.
   double ns = 0;
+  Nanos first_sample = 0;
 };
 
 /// A thinned recording has the shares of a long time, but no single stalls.

@@ -62,6 +62,8 @@ struct Graph {
   std::uint32_t steps = 0;  ///< In a round.
   /// Work that an edit moved beside the rest still takes this long.
   double background_ns = 0;
+  /// What is left of the host's time for launches and waits, if tracing cost it the most.
+  double least_launch_share = 1;
 
   /// The time of a round.
   double replay() const;

@@ -97,7 +97,8 @@ class GraphBuilder {
   }
 
   /// Takes the thread on to `end`.
-  void add_host_node(const Node& node, Nanos end) {
+  void add_host_node(Node node, Nanos end) {
+    if (stall_ && node.cause != IdleCause::tracer) node.cause = *stall_;
     // A host that ends the round with less of a lead has waited for operations before the graph's.
     if (const Nanos until = std::min(end, backlog_end_); until > now_ + millisecond) now_ = until;
     if (host_ < 0 && first_host_edge_ == SIZE_MAX) first_host_edge_ = graph_.edges.size();
@@ -128,6 +129,7 @@ class GraphBuilder {
   }
 
   void add_host_work(const Sample::Call& call, Waste waste = {}) {
+    stall_ = call.stall;
     host_ = call.after < 0 ? -1 : call_nodes_[call.after];
     now_ = call.after < 0 ? call.start : sample_.calls[call.after].end;
     Nanos end = now_;
@@ -361,8 +363,9 @@ class GraphBuilder {
   std::map<std::uint32_t, GpuId> gpu_of_stream_;
   std::map<std::uint64_t, Stream> events_;
 
-  std::int32_t host_ = -1;  ///< The thread's last node,
-  Nanos now_ = 0;           ///< and when it ended.
+  std::int32_t host_ = -1;          ///< The thread's last node,
+  Nanos now_ = 0;                   ///< and when it ended.
+  std::optional<IdleCause> stall_;  ///< That the thread is in.
   std::int32_t first_host_ = -1;
   std::size_t first_host_edge_ = SIZE_MAX;
 };

@@ -16,6 +16,8 @@ constexpr double launch_tracing_ns = 5'000;
 constexpr double node_tracing_ns = 800;
 /// bench/operators.py: 460 ns for each operator of a transformer, of which one in three is kept.
 constexpr double operator_tracing_ns = 1'400;
+/// Both together, on the slowest host measured: 9 to 14 µs in six PyTorch jobs on a Xeon.
+constexpr double most_launch_tracing_ns = 15'000;
 constexpr double shortest_node_ns = 1'200;
 /// Measured on an H200 by bench/kernel_tracing_cost.cu: what it adds to a kernel for each block
 /// that an SM runs.
@@ -110,6 +112,10 @@ void keep_steadiest(std::vector<Block>& blocks) {
 
 double computing_ns(Graph& graph) { return graph.scale(1, std::mem_fn(&Node::computes)); }
 
+bool is_slowed(const Node& node) {
+  return node.is_host(IdleCause::launch) || node.is_host(IdleCause::sync);
+}
+
 /// `target_ns` is the measured time without tracing. Without one, the usual cost is taken out.
 void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> target_ns) {
   graph.scale(0, IdleCause::tracer);
@@ -121,9 +127,6 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
       node.length -=
           node_tracing_ns * std::min(1.0, node.length / (node_tracing_ns + shortest_node_ns));
   }
-  const auto is_slowed = [](const Node& node) {
-    return node.is_host(IdleCause::launch) || node.is_host(IdleCause::sync);
-  };
   const auto hasten = [&](Graph& job, double factor) {
     job.scale(factor, is_slowed);
     // Counting migrations slows each of them.
@@ -139,22 +142,25 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
     hasten(trial, factor);
     return trial.replay();
   };
-  const double usual_ns = launches * launch_tracing_ns + double(operators) * operator_tracing_ns;
-  double factor = std::max(0.5, 1 - usual_ns / (graph.scale(1, is_slowed) + 1));
-  if (target_ns) {
-    // Of the costs that explain the measured time to within 1%, the nearest to the usual one.
-    // Behind a busy GPU the host's cost does not show, but it would once a fix has shortened the
-    // kernels.
+  const auto factor_for = [&](double cost_ns) {
+    double factor = std::max(0.5, 1 - cost_ns / (graph.scale(1, is_slowed) + 1));
+    if (!target_ns) return factor;
+    // Of the costs that explain the measured time to within 1%, the nearest to that one. Behind a
+    // busy GPU the host's cost does not show, but it would once a fix has shortened the kernels.
     constexpr double least_factor = 0.25;
     const double goal = std::max(*target_ns, time_at(least_factor));
-    const double usual_time = time_at(factor);
-    const double aim = std::clamp(usual_time, 0.99 * goal, 1.01 * goal);
-    double low = usual_time > aim ? least_factor : factor;
-    for (factor = usual_time < aim ? 1 : factor; factor - low > 0.01;) {
+    const double time = time_at(factor);
+    const double aim = std::clamp(time, 0.99 * goal, 1.01 * goal);
+    double low = time > aim ? least_factor : factor;
+    for (factor = time < aim ? 1 : factor; factor - low > 0.01;) {
       const double middle = (low + factor) / 2;
       (time_at(middle) > aim ? factor : low) = middle;
     }
-  }
+    return factor;
+  };
+  const double factor =
+      factor_for(launches * launch_tracing_ns + double(operators) * operator_tracing_ns);
+  graph.least_launch_share = std::min(1.0, factor_for(launches * most_launch_tracing_ns) / factor);
   hasten(graph, factor);
   // The rest was a wait for a rank that tracing slowed more.
   const double excess_ns = target_ns ? graph.replay() - 1.01 * *target_ns : 0;
@@ -162,8 +168,9 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
     graph.scale(std::max(0.0, 1 - excess_ns / (graph.scale(1, is_collective) + 1)), is_collective);
 }
 
-/// The same graph if tracing cost its kernels the most that it can.
+/// The same graph if tracing cost the most that it can.
 Graph with_most_tracing_removed(Graph graph) {
+  graph.scale(graph.least_launch_share, is_slowed);
   for (Node& node : graph.nodes) {
     if (!node.computes()) continue;
     const double most_ns =
@@ -171,6 +178,11 @@ Graph with_most_tracing_removed(Graph graph) {
     node.length -= std::max(0.0, most_ns - block_tracing_ns * node.sm_share);
   }
   return graph;
+}
+
+double time_after(const Edit& edit, Graph graph) {
+  edit(graph);
+  return graph.replay();
 }
 
 /// Between trace windows, only the length of the stalls is known: a host that does nothing else.
@@ -246,8 +258,9 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
           blocks[count == 1 ? blocks.size() / 2
                             : blocks.size() / 20 +
                                   i * (blocks.size() - 1 - blocks.size() / 20 * 2) / (count - 1)];
-      const Sample sample = read_sample(file.source, sweep, sweep.gpus.at(gpu).stretches(),
-                                        block.time, IntervalSet{one_offs});
+      const Sample sample =
+          read_sample(file.source, sweep, sweep.gpus.at(gpu).stretches(), block.time,
+                      IntervalSet{one_offs}, file.survey.stalls[block.time.process]);
       if (sample.ops.empty() || sample.time.length() == 0) continue;
       ops += double(sample.ops.size());
       Graph graph = build_graph(sample, catalog);
@@ -276,6 +289,11 @@ std::optional<Speedup> predict(const Replay& replay, const Profile& profile, con
                                const Edit& most, std::optional<double> power_headroom,
                                std::optional<std::size_t> gpu) {
   if (std::abs(replay.error().value_or(1)) > most_replay_error) return std::nullopt;
+  const Edit hopeful = [&](Graph& job) {
+    // A brief one may be only the slowest of its kind.
+    for (Node& node : job.nodes) node.is_one_off = false;
+    most(job);
+  };
   const double unchanged = gpu ? 0 : replay.unchanged_ns;
   double now = unchanged;
   double slowest = unchanged;
@@ -296,10 +314,13 @@ std::optional<Speedup> predict(const Replay& replay, const Profile& profile, con
       ratios.push_back(fixed.replay() / baseline);
       fixed = stratum.has_tracing_cost ? with_most_tracing_removed(graph) : graph;
       const double hopeful_baseline = stratum.has_tracing_cost ? fixed.replay() : baseline;
+      // Where the host bounds the job, a higher cost of tracing leaves less to gain.
+      if (hopeful_baseline < (1 - most_kernel_tracing) * baseline) {
+        ratios.push_back(time_after(least, fixed) / hopeful_baseline);
+        ratios.push_back(time_after(hopeful, graph) / baseline);
+      }
       const double op_ns = fixed.op_ns();
-      // A brief one may be only the slowest of its kind.
-      for (Node& node : fixed.nodes) node.is_one_off = false;
-      most(fixed);
+      hopeful(fixed);
       ratios.push_back(fixed.replay() / hopeful_baseline);
       const double times = stratum.ns / hopeful_baseline / double(stratum.samples.size());
       work_left.add({times * fixed.op_ns(), times * op_ns});

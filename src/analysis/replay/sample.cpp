@@ -131,10 +131,25 @@ void name_host_work(HostHistory& host, StretchReader& reader, const IntervalSet&
   }
 }
 
+/// A save or a log reads its tensors one by one. The moments between them, which are too short for
+/// a stack of their own, go when it does.
+void add_to_stalls(const Stalls& stalls, Sample& sample) {
+  for (Sample::Call& call : sample.calls) {
+    if (call.after < 0) continue;
+    const Interval time{sample.calls[call.after].end, call.end};
+    for (const Stall& stall : stalls.during(time)) {
+      const bool reads = stall.cause == IdleCause::checkpoint || stall.cause == IdleCause::logging;
+      // The first sample also stands for the time before it.
+      const Interval surely{stall.first_sample, stall.time.end};
+      if (reads && stall.count <= 1 && time.within(surely) == time) call.stall = stall.cause;
+    }
+  }
+}
+
 }  // namespace
 
 Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader& learned,
-                   const SampleTime& time, const IntervalSet& one_offs) {
+                   const SampleTime& time, const IntervalSet& one_offs, const Stalls& stalls) {
   Sample sample{time.gpu};
   read_calls(source, time, sample);
   read_ops(source, time, sweep.kinds, sample);
@@ -148,6 +163,7 @@ Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader&
   HostHistory host{source, sweep.host, calls};
   StretchReader reader{host, learned};
   name_host_work(host, reader, one_offs, sample);
+  add_to_stalls(stalls, sample);
   for (Cursor rows{source.rows<Dependency>(calls)}; const Dependency* row = rows.next();) {
     if (row->process == time.process && !is_later(first, row->correlation)) {
       sample.dependencies.push_back(*row);

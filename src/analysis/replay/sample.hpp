@@ -19,6 +19,7 @@ struct Sample {
     std::ptrdiff_t after = -1;  ///< The call that its thread went on from, or that woke it.
     std::vector<std::pair<IdleCause, Nanos>> work;  ///< The host's time since that one.
     bool is_work_one_off = false;
+    std::optional<IdleCause> stall;  ///< Of the save or log that it and that work are part of.
   };
   struct Op : GpuOp {
     CostKind cost_kind = CostKind::compute;
@@ -42,7 +43,7 @@ constexpr std::size_t most_sample_ops = 100'000;
 /// `learned` has read the whole file. Host work in `one_offs` is marked. From a second on it gets
 /// no cause either, so that no fix changes it.
 Sample read_sample(const EventSource& source, Sweep& sweep, const StretchReader& learned,
-                   const SampleTime& time, const IntervalSet& one_offs);
+                   const SampleTime& time, const IntervalSet& one_offs, const Stalls& stalls);
 
 /// Where the sample lacks a dependency, one is inferred from what ended just before. A long delay
 /// before an operation without a launch is left out, so that it shows as the replay's error.
