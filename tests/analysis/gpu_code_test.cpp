@@ -131,14 +131,19 @@ TEST(GpuCode, JoinsBlocksWhoseNamesEndInANumber) {
         run.at(5).in_module("Net", "Net").in_module("stage2").in_module(block);
         run.in_module("fc_" + std::to_string(part))
             .into("torch/nn/modules/linear.py", "Linear.forward")
-            .kernel(kernels::product, (5 - 2 * part) * millisecond);
+            .kernel(kernels::product, (7 - 2 * part) * millisecond);
       }
+      // An environment may have any name.
+      run.at(5).in_module("Net", "Net").in_module("stage2").in_module(block);
+      run.into("../envs/torch/lib/site-packages/torchvision/models/vit.py", "Block.forward")
+          .kernel(kernels::product, 2 * millisecond);
     }
     run.sync();
   });
   EXPECT_THAT(code_shares(job.report()),
-              ElementsAre(Pair("train.py:5 stage2.encoder_layer_*.fc_1 matrix product", 75),
-                          Pair("train.py:5 stage2.encoder_layer_*.fc_2 matrix product", 25)));
+              ElementsAre(Pair("train.py:5 stage2.encoder_layer_*.fc_1 matrix product", 50),
+                          Pair("train.py:5 stage2.encoder_layer_*.fc_2 matrix product", 30),
+                          Pair("train.py:5 stage2.encoder_layer_* matrix product", 20)));
 }
 
 /// 1.1 TFLOP forward in 2 ms, twice that backward, and 4 ms of other work.

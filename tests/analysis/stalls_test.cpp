@@ -140,6 +140,29 @@ TEST(Stalls, ASaveBeginsWhenTheQueuedStepsHaveRun) {
   EXPECT_EQ(saves, 3);
 }
 
+TEST(Stalls, TheSlowLaunchesAfterOneGoWithIt) {
+  const auto report_with = [](bool logs) {
+    const auto launch = [](SimulatedJob& run, Nanos each) {
+      for (int i = 0; i < 100; ++i) {
+        run.at(20).work(each);
+        run.kernel(i == 0 ? "embed" : "layer", 100 * microsecond);
+      }
+      run.sync();
+    };
+    SimulatedJob job;
+    job.repeat(30, [&](SimulatedJob& run) {
+      run.repeat(2, [&](SimulatedJob& step) { launch(step, 50 * microsecond); });
+      if (logs) write_histograms(run, 100 * millisecond);
+      launch(run, (logs ? 150 : 50) * microsecond);
+    });
+    return job.report();
+  };
+  const Report slow = report_with(true);
+  EXPECT_EQ(slow.findings.at(0).id, "logging-stall");
+  const double gain = slow.steps->mean_s / report_with(false).steps->mean_s;
+  EXPECT_NEAR(slow.findings[0].speedup.value().high / gain, 1, 0.02);
+}
+
 TEST(Stalls, AreTheMainThreadsAlsoWhereTheAutogradThreadRunsPythonAndLaunchesMore) {
   SimulatedJob job;
   job.repeat(3, [](SimulatedJob& run) { save_checkpoint(run.repeat(100, stalled_step), second); });

@@ -3,6 +3,7 @@
 #include <optional>
 #include <ranges>
 
+#include "model/frameworks/framework.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
@@ -24,7 +25,9 @@ bool is_in_simple_layer(StackId stack, const Catalog& catalog) {
     const StackFrame& frame = catalog.stacks[stack];
     const std::string& file = catalog.names[frame.file];
     if (file == module_frame_file) return true;
-    if (frame.line != 0 && (!contains(file, "/torch/") || file.ends_with("/transformer.py"))) break;
+    if (frame.line != 0 &&
+        (!FrameRule{"/torch/"}.matches(file, "") || file.ends_with("/transformer.py")))
+      break;
   }
   return false;
 }

@@ -20,9 +20,16 @@ struct Diagnosis {
 /// Those worth acting on, largest gain first.
 std::vector<Diagnosis> find_all(const Summary& run);
 
-/// Launching takes this share of the time on a thread that no longer pauses between steps, which
-/// cools its caches. Measured with PyTorch, after 40 ms of sleep or of other work alike.
-constexpr double warm_launch_share = 0.82;
+/// A pause between steps cools the host's caches, and slows the launches after it. This gives them
+/// the pace of the loop's quickest steps.
+inline void warm_launches(Graph& job) { job.scale(job.quickest_launch_share, IdleCause::launch); }
+
+/// The same where those steps may have followed a pause too.
+inline void warm_all_launches(Graph& job) {
+  // Measured with PyTorch, after 40 ms of sleep or of other work alike.
+  constexpr double warm_share = 0.82;
+  job.scale(std::min(warm_share, job.quickest_launch_share), IdleCause::launch);
+}
 
 /// A loss this small is no cause, even if its fix would remove other losses too.
 constexpr double least_loss = 0.05;

@@ -35,7 +35,7 @@ std::optional<Diagnosis> find_host_work(const Summary& run) {
         job.scale(1 - named, IdleCause::host_work);
         if (named < 1) return;
         job.drop_waits(IdleCause::sync);
-        job.scale(warm_launch_share, IdleCause::launch);
+        warm_all_launches(job);
         overlap_transfers(
             job, [](const Node& node) { return node.kind == CostKind::pageable_transfer; });
       }};

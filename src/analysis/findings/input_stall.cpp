@@ -109,7 +109,7 @@ std::optional<Diagnosis> find_input_stall(const Summary& run) {
                    [=](Graph& job) { load_with(job, std::min(least_workers, most_workers)); },
                    [=](Graph& job) {
                      load_with(job, are_idle ? HUGE_VAL : most_workers);
-                     job.scale(warm_launch_share, IdleCause::launch);
+                     warm_all_launches(job);
                      overlap_transfers(job, [](const Node& node) { return node.is_upload; });
                    }};
 }

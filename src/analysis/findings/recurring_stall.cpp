@@ -68,7 +68,10 @@ std::optional<Diagnosis> diagnose_with_copies(const Summary& run, IdleCause caus
   };
   found->least = [=](Graph& job) { job.scale(left, is_part); };
   // Its first copy also waited for the queue to drain.
-  found->most = [=](Graph& job) { job.remove(is_part); };
+  found->most = [=](Graph& job) {
+    job.remove(is_part);
+    warm_launches(job);
+  };
   return found;
 }
 

@@ -170,8 +170,9 @@ bool speaks_of_evaluation(std::string_view name) {
 }  // namespace
 
 bool is_training_code(std::string_view file) {
-  return file.ends_with(".py") && (contains(file, "torch/optim/") || contains(file, "optax/") ||
-                                   contains(file, "torch/autograd/graph"));
+  const std::string_view path = installed_path(file);
+  return path.ends_with(".py") && (contains(path, "torch/optim/") || contains(path, "optax/") ||
+                                   contains(path, "torch/autograd/graph"));
 }
 
 bool trains(const Catalog& catalog) { return std::ranges::any_of(catalog.names, is_training_code); }

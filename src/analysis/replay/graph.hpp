@@ -64,6 +64,8 @@ struct Graph {
   double background_ns = 0;
   /// What is left of the host's time for launches and waits, if tracing cost it the most.
   double least_launch_share = 1;
+  /// Its time for a launch in the quickest sample of the same loop, over that in this one.
+  double quickest_launch_share = 1;
 
   /// The time of a round.
   double replay() const;

@@ -35,6 +35,7 @@ struct Block {
   double op_ns = 0;
   double steps = 0;
   std::optional<float> pace;
+  LoopId loop = no_loop;
 
   double step_ns() const { return double(time.gpu.length()) / std::max(1.0, steps); }
   /// The share of its time in which the GPU is idle and the host's lead changes.
@@ -62,7 +63,8 @@ std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept
                          swept.first_launches[first].value_or(head.time.start),
                          {},
                          head.process},
-                .pace = head.pace};
+                .pace = head.pace,
+                .loop = is_step ? head.loop : no_loop};
     for (last = first;
          last < segments.size() && block.ops < sample_ops && block.steps < sample_steps; ++last) {
       const Segment& each = segments[last];
@@ -88,8 +90,7 @@ std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept
       block.time.next_launch = swept.first_launches[last];
     }
     const int half_octave = int(2 * std::log2(block.step_ns() + 1));
-    alike[{is_step ? head.loop : no_loop, head.work.graph_launches > 0, half_octave}].push_back(
-        block);
+    alike[{block.loop, head.work.graph_launches > 0, half_octave}].push_back(block);
   }
   std::vector<std::vector<Block>> strata;
   strata.reserve(alike.size());
@@ -180,6 +181,26 @@ Graph with_most_tracing_removed(Graph graph) {
   return graph;
 }
 
+double launching_ns_an_op(Graph& graph) {
+  return graph.scale(1, IdleCause::launch) /
+         double(std::ranges::count(graph.nodes, Node::op, &Node::role));
+}
+
+void compare_launching(std::span<Replay::Stratum> strata) {
+  std::map<std::pair<LoopId, bool>, std::vector<Graph*>> by_loop;
+  for (Replay::Stratum& stratum : strata) {
+    for (auto& [graph, ns] : stratum.samples) {
+      if (!graph.is_cyclic || stratum.loop == no_loop || launching_ns_an_op(graph) == 0) continue;
+      by_loop[{stratum.loop, std::ranges::any_of(graph.nodes, &Node::in_graph)}].push_back(&graph);
+    }
+  }
+  for (const auto& [loop, graphs] : by_loop) {
+    double least = HUGE_VAL;
+    for (Graph* graph : graphs) least = std::min(least, launching_ns_an_op(*graph));
+    for (Graph* graph : graphs) graph->quickest_launch_share = least / launching_ns_an_op(*graph);
+  }
+}
+
 double time_after(const Edit& edit, Graph graph) {
   edit(graph);
   return graph.replay();
@@ -251,8 +272,9 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
     // The median, and for a large stratum the 5th and 95th percentiles.
     const std::size_t count =
         std::min<std::size_t>(blocks.size(), 5 * ns >= swept.profile.ns ? 3 : 1);
-    Replay::Stratum stratum{.has_tracing_cost =
-                                !catalog.processes[blocks[0].time.process].cupti.empty()};
+    Replay::Stratum stratum{
+        .has_tracing_cost = !catalog.processes[blocks[0].time.process].cupti.empty(),
+        .loop = blocks[0].loop};
     for (std::size_t i = 0; i < count; ++i) {
       const Block& block =
           blocks[count == 1 ? blocks.size() / 2
@@ -281,6 +303,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
     }
     if (!stratum.samples.empty()) replay.strata.push_back(std::move(stratum));
   }
+  compare_launching(replay.strata);
   add_untraced_stalls(plan.untraced_stalls, replay);
   return replay;
 }

@@ -18,6 +18,7 @@ struct Replay {
     bool has_tracing_cost = false;                  ///< That of this tracer, which is known.
     std::vector<std::pair<Graph, double>> samples;  ///< Each with its replayed time.
     std::size_t gpu = 0;                            ///< A position in Summary::gpus.
+    LoopId loop = no_loop;
   };
 
   std::vector<Stratum> strata;
