@@ -57,7 +57,12 @@ TableRows copy_rows(const Report& report) {
 TableRows range_rows(const Report& report) {
   TableRows rows{{report.trace.extrapolation ? "Ranges, as traced" : "Ranges", "on the host",
                   "own GPU time", "calls"}};
-  for (const RangeTotal& range : top_rows(report.ranges, 4)) {
+  // CUB and Thrust mark each of their calls, which says no more than its kernels do.
+  std::vector<RangeTotal> ranges = report.ranges;
+  std::erase_if(ranges, [](const RangeTotal& range) {
+    return range.name.starts_with("cub::") || range.name.starts_with("thrust::");
+  });
+  for (const RangeTotal& range : top_rows(ranges, 4)) {
     rows.push_back({range.name, duration_text(range.total_ns), duration_text(range.gpu_ns),
                     format_whole(range.count)});
   }

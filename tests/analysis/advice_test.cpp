@@ -93,6 +93,15 @@ TEST(Advice, NamesNoOtherFrameworksFunctions) {
   EXPECT_THAT(fix_of("add", "cupy/core.py"), AllOf(Not(HasSubstr("jax")), Not(HasSubstr("torch"))));
 }
 
+TEST(Advice, OnASlowStartNamesOnlyTheCacheOfTheFrameworkInUse) {
+  SimulatedJob job;
+  job.at(3).work(40 * second);
+  job.repeat(100, [](SimulatedJob& run) { run.at(9).kernel("at::native::add", 10 * millisecond); });
+  const Finding finding = job.report().findings.at(0);
+  EXPECT_EQ(finding.id, "slow-startup");
+  EXPECT_THAT(finding.fix, AllOf(HasSubstr("TORCHINDUCTOR_CACHE_DIR"), Not(HasSubstr("JAX"))));
+}
+
 TEST(Advice, NeverAsksForALargerBatchWhereMemoryIsFull) {
   for (const std::uint64_t used : {8, 79}) {
     SimulatedJob job;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/findings/advice.hpp"
 #include "analysis/findings/diagnosis.hpp"
 #include "support/units.hpp"
 
@@ -11,17 +12,18 @@ std::optional<Diagnosis> find_slow_startup(const Summary& run) {
   const Nanos startup = *lead->startup - lead->suspended_in_startup;
   const Nanos wall = run.end->wall - lead->suspended_in_startup;
   if (startup < 30 * second || startup * 5 < wall) return std::nullopt;
-  return Diagnosis{.finding = {.id = "slow-startup",
-                               .title = "Start-up takes a large part of the run",
-                               .place = lead->report.trace->idle_places[IdleCause::startup],
-                               .evidence = fmt::format("{} of {} pass before the job is at work.",
-                                                       format_seconds(to_seconds(startup)),
-                                                       format_seconds(to_seconds(wall))),
-                               .fix = "Keep compiled code between runs (TORCHINDUCTOR_CACHE_DIR, "
-                                      "JAX_COMPILATION_CACHE_DIR), "
-                                      "and load packages, weights and data from a local disk."},
-                   .subjects = {Landmark::startup},
-                   .gpu = lead - run.gpus.data()};
+  Diagnosis found{.finding = {.id = "slow-startup",
+                              .title = "Start-up takes a large part of the run",
+                              .place = lead->report.trace->idle_places[IdleCause::startup],
+                              .evidence = fmt::format("{} of {} pass before the job is at work.",
+                                                      format_seconds(to_seconds(startup)),
+                                                      format_seconds(to_seconds(wall))),
+                              .fix = "Keep compiled code between runs, and load packages, weights "
+                                     "and data from a local disk."},
+                  .subjects = {Landmark::startup},
+                  .gpu = lead - run.gpus.data()};
+  advise(run, {}, found.finding);
+  return found;
 }
 
 }  // namespace gpuwhy

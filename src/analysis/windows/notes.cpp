@@ -8,10 +8,12 @@ namespace gpuwhy {
 
 std::vector<Note> extrapolation_notes(const TraceQuality& trace) {
   const Extrapolation& all = *trace.extrapolation;
+  // A margin that reaches below nothing only says that the windows differ.
+  const bool has_margin = all.margin && *all.margin < 1;
   std::string text =
       fmt::format("{} of the job was traced, in {}. Figures marked ~ are estimates ({}). ",
                   format_percent(trace.coverage), format_count(all.windows, "window"),
-                  all.margin ? "their sum ±" + format_percent(std::max(*all.margin, 0.001))
+                  has_margin ? "their sum ±" + format_percent(std::max(*all.margin, 0.001))
                              : "of unknown error");
   if (!all.slowdown) {
     text += "Times include any slowdown by tracing, which could not be measured.";

@@ -39,6 +39,9 @@ inline constexpr AdviceRule advice[]{
     {"recompilation",
      "JAX_EXPLAIN_CACHE_MISSES=1 says what changed. Pad shapes to a few sizes, and call jax.jit "
      "once, outside the loop."},
+    {"slow-startup",
+     "Keep compiled code between runs (JAX_COMPILATION_CACHE_DIR), and load packages, weights and "
+     "data from a local disk."},
 };
 
 inline constexpr Framework framework{{"/jax/"}, "/jax/_src/", dispatchers, saves, {}, advice};

@@ -81,6 +81,9 @@ inline constexpr AdviceRule advice[]{
     {"recompilation",
      "TORCH_LOGS=recompiles says what changed. For shapes, pad them to a few sizes, or compile "
      "with dynamic=True."},
+    {"slow-startup",
+     "Load packages, weights and data from a local disk. If the job compiles, keep that code "
+     "between runs (TORCHINDUCTOR_CACHE_DIR)."},
 };
 
 inline constexpr Framework framework{{"/torch/"}, "at::native::", dispatchers,

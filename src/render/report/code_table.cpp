@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace gpuwhy {
@@ -22,11 +23,20 @@ std::string code_label(const GpuCode& row, bool shows_place) {
   if (operation.starts_with("aten::") && !(row.where + row.module).empty())
     operation.remove_prefix(6);
   const std::string_view place = row.source.empty() ? row.where : last_parts(row.where, "/", 1);
+  const auto label_with = [&](std::string_view module) {
+    std::vector<std::string_view> parts{shows_place ? place : "", module, operation};
+    std::erase(parts, "");
+    return fmt::format("{}", fmt::join(parts, " · "));
+  };
+  const std::string_view last = last_parts(row.module, "./", 1);
+  const bool is_named = last.find_first_not_of("0123456789*") != std::string_view::npos;
+  if (!is_named && !last.empty() && last == row.module) return label_with("layer " + row.module);
   std::string_view module = last_parts(row.module, "./", 2);
   if (module.starts_with('*')) module = last_parts(row.module, "./", 3);
-  std::vector<std::string_view> parts{shows_place ? place : "", module, operation};
-  std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, " · "));
+  // What the other columns leave of 80. A longer label would lose its operator.
+  constexpr std::size_t room = 44;
+  const std::string label = label_with(module);
+  return is_named && display_width(label) > room ? label_with(last) : label;
 }
 
 }  // namespace

@@ -174,6 +174,8 @@ std::string gain_text(const Finding& finding) {
 }
 
 std::string replay_text(const ReplayQuality& replay) {
+  if (std::abs(replay.error) < 0.0005)
+    return "with no fix applied, it gives the measured step time";
   return fmt::format("with no fix applied, it is {:+.1f}% off the measured step time",
                      replay.error * 100);
 }
