@@ -66,8 +66,10 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
   }
   // Joining the micro-batches, which is the first advice, leaves the launches of one.
   const bool joins_batches = finding.setting && !lacks_memory && !needs_micro_batches(run);
-  const std::optional<Steps>& steps = run.lead()->steps;
-  const double joined = joins_batches && steps ? double(steps->micro_batches.value_or(1)) : 1;
+  const GpuSummary* lead = run.lead();
+  const double joined = joins_batches && lead != nullptr && lead->steps
+                            ? double(lead->steps->micro_batches.value_or(1))
+                            : 1;
   Diagnosis found{
       std::move(finding),
       {IdleCause::launch},
