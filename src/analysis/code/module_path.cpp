@@ -38,8 +38,8 @@ std::string module_name(const StackFrame& frame, const Catalog& catalog) {
   const std::string_view name = catalog.names[frame.function];
   if (frame.scope == 0) {
     // PyTorch's profiler numbers the instances of a class.
-    const std::size_t mark = name.rfind('_');
-    return std::string{is_number(name.substr(mark + 1)) ? name.substr(0, mark) : name};
+    const std::size_t number = number_in(name).value_or(0);
+    return std::string{number > 0 ? name.substr(0, number - 1) : name};
   }
   std::string starred;
   for (const auto each : std::views::split(name, '.')) {

@@ -143,13 +143,14 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
     hasten(trial, factor);
     return trial.replay();
   };
+  constexpr double least_factor = 0.25;
+  const double goal = target_ns ? std::max(*target_ns, time_at(least_factor)) : 0;
+  const double slowed_ns = graph.scale(1, is_slowed);
   const auto factor_for = [&](double cost_ns) {
-    double factor = std::max(0.5, 1 - cost_ns / (graph.scale(1, is_slowed) + 1));
+    double factor = std::max(0.5, 1 - cost_ns / (slowed_ns + 1));
     if (!target_ns) return factor;
     // Of the costs that explain the measured time to within 1%, the nearest to that one. Behind a
     // busy GPU the host's cost does not show, but it would once a fix has shortened the kernels.
-    constexpr double least_factor = 0.25;
-    const double goal = std::max(*target_ns, time_at(least_factor));
     const double time = time_at(factor);
     const double aim = std::clamp(time, 0.99 * goal, 1.01 * goal);
     double low = time > aim ? least_factor : factor;
