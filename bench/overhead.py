@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import itertools
 import math
 import signal
 import statistics
@@ -15,7 +16,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from overhead_jobs import JOBS, STEPS_A_CYCLE
+from overhead_jobs import JOBS
 from overhead_trials import TOOLS, WINDOW_SCALE, Bench, Trial
 from report_runs import margin_of_mean
 
@@ -102,15 +103,38 @@ def judge_job(job: str, rounds: list[Round]) -> list[bool]:
     return met
 
 
-def judge_turns(job: str, pairs: list[list[list[float]]], times: list[float]) -> list[bool]:
-    cycle = STEPS_A_CYCLE.get(job, 1)
-    times = [statistics.mean(times[i : i + cycle]) for i in range(0, len(times), cycle)]
-    usual = statistics.median(times)
-    print(f"{job}, within a process: {1e3 * usual:.2f} ms a step")
-    between = [100 * (sum(watched) / sum(alone) - 1) for alone, watched in pairs]
-    windows = 100 * (statistics.mean(times) / usual - 1) / WINDOW_SCALE
+def as_trimmed(values: list[float]) -> list[float]:
+    """Values whose mean is that of the middle three fifths, and whose interval is Yuen's for it."""
+    ordered, cut = sorted(values), len(values) // 5
+    middle = ordered[cut : len(values) - cut]
+    clipped = [min(max(value, middle[0]), middle[-1]) for value in ordered]
+    centre, old_centre = statistics.mean(middle), statistics.mean(clipped)
+    return [centre + (value - old_centre) * len(values) / len(middle) for value in clipped]
+
+
+def judge_cost_of_windows(job: str, steps: list[Any]) -> float:
+    """Returns by how many percent the windows after the first slow a job in its first minute."""
+    steps = list(itertools.dropwhile(lambda step: step[1], steps))
+    untraced = [time for time, is_traced in steps if not is_traced]
+    if not untraced:
+        raise RuntimeError(f"{job} was traced whole")
+    usual = statistics.mean(untraced)
+    runs = itertools.groupby(steps, lambda step: step[1])
+    costs = [sum(time - usual for time, _ in run) for is_traced, run in runs if is_traced]
+    judge(f"each of {len(costs)} windows costs", [1e3 * cost for cost in costs or [0]], "ms")
+    slower: float = 100 * sum(costs) / (usual * len(steps)) / WINDOW_SCALE
+    judge("slower through windows by", [slower], "%")
+    return slower
+
+
+def judge_turns(job: str, pairs: list[list[list[float]]], steps: list[Any]) -> list[bool]:
+    usual = statistics.mean(time for alone, _ in pairs for time in alone)
+    print(f"{job}, within a process: {1e3 * usual:.2f} ms a step, {len(pairs)} pairs of turns")
+    # A mean of ratios would grow with the noise in their denominators.
+    between = [100 * (statistics.mean(on) - statistics.mean(off)) / usual for off, on in pairs]
     judge("slower between windows by", between, "%")
-    judge("slower through windows by", [windows], "%")
+    judge("without the fifths at both ends", as_trimmed(between), "%")
+    windows = judge_cost_of_windows(job, steps)
     met = [judge("together", [each + windows for each in between], "%", SLOWDOWN_TARGETS[job])]
     # Each of its steps is a request that waits for its answer, and there are thousands.
     if job == "graph-replay":
@@ -144,11 +168,14 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seconds", type=float, default=3, help="of timed steps in a trial")
     parser.add_argument("--warm-up", type=float, default=1.5, help="seconds of steps before those")
+    parser.add_argument("--turn-seconds", type=float, default=30, help="of turns, up to 100")
+    parser.add_argument("--copies", type=int, default=1, help="that take turns, with 3 cores each")
     parser.add_argument("--size-seconds", type=float, default=3600, help="of recording for sizes")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the recordings here")
     args = parser.parse_args()
-    if min(args.rounds, args.seconds, args.warm_up, args.size_seconds) <= 0:
-        parser.error("--rounds and all times must be positive")
+    times = args.seconds, args.warm_up, args.turn_seconds, args.size_seconds
+    if min(args.rounds, args.copies, *times) <= 0:
+        parser.error("--rounds, --copies and all times must be positive")
 
     met = []
     with contextlib.ExitStack() as cleanup:
@@ -163,7 +190,10 @@ def main() -> int:
         bench.prepare(timed if "nsys" in args.tools else [])
         # A GPU that is never idle keeps CUPTI attached, which no turn could take away.
         for job in (job for job in args.jobs if "turns" in args.parts and job != "gpu-bound"):
-            met += judge_turns(job, **bench.within_a_process(job, args.warm_up, 2 * args.seconds))
+            # A graph keeps the GPU busy, so its copies would wait for each other.
+            copies = 1 if job == "graph-replay" else args.copies
+            pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies)
+            met += judge_turns(job, pairs, bench.steps_among_windows(job, args.warm_up))
         for job in timed:
             met += judge_job(job, run_rounds(bench, job, args))
         bench.end_nsys()

@@ -48,6 +48,19 @@ def time_each(step: Step, count: int) -> list[float]:
     return times
 
 
+def time_windows(step: Step, seconds: float) -> list[tuple[float, bool]]:
+    """The time of each step, and whether it touches a trace window. In one, PyTorch has gpuwhy's
+    callbacks."""
+    is_traced = ctypes.CDLL("libtorch_cpu.so")._ZN2at18hasGlobalCallbacksEv
+    is_traced.restype = ctypes.c_bool
+    steps = []
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        was_traced = is_traced()
+        steps.append((time_each(step, 1)[0], was_traced or is_traced()))
+    return steps
+
+
 def alternate(
     step: Step, step_s: float, seconds: float, run_pid: int, cycle: int
 ) -> list[list[list[float]]]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import math
 import os
 import random
 import signal
 import socket
+import statistics
 import subprocess
 import sys
 import time
@@ -22,8 +24,9 @@ from overhead_jobs import STEPS_A_CYCLE
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
 TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
-# Windows at this many times the default budget cost enough to be timed in seconds.
-WINDOW_SCALE = 20
+# Their periods are powers of two, so this many times the budget gives a first minute's windows in
+# that part of a minute.
+WINDOW_SCALE = 4
 OUR_FLAGS = {
     "auto": [],
     "no-detach": ["--no-detach"],
@@ -31,7 +34,10 @@ OUR_FLAGS = {
     "first-window": ["--overhead", "0.01"],
     "many-windows": ["--overhead", str(WINDOW_SCALE)],
 }
-PATIENCE_S = 60
+PATIENCE_S = 120
+SIZE_STRETCH_S = 10
+# The schedule has 8 periods in the time so far, and a slowdown may add a window in every other.
+MOST_WINDOWS_AN_E_FOLD = 12
 SMALLEST_JOB = """
 import ctypes as c
 cuda, context, memory = c.CDLL("libcuda.so.1"), c.c_void_p(), c.c_uint64()
@@ -150,13 +156,12 @@ class Bench:
                 os.killpg(fork.process.pid, signal.SIGCONT if tool in tools else signal.SIGSTOP)
 
         cores, trials = sorted(os.sched_getaffinity(0)), {}
-        core = cores[len(cores) // 2]
         for tool in random.sample(list(times), len(times)):
             wake_only(tool)
             worker = forks.get(tool) or self.under_nsys[job]
             warm_up, seconds = times[tool]
             profile = tool == "torch.profiler"
-            worker.order(warm_up=warm_up, seconds=seconds, core=core, profile=profile)
+            worker.order(warm_up=warm_up, seconds=seconds, cores=cores, profile=profile)
             trials[tool] = Trial(**worker.answer())
         wake_only(*forks)
         end(list(forks.values()))
@@ -168,21 +173,36 @@ class Bench:
                 raise RuntimeError(f"{job} was not traced: {trials[tool].report['notes']}")
         return trials
 
-    def within_a_process(self, job: str, warm_up: float, seconds: float) -> dict[str, Any]:
-        """The `pairs` of turns between windows, and the `times` of steps among many windows."""
-        rare, frequent = (self.start(job, tool, "own") for tool in ("first-window", "many-windows"))
-        set_up([rare, frequent])
+    def turns(self, job: str, warm_up: float, seconds: float, copies: int) -> list[Any]:
+        """Pairs of turns between windows, from processes side by side on cores of their own."""
+        workers = [self.start(job, "first-window", str(number)) for number in range(copies)]
+        set_up(workers)
         cores = sorted(os.sched_getaffinity(0))
-        common = {"warm_up": warm_up, "core": cores[len(cores) // 2], "profile": False}
-        frequent.order(seconds=min(seconds, 2.5), each=True, **common)
-        times = frequent.answer()
-        end([frequent])
-        cycle = STEPS_A_CYCLE.get(job, 1)
-        rare.order(seconds=seconds, run_pid=rare.process.pid, cycle=cycle, **common)
-        pairs = rare.answer()
-        end([rare])
-        (self.folder / f"{job}.turns.json").write_text(json.dumps({**times, **pairs}))
-        return {**times, **pairs}
+        share = max(1, len(cores) // copies)
+        for number, worker in enumerate(workers):
+            worker.order(
+                warm_up=warm_up,
+                seconds=seconds,
+                cores=cores[number * share :][:share],
+                profile=False,
+                run_pid=worker.process.pid,
+                cycle=STEPS_A_CYCLE.get(job, 1),
+            )
+        pairs = [pair for worker in workers for pair in worker.answer()["pairs"]]
+        end(workers)
+        (self.folder / f"{job}.turns.json").write_text(json.dumps(pairs))
+        return pairs
+
+    def steps_among_windows(self, job: str, warm_up: float) -> list[Any]:
+        """Each step's time, and whether it touches a window."""
+        worker = self.start(job, "many-windows", "own")
+        set_up([worker])
+        cores, seconds = sorted(os.sched_getaffinity(0)), 60 / WINDOW_SCALE
+        worker.order(warm_up=warm_up, seconds=seconds, cores=cores, profile=False, windows=True)
+        steps: list[Any] = worker.answer()["steps"]
+        end([worker])
+        (self.folder / f"{job}.windows.json").write_text(json.dumps(steps))
+        return steps
 
     def end_nsys(self) -> None:
         """Writing its files would take minutes, and they are not needed."""
@@ -191,25 +211,28 @@ class Bench:
             os.killpg(worker.process.pid, signal.SIGKILL)
 
     def bytes_in_first_hour(self, jobs: list[str], seconds: float) -> dict[str, float]:
-        """Of default recordings, made side by side. For the rest of the hour they are taken to grow
-        as in the last half of `seconds`, though windows become rarer yet."""
+        """Of default recordings, made side by side. The rest of the hour gets the usual growth of
+        the last half of `seconds`, and as many windows as can come, each like the largest."""
         workers = [self.start(job, "auto", "long") for job in jobs]
         set_up(workers)
-        stretches = math.ceil(seconds / PATIENCE_S)
-        sizes, times = [], []
-        for _ in range(2):
-            began = time.monotonic()
-            for _ in range(stretches):
-                for worker in workers:
-                    stretch = seconds / 2 / stretches
-                    worker.order(warm_up=0.01, seconds=stretch, core=None, profile=False)
-                for worker in workers:
-                    worker.answer()
+        began, sizes = time.monotonic(), []
+        for _ in range(max(4, math.ceil(seconds / SIZE_STRETCH_S))):
+            for worker in workers:
+                worker.order(warm_up=0.01, seconds=SIZE_STRETCH_S, cores=[], profile=False)
+            for worker in workers:
+                worker.answer()
             sizes.append([(self.folder / f"{j}.auto.long.gpuwhy").stat().st_size for j in jobs])
-            times.append(time.monotonic() - began)
+        seconds = min(3600, time.monotonic() - began)
         end(workers)
-        halves_left = max(0.0, 3600 - sum(times)) / times[1]
-        return {job: last + (last - half) * halves_left for job, half, last in zip(jobs, *sizes)}
+        (self.folder / "sizes.json").write_text(json.dumps(dict(zip(jobs, zip(*sizes)))))
+        stretches_left = (3600 - seconds) / SIZE_STRETCH_S
+        windows_left = MOST_WINDOWS_AN_E_FOLD * math.log(3600 / seconds)
+        totals = {}
+        for job, late in zip(jobs, zip(*sizes[len(sizes) // 2 :])):
+            growths = [after - before for before, after in itertools.pairwise(late)]
+            usual = statistics.median(growths)
+            totals[job] = late[-1] + usual * stretches_left + (max(growths) - usual) * windows_left
+        return totals
 
     def added_to_smallest_job(self, ours_first: bool) -> float:
         job = [sys.executable, "-c", SMALLEST_JOB]

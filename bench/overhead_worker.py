@@ -18,7 +18,7 @@ import warnings
 from pathlib import Path
 from typing import Any, TextIO
 
-from overhead_alternation import alternate, time_each
+from overhead_alternation import alternate, time_windows
 from overhead_jobs import JOBS, Step
 
 
@@ -28,15 +28,16 @@ def connect(path: str) -> TextIO:
         return connection.makefile("rw")
 
 
-def pin_launching_threads(core: int) -> None:
+def pin_launching_threads(cores: list[int]) -> None:
     """Handing the step from core to core makes its time vary by a tenth, which would hide the
     tools' cost. Loader workers get a core each, and the tools' own threads stay free."""
+    core = cores[len(cores) // 2]
     for task in Path("/proc/self/task").iterdir():
         with contextlib.suppress(OSError):
             if int(task.name) == os.getpid() or "autograd" in (task / "comm").read_text():
                 os.sched_setaffinity(int(task.name), {core})
-    others = sorted(os.sched_getaffinity(os.getppid()) - {core})[::-2]
-    for worker, own in zip(multiprocessing.active_children(), others):
+    others = sorted(set(cores) - {core})
+    for worker, own in zip(multiprocessing.active_children(), others[::-2] + others[-2::-2]):
         os.sched_setaffinity(worker.pid or 0, {own})
 
 
@@ -59,14 +60,14 @@ def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[
         warnings.filterwarnings("ignore", ".*Profiler clears events")
         # Never stopped, since its export is no part of a step.
         profilers.append(torch.profiler.profile().__enter__())
-    if order["core"] is not None:
-        pin_launching_threads(order["core"])
+    if order["cores"]:
+        pin_launching_threads(order["cores"])
     step_s = time_steps(step, order["warm_up"])
     if order.get("run_pid"):
         pairs = alternate(step, step_s, order["seconds"], order["run_pid"], order["cycle"])
         return {"pairs": pairs}
-    if order.get("each"):
-        return {"times": time_each(step, round(order["seconds"] / step_s))}
+    if order.get("windows"):
+        return {"steps": time_windows(step, order["seconds"])}
     step_s = time_steps(step, order["seconds"])
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     return {"step_s": step_s, "rss": pages * os.sysconf("SC_PAGESIZE")}

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-# Two-sided 95%, from 1 degree of freedom. The last errs on the wide side for more rounds.
+# Two-sided 95%, from 1 degree of freedom. The last errs on the wide side for up to 60.
 STUDENT_T = (12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26)
 
 
@@ -57,7 +57,7 @@ def margin_of_mean(values: Sequence[float]) -> float:
     """Half the width of its 95% confidence interval."""
     if len(values) < 2:
         return math.nan
-    t = STUDENT_T[min(len(values) - 1, len(STUDENT_T)) - 1]
+    t = STUDENT_T[min(len(values) - 1, len(STUDENT_T)) - 1] if len(values) <= 60 else 2.0
     return t * statistics.stdev(values) / math.sqrt(len(values))
 
 

@@ -10,6 +10,8 @@ JOBS = "failures.py"
 FILES = {
     name: (Path(__file__).with_name("programs") / name).read_text() for name in (JOBS, "pools.py")
 }
+TORCHRUN = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+TWO_RANKS = [*TORCHRUN, "--nproc-per-node=2"]
 ON_ONE_GPU = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1", "GLOO_SOCKET_IFNAME": "lo"}
 
 
@@ -89,8 +91,7 @@ def test_gpu_fault(run, record_property, name, words):
     "name", [pytest.param("spin", marks=pytest.mark.alone), "deadlock", "worker", "gloo", "nccl"]
 )
 def test_hang(run, record_property, name):
-    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    launcher = [*torchrun, "--nproc-per-node=2"] if name in ("gloo", "nccl") else []
+    launcher = TWO_RANKS if name in ("gloo", "nccl") else []
     flags = ["--on-hang", "exit"]
     job = run(
         PYTHON, *launcher, JOBS, name, flags=flags, files=FILES, limit_s=150, variables=ON_ONE_GPU
@@ -105,3 +106,16 @@ def test_hang(run, record_property, name):
 def test_look_alikes_are_no_failure(run, name):
     job = run(PYTHON, JOBS, name, flags=["--on-hang", "exit"], files=FILES, limit_s=120)
     assert job.report(status=1)["failure"] is None
+
+
+@pytest.mark.parametrize("name", ["compiles", "saves", "evaluates", "listens", "takes_requests"])
+def test_a_long_silence_with_a_reason_is_no_hang(run, record_property, name):
+    launcher = TWO_RANKS if name == "evaluates" else []
+    # The least that the default can be, whatever pauses came before.
+    flags = ["--on-hang", "exit", "--hang-after", "30"]
+    job = run(
+        PYTHON, *launcher, JOBS, name, flags=flags, files=FILES, limit_s=180, variables=ON_ONE_GPU
+    )
+    report = job.report()
+    record_property(name, [(p["kind"], round(p["end_s"] - p["start_s"])) for p in report["phases"]])
+    assert report["failure"] is None and "hangs" not in job.stderr

@@ -48,9 +48,8 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
     seconds = int(os.environ.get("GPUWHY_STRESS_S", "18"))
     threads = compiled(scratch, HERE / "programs" / "threads.cu")
     *ranks, _ = command_for("torchrun", HERE / "programs" / "ranks.py")
-    modes = ("train", "capture", "compiled", "threads", "replay", "capture_beside")
     commands = {
-        **{mode: [*JOB, mode, seconds] for mode in modes},
+        **{mode: [*JOB, mode, seconds] for mode in ("train", "capture", "compiled")},
         **{f"4 threads, {i}": [threads, 4, seconds] for i in range(6)},
         "4 threads with graphs": [threads, 4, seconds, "graphs"],
         "graphs": [threads, 1, seconds, "graphs"],
@@ -61,17 +60,22 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
         name: start(*restless_run, "-o", "job.gpuwhy", *command, **options)
         for name, command in commands.items()
     }
-    recordings = {name: job.finish().folder / "job.gpuwhy" for name, job in jobs.items()}
-    # These are seldom idle, so CUPTI stays, and they leave millions of rows.
-    counted = [name for name in jobs if name not in modes[-2:]]
+    recordings = [job.finish().folder / "job.gpuwhy" for job in jobs.values()]
     with ProcessPoolExecutor() as pool:
-        counts = dict(zip(counted, pool.map(attachments_in, map(recordings.get, counted))))
+        counts = dict(zip(jobs, pool.map(attachments_in, recordings)))
     for name, job in jobs.items():
-        record_property(f"status and attachments under {name}", (job.status, counts.get(name)))
+        record_property(f"status and attachments under {name}", (job.status, counts[name]))
     for name, job in jobs.items():
         assert job.report()["trace"]["lost_records"] == 0, name
     assert min(counts[name] for name in ("train", "4 threads, 0", "graphs")) >= 3 * seconds
     assert counts["late ranks"] >= seconds
+
+
+@pytest.mark.alone
+def test_jobs_that_are_seldom_idle_survive_attempts_to_detach(start, restless_run):
+    modes = ("threads", "replay", "capture_beside")
+    for job in [start(*restless_run, *JOB, mode, 18, **OPTIONS) for mode in modes]:
+        assert job.report()["trace"]["lost_records"] == 0
 
 
 @pytest.mark.alone

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import queue
+import socketserver
 import sys
 import threading
 import time
@@ -11,11 +13,14 @@ import torch._dynamo
 import torch.distributed as dist
 
 GIB = 1 << 30
+SILENCE_S = 40
+SERVERS = ("listens", "takes_requests")
 # These take seconds, and the limit for a hang grows with the longest pause after the first launch.
-if sys.argv[1] in ("gloo", "nccl"):
+if sys.argv[1] in ("gloo", "nccl", "evaluates"):
     os.environ["NCCL_HOSTID"] = f"rank{os.environ['RANK']}"
     gpu = torch.device("cuda:0")
-    dist.init_process_group(sys.argv[1], device_id=gpu if sys.argv[1] == "nccl" else None)
+    backend = "gloo" if sys.argv[1] == "gloo" else "nccl"
+    dist.init_process_group(backend, device_id=gpu if backend == "nccl" else None)
 if sys.argv[1] in ("address", "spin"):
     import cupy
 
@@ -165,15 +170,72 @@ def ranks():
         total.item()
 
 
-def computes():
-    end = time.monotonic() + 40
+def for_long(work):
+    end = time.monotonic() + SILENCE_S
     while time.monotonic() < end:
-        pass
+        work()
+
+
+def computes():
+    for_long(lambda: None)
     raise ValueError
+
+
+def compiles():
+    """For the CPU, so that nothing is launched. Most of the work is a child's."""
+    powers = itertools.count(2)
+
+    def compile_another():
+        torch._dynamo.reset()
+        power = next(powers)
+        torch.compile(lambda values: values.sin() ** power)(torch.ones(64))
+
+    for_long(compile_another)
+
+
+def saves():
+    """To storage so slow that only the stack tells."""
+    bytes_per_s = 1 << 15
+    source, sink = os.pipe()
+
+    def drain():
+        while os.read(source, bytes_per_s // 8):
+            time.sleep(1 / 8)
+
+    threading.Thread(target=drain, daemon=True).start()
+    with open(sink, "wb") as file:
+        torch.save(torch.ones((SILENCE_S + 4) * bytes_per_s, dtype=torch.uint8).cuda(), file)
+
+
+def evaluates():
+    """One rank works out a metric on the CPU, and the other waits for it in a kernel."""
+    scores = model(torch.randn(64, 1024, device="cuda")).detach().cpu().numpy()
+    dist.barrier()
+    if dist.get_rank() == 0:
+        for_long(scores.argsort)
+    dist.barrier()
+    dist.destroy_process_group()
+
+
+def listens():
+    with socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler) as server:
+        threading.Timer(SILENCE_S, server.shutdown).start()
+        server.serve_forever()
+
+
+def takes_requests():
+    requests = queue.Queue()
+    threading.Timer(SILENCE_S, requests.put, [None]).start()
+    requests.get()
+
+
+def answer():
+    with torch.inference_mode():
+        model(torch.ones(64, 1024, device="cuda")).sum().item()
 
 
 JOBS = {"expandable": batch, "gloo": ranks, "nccl": ranks}
 for _ in range(0 if sys.argv[1] == "hoard" else 1500):
-    step()
+    answer() if sys.argv[1] in SERVERS else step()
 torch.cuda.synchronize()
 {**globals(), **JOBS}[sys.argv[1]]()
