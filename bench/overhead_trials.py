@@ -10,7 +10,6 @@ import os
 import random
 import signal
 import socket
-import statistics
 import subprocess
 import sys
 import time
@@ -230,7 +229,7 @@ class Bench:
         totals = {}
         for job, late in zip(jobs, zip(*sizes[len(sizes) // 2 :])):
             growths = [after - before for before, after in itertools.pairwise(late)]
-            usual = statistics.median(growths)
+            usual = sorted(growths)[len(growths) // 4]  # Half of them may hold a window.
             totals[job] = late[-1] + usual * stretches_left + (max(growths) - usual) * windows_left
         return totals
 

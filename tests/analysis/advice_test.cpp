@@ -132,6 +132,24 @@ TEST(Advice, JoiningTwoMicroBatchesIsPromisedNoMoreThanTwice) {
   EXPECT_GT(finding.speedup->high, 8);
 }
 
+TEST(Advice, JoiningMicroBatchesLeavesTheHostsOtherWork) {
+  SimulatedJob job;
+  in_trainer(job).with_setting("per_device_train_batch_size", "1");
+  job.with_setting("gradient_accumulation_steps", "4");
+  job.repeat(100, [](SimulatedJob& run) {
+    in_trainer(run);
+    for (int i = 0; i < 1600; ++i) {
+      run.kernel("at::native::add_backward" + std::to_string(i % 400), 2 * microsecond);
+      run.work(20 * microsecond);
+    }
+    run.kernel("multi_tensor_apply_kernel", 2 * microsecond);
+    run.at(30).work(5 * millisecond);
+  });
+  const Finding finding = job.report().findings.at(0);
+  EXPECT_EQ(finding.id, "launch-bound");
+  EXPECT_NEAR(finding.speedup.value().low, (40 + 5) / (40.0 / 4 + 5), 0.05);
+}
+
 TEST(Advice, TakesNoMicroBatchesAwayFromRanksThatWaitForCollectives) {
   for (const bool communicates : {false, true}) {
     SimulatedJob job;

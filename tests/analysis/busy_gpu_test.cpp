@@ -138,6 +138,25 @@ TEST(BusyGpu, RaisesElementwiseChainsOnlyForAFifthOrMore) {
   EXPECT_THAT(finding_ids(busy_with(chain(0.5, 20))), IsEmpty());
 }
 
+TEST(BusyGpu, RaisesElementwiseChainsWhereASlowHostMayHideSomeOfTheGain) {
+  using namespace kernels;
+  const auto report_with = [](Nanos launch_time) {
+    SimulatedJob job;
+    job.repeat(40, [&](SimulatedJob& run) {
+      run.at(20).kernel("own_kernel", 10 * millisecond);
+      for (int i = 0; i < 100; ++i) {
+        run.at(33).work(launch_time - SimulatedJob::call_time);
+        run.kernel(i % 10 == 0 ? product : i % 2 == 0 ? add : multiply, 100 * microsecond);
+      }
+    });
+    return job.report();
+  };
+  const Report report = report_with(180 * microsecond);
+  ASSERT_THAT(finding_ids(report), ElementsAre("unfused-elementwise"));
+  EXPECT_NEAR(report.findings[0].speedup.value().low, 20.0 / 18, 0.02);
+  EXPECT_THAT(finding_ids(report_with(198 * microsecond)), IsEmpty());
+}
+
 TEST(BusyGpu, FindsConversionsOfLayout) {
   using namespace kernels;
   expect_only(busy_with({{to_nhwc, 4}, {convolution, 6}}), "layout-conversion", 20.0 / 16,

@@ -71,12 +71,32 @@ TEST(Replay, TheRangeHoldsWhetherTracingCostTheHostLittleOrMuch) {
   };
   const double gain = report_with(0, 90 * microsecond).steps->mean_s /
                       report_with(0, 10 * microsecond).steps->mean_s;
-  for (const Nanos cost : {5 * microsecond, 14 * microsecond}) {
+  for (const Nanos cost : {5 * microsecond, 14 * microsecond, 24 * microsecond}) {
     const Speedup predicted =
         finding_named(report_with(cost, 90 * microsecond), "no-tensor-cores").speedup.value();
     EXPECT_LE(predicted.low, gain * 1.01) << cost;
     EXPECT_GE(predicted.high, gain * 0.99) << cost;
   }
+}
+
+TEST(Replay, AnUnevenLoaderDoesNotPassForProofThatTracingIsFree) {
+  SimulatedJob job;
+  job.tracing_cost = 20 * microsecond;
+  job.tables.catalog.processes[0].cupti = "13.0";
+  int step = 0;
+  job.in_windows(15'000, 40'000).repeat(160, [&](SimulatedJob& own) {
+    // By chance, the traced batches load quicker by as much as tracing costs.
+    const Nanos luck = own.is_traced() ? 9 * millisecond : 0;
+    own.at(10, "torch/utils/data/dataloader.py")
+        .work((160 + 20 * (step++ % 5)) * millisecond - luck);
+    for (int i = 0; i < 500; ++i) {
+      own.at(20).work(30 * microsecond);
+      own.kernel(i == 0 ? "embed" : "layer", 20 * microsecond);
+    }
+  });
+  const Speedup gain = finding_named(job.report(), "input-stall").speedup.value();
+  EXPECT_LE(gain.low, 217.5 / 17.5);
+  EXPECT_GE(gain.high, 217.5 / 17.5);
 }
 
 TEST(Replay, AGpuThatIsBusyATenthOfTheTimeGainsAtMostTenfold) {

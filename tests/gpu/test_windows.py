@@ -55,7 +55,8 @@ def test_jobs_survive_detaching(start, restless_run, scratch, record_property):
         "graphs": [threads, 1, seconds, "graphs"],
         "late ranks": [*ranks, "turns", 4 * seconds],
     }
-    options = {**OPTIONS, "limit_s": seconds + 60}
+    # The ranks count steps, which take longer on a busy host.
+    options = {**OPTIONS, "limit_s": 2 * seconds + 60}
     jobs = {
         name: start(*restless_run, "-o", "job.gpuwhy", *command, **options)
         for name, command in commands.items()

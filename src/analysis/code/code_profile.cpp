@@ -47,6 +47,7 @@ CodeProfile::Time time_of(const CodeOp& op, const KernelTraits& kernel,
                          .backward_ns = op.code.is_backward ? ns : 0,
                          .saved_ns = ns * (1 - op.waste.hopeful_left),
                          .saved_count = op.waste.hopeful_left == 0 ? 1.0 : 0.0,
+                         .least_saved_ns = ns * (1 - op.waste.cautious_left),
                          .float32_ns = op.waste.may_be_float32 && !kernel.is_plain ? ns : 0,
                          .matrix_ns = kernel.is_matrix_work() ? ns : 0,
                          .plain_ns = kernel.is_plain ? ns : 0,
@@ -73,9 +74,9 @@ CodeProfile::Time time_of(const CodeOp& op, const KernelTraits& kernel,
 void CodeProfile::Time::add(const Time& more, double times) {
   for (double Time::*sum :
        {&Time::ns, &Time::count, &Time::backward_ns, &Time::saved_ns, &Time::saved_count,
-        &Time::float32_ns, &Time::matrix_ns, &Time::plain_ns, &Time::unknown_ns, &Time::unshaped_ns,
-        &Time::shaped_ns, &Time::flops, &Time::bytes, &Time::flops_peak_ns, &Time::masked_peak_ns,
-        &Time::rated_ns, &Time::limit_ns}) {
+        &Time::least_saved_ns, &Time::float32_ns, &Time::matrix_ns, &Time::plain_ns,
+        &Time::unknown_ns, &Time::unshaped_ns, &Time::shaped_ns, &Time::flops, &Time::bytes,
+        &Time::flops_peak_ns, &Time::masked_peak_ns, &Time::rated_ns, &Time::limit_ns}) {
     this->*sum += times * more.*sum;
   }
 }

@@ -26,6 +26,7 @@ struct CodeProfile {
     double backward_ns = 0;
     double saved_ns = 0;  ///< These two: by the fix of its waste, at best.
     double saved_count = 0;
+    double least_saved_ns = 0;
     double float32_ns = 0;   ///< Of kernels that autocast may shorten, other than plain products.
     double matrix_ns = 0;    ///< By the kernels' names,
     double plain_ns = 0;     ///< and of that without tensor cores.

@@ -13,8 +13,8 @@ struct Diagnosis {
   Edit most;
   std::optional<std::size_t> gpu;  ///< Set if it is about one of Summary::gpus.
   bool stands_without_gain = false;
-  std::optional<double> least_gain;  ///< If set, what even the cautious fix must gain.
-  std::string_view follows;          ///< The id of a finding whose fix must come first.
+  bool needs_cautious_gain = false;
+  std::string_view follows;  ///< The id of a finding whose fix must come first.
 };
 
 /// Those worth acting on, largest gain first.

@@ -109,10 +109,10 @@ std::vector<Diagnosis> find_all(const Summary& run) {
           predict(run.replay, profile, found->least, found->most, gpu.power_headroom, found->gpu);
     }
     const Speedup gain = gain_of(*found);
-    const bool gains =
-        found->least_gain ? found->finding.speedup && gain.low >= *found->least_gain
-                          : gain.low >= least_gain ||
-                                (found->lost >= large_loss && gain.high >= least_gain * least_gain);
+    const bool gains = found->needs_cautious_gain
+                           ? found->finding.speedup && gain.low >= least_gain
+                           : gain.low >= least_gain || (found->lost >= large_loss &&
+                                                        gain.high >= least_gain * least_gain);
     if (found->lost && !(matters && gains)) {
       if (!found->stands_without_gain) continue;
       found->lost.reset();

@@ -77,7 +77,9 @@ std::optional<Diagnosis> find_launch_bound(const Summary& run) {
       profile.share(std::min(
           late_ns, launches.recurring_ns() - microsecond * (profile.ops - profile.graph_ops))),
       [=](Graph& job) {
-        if (joined > 1) job.run_in_background(job.replay() / joined);
+        // The host's other work may come once in a step, as the optimizer's does.
+        const double other_ns = job.scale(1, IdleCause::host_work);
+        if (joined > 1) job.run_in_background(std::lerp(other_ns, job.replay(), 1 / joined));
         capture_graphs(job, microsecond);
       },
       // One graph of the whole step also takes in its waits and its bits of host work.

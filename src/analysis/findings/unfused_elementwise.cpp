@@ -7,6 +7,12 @@ namespace gpuwhy {
 std::optional<Diagnosis> find_unfused_elementwise(const Summary& run) {
   const std::optional<WastedWork> work = wasted_work(run, WasteKind::elementwise);
   if (!work) return std::nullopt;
+  // Nearly every eager model has something to fuse. The kernels decide, since the replay's low end
+  // follows the host's slowest moment.
+  constexpr double least_kernel_gain = 1.2;
+  const double least_saved =
+      run.profile.share(work->cost.ns) * work->time.least_saved_ns / work->time.ns;
+  if (least_saved < 1 - 1 / least_kernel_gain) return std::nullopt;
   const Cost& kernels = work->cost;
   Diagnosis found = diagnose_waste(
       run, *work,
@@ -22,8 +28,7 @@ std::optional<Diagnosis> find_unfused_elementwise(const Summary& run) {
   found.least = [](Graph& job) {
     remove_waste(job, WasteKind::elementwise, &Waste::cautious_left, false);
   };
-  // Nearly every eager model has something to fuse.
-  found.least_gain = 1.2;
+  found.needs_cautious_gain = true;
   return found;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/replay/replay.hpp"
 
+#include "analysis/segment/step_times.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -16,8 +18,9 @@ constexpr double launch_tracing_ns = 5'000;
 constexpr double node_tracing_ns = 800;
 /// bench/operators.py: 460 ns for each operator of a transformer, of which one in three is kept.
 constexpr double operator_tracing_ns = 1'400;
-/// Both together, on the slowest host measured: 9 to 14 µs in six PyTorch jobs on a Xeon.
-constexpr double most_launch_tracing_ns = 15'000;
+/// Both together, on the slowest host measured. On a Xeon, the windows of bench/overhead.py cost
+/// 19 µs a launch in training, and 25 µs in text generation.
+constexpr double most_launch_tracing_ns = 25'000;
 constexpr double shortest_node_ns = 1'200;
 /// Measured on an H200 by bench/kernel_tracing_cost.cu: what it adds to a kernel for each block
 /// that an SM runs.
@@ -117,8 +120,24 @@ bool is_slowed(const Node& node) {
   return node.is_host(IdleCause::launch) || node.is_host(IdleCause::sync);
 }
 
-/// `target_ns` is the measured time without tracing. Without one, the usual cost is taken out.
-void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> target_ns) {
+/// The share by which the traced steps' usual time is uncertain, and so is their cost of tracing.
+double margin_of_steps(const Plan& plan) {
+  constexpr double least_margin = 0.01;
+  // McGill's 95% interval of a median, which a rare stall does not widen.
+  constexpr double margin_per_quartile_range = 1.58;
+  std::vector<double> times;
+  for (const Segment& each : plan.timed_steps()) times.push_back(each.step_ns());
+  if (times.empty()) return least_margin;
+  const double spread =
+      (quantile(times, 0.75) - quantile(times, 0.25)) / (quantile(times, 0.5) + 1);
+  return std::max(least_margin,
+                  margin_per_quartile_range * spread / std::sqrt(double(times.size())));
+}
+
+/// `target_ns` is the measured time without tracing, to within the share `margin`. Without one, the
+/// usual cost is taken out.
+void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> target_ns,
+                    double margin) {
   graph.scale(0, IdleCause::tracer);
   double launches = 0;
   for (Node& node : graph.nodes) {
@@ -149,10 +168,10 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
   const auto factor_for = [&](double cost_ns) {
     double factor = std::max(0.5, 1 - cost_ns / (slowed_ns + 1));
     if (!target_ns) return factor;
-    // Of the costs that explain the measured time to within 1%, the nearest to that one. Behind a
+    // Of the costs that explain the measured time, the nearest to that one. Behind a
     // busy GPU the host's cost does not show, but it would once a fix has shortened the kernels.
     const double time = time_at(factor);
-    const double aim = std::clamp(time, 0.99 * goal, 1.01 * goal);
+    const double aim = std::clamp(time, (1 - margin) * goal, (1 + margin) * goal);
     double low = time > aim ? least_factor : factor;
     for (factor = time < aim ? 1 : factor; factor - low > 0.01;) {
       const double middle = (low + factor) / 2;
@@ -165,7 +184,7 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
   graph.least_launch_share = std::min(1.0, factor_for(launches * most_launch_tracing_ns) / factor);
   hasten(graph, factor);
   // The rest was a wait for a rank that tracing slowed more.
-  const double excess_ns = target_ns ? graph.replay() - 1.01 * *target_ns : 0;
+  const double excess_ns = target_ns ? graph.replay() - (1 + margin) * *target_ns : 0;
   if (excess_ns > 0)
     graph.scale(std::max(0.0, 1 - excess_ns / (graph.scale(1, is_collective) + 1)), is_collective);
 }
@@ -264,6 +283,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
   }
   auto strata = stratify(plan, swept, file.survey.holes.suspensions, replay);
   std::ranges::stable_sort(strata, std::greater{}, weighted_ns);
+  const double margin = margin_of_steps(plan);
   double ops = 0;
   for (std::vector<Block>& blocks : strata) {
     const double ns = weighted_ns(blocks);
@@ -292,7 +312,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
       const double traced_ns = computing_ns(graph);
       if (stratum.has_tracing_cost || block.pace) {
         remove_tracing(graph, sample.recorded_operators,
-                       block.pace ? std::optional{unedited * *block.pace} : std::nullopt);
+                       block.pace ? std::optional{unedited * *block.pace} : std::nullopt, margin);
       }
       const double times = ns / double(count) / double(sample.time.length());
       const double baseline = graph.replay();
