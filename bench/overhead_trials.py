@@ -73,6 +73,7 @@ class Worker:
     job: str
     listener: socket.socket
     process: subprocess.Popen[str]
+    started: float = field(default_factory=time.monotonic)
 
     @cached_property
     def lines(self) -> TextIO:
@@ -135,8 +136,7 @@ class Bench:
             flags = ["-t", "cuda,nvtx", "-o", str(self.scratch / name)]
             command = [self.nsys, "profile", *flags, *WORKER, "alone", address]
         elif tool in OUR_FLAGS:
-            files = f"{self.folder / name}.gpuwhy", f"{self.folder / name}.json"
-            flags = [*OUR_FLAGS[tool], "-o", files[0], "--report", files[1]]
+            flags = [*OUR_FLAGS[tool], "-o", f"{self.folder / name}.gpuwhy"]
             quietly = ["sh", "-c", 'exec "$@" 2>"$0"', f"{self.folder / name}.txt"]
             command = [*quietly, self.gpuwhy, "run", *flags, "--", *command]
         process = self.cleanup.enter_context(process_group(command, subprocess.DEVNULL))
@@ -154,19 +154,23 @@ class Bench:
             for tool, fork in forks.items():
                 os.killpg(fork.process.pid, signal.SIGCONT if tool in tools else signal.SIGSTOP)
 
-        cores, trials = sorted(os.sched_getaffinity(0)), {}
+        cores, trials, spans = sorted(os.sched_getaffinity(0)), {}, {}
         for tool in random.sample(list(times), len(times)):
             wake_only(tool)
             worker = forks.get(tool) or self.under_nsys[job]
             warm_up, seconds = times[tool]
             profile = tool == "torch.profiler"
+            began = time.monotonic() - worker.started
             worker.order(warm_up=warm_up, seconds=seconds, cores=cores, profile=profile)
             trials[tool] = Trial(**worker.answer())
+            spans[tool] = ["--from", f"{began:.3f}", "--to", f"{began + warm_up + seconds:.3f}"]
         wake_only(*forks)
         end(list(forks.values()))
         for tool in OUR_FLAGS.keys() & trials.keys():
             name = f"{self.folder / job}.{tool}.{label}"
-            trials[tool].report = json.loads(Path(f"{name}.json").read_text())
+            # The wait for its turn is no part of the job.
+            report = [self.gpuwhy, "report", f"{name}.gpuwhy", "--format", "json", *spans[tool]]
+            trials[tool].report = json.loads(subprocess.check_output(report))
             trials[tool].recording_bytes = Path(f"{name}.gpuwhy").stat().st_size
             if not trials[tool].report["kernels"]:
                 raise RuntimeError(f"{job} was not traced: {trials[tool].report['notes']}")
