@@ -121,8 +121,15 @@ std::string bound_of(const Summary& run, const Headline& headline) {
   if (most == time.communication) {
     return fmt::format("Bound by communication: {} of the time.", percent(most));
   }
-  return fmt::format("The largest part of the GPU's time is idle ({}): {}.", worst.label,
-                     percent(most));
+  if (worst.cause != IdleCause::unknown)
+    return fmt::format("The largest part of the GPU's time is idle ({}): {}.", worst.label,
+                       percent(most));
+  const bool is_shared = run.lead() != nullptr && run.lead()->report.counters.shared == true;
+  return fmt::format(
+      "The job leaves the GPU idle {} of the time, for a cause that the trace does not show.{}",
+      percent(most),
+      is_shared ? " Its work may wait for the other process there, so run it on a GPU of its own."
+                : "");
 }
 
 }  // namespace gpuwhy

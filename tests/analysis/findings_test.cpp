@@ -286,6 +286,17 @@ TEST(Findings, AHealthyJobGetsItsBoundInstead) {
   EXPECT_THAT(report.bound, HasSubstr("tensor cores (80% active)"));
 }
 
+TEST(Findings, WorkThatStartsLateOnASharedGpuMayWaitForTheOtherProcess) {
+  for (const std::uint32_t others : {0, 1}) {
+    SimulatedJob job;
+    job.repeat(100, train).read_counters({.other_processes = others});
+    for (GpuOp& op : job.tables.rows<GpuOp>()) op.start = op.end - (op.end - op.start) / 10;
+    const std::string bound = job.report().bound;
+    EXPECT_THAT(bound, HasSubstr("idle 90% of the time"));
+    EXPECT_EQ(bound.find("other process") != std::string::npos, others > 0);
+  }
+}
+
 TEST(Findings, AGainUnderFivePercentIsNoFinding) {
   const auto step = [](SimulatedJob& job) {
     train(job);

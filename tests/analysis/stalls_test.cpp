@@ -122,6 +122,29 @@ TEST(Stalls, ASaveIsAPhaseAndNamesTheFunctionInsideTheFramework) {
   EXPECT_EQ(std::ranges::count(report.phases, "saving", &Phase::kind), 3);
 }
 
+TEST(Stalls, TheCopiesOfASaveBetweenTraceWindowsAreNoSteps) {
+  SimulatedJob job;
+  job.sampled_between_windows().in_windows(60, 1'000'000);
+  job.repeat(5, [](SimulatedJob& run) {
+    run.repeat(100, stalled_step).repeat(100, [](SimulatedJob& tensor) {
+      save_checkpoint(tensor, 10 * millisecond);
+      tensor.read_back();
+    });
+  });
+  const Report report = job.repeat(100, stalled_step).report();
+  EXPECT_NEAR(report.stats.throughput.value(), 600 / to_seconds(job.end()), 1);
+}
+
+TEST(Stalls, AnEarlySaveIsNoWarmUpThoughTheLaterOnesAreNotTraced) {
+  SimulatedJob job;
+  job.sampled_between_windows().in_windows(60, 1'000'000).repeat(4, stalled_step);
+  job.repeat(3, [](SimulatedJob& run) {
+    save_checkpoint(run, second);
+    run.repeat(100, stalled_step);
+  });
+  EXPECT_THAT(job.report().findings.at(0).evidence, HasSubstr("in 3 saves"));
+}
+
 TEST(Stalls, ASaveBeginsWhenTheQueuedStepsHaveRun) {
   SimulatedJob job;
   job.repeat(3, [](SimulatedJob& run) {

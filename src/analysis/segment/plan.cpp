@@ -204,7 +204,8 @@ Plan plan_lane(const EventSource& source, Lane lane, Survey& survey) {
     if (has_intact_step && each.is_whole_step() && plan.holes.overlap(each.time) > 1)
       each.weight = 0;
   }
-  for (const auto& [loop, size] : sizes) mark_warm_up_and_stalls(plan.segments, loop, !continues);
+  for (const auto& [loop, size] : sizes)
+    mark_warm_up_and_stalls(plan.segments, loop, !continues, survey.stalls[lane.first]);
   if (!continues) mark_startup(plan.segments, all_ns);
   follow_side_loops(source, plan, survey);
   mark_evaluations(plan.segments, survey.loops, survey.stalls[lane.first].evaluations);

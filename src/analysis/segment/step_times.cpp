@@ -42,6 +42,18 @@ std::size_t warm_up_steps(const std::vector<double>& seconds) {
   return count;
 }
 
+/// An early save is no warm-up, even if the later ones fall between trace windows.
+std::vector<double> without_saves(const std::vector<Segment*>& timed, std::vector<double> times,
+                                  const Stalls& stalls) {
+  const double median = quantile(times, 0.5);
+  for (std::size_t i = 1; i < timed.size(); ++i) {
+    if (times[i] > median &&
+        2 * stalls.time_in(timed[i]->time)[IdleCause::checkpoint] > timed[i]->ns())
+      times[i] = median;
+  }
+  return times;
+}
+
 /// The first window of tracing is the longest by far, so a short warm-up may be most of the timed
 /// steps. The later windows show what is usual.
 std::size_t warm_up_in_first_window(const std::vector<Segment*>& timed,
@@ -82,7 +94,8 @@ double quantile(std::vector<double> values, double share) {
   return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], position - below);
 }
 
-void mark_warm_up_and_stalls(std::vector<Segment>& segments, LoopId loop, bool may_warm_up) {
+void mark_warm_up_and_stalls(std::vector<Segment>& segments, LoopId loop, bool may_warm_up,
+                             const Stalls& stalls) {
   std::vector<Segment*> timed;
   std::vector<double> times;
   for (Segment& each : segments) {
@@ -91,8 +104,10 @@ void mark_warm_up_and_stalls(std::vector<Segment>& segments, LoopId loop, bool m
     times.push_back(each.step_ns());
   }
   if (timed.empty()) return;
-  const std::size_t warm_up =
-      may_warm_up ? std::max(warm_up_steps(times), warm_up_in_first_window(timed, times)) : 0;
+  const std::size_t warm_up = may_warm_up
+                                  ? std::max(warm_up_steps(without_saves(timed, times, stalls)),
+                                             warm_up_in_first_window(timed, times))
+                                  : 0;
   for (Segment* step : std::span{timed}.first(warm_up)) step->is_timed = false;
   const double median = quantile({times.begin() + std::ptrdiff_t(warm_up), times.end()}, 0.5);
   std::erase_if(timed,

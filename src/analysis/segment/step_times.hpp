@@ -17,7 +17,8 @@ inline bool is_stall(double ns, double usual_step_ns) {
 double quantile(std::vector<double> values, double share);
 
 /// Makes a loop's warm-up untimed, and marks the stalls that few of its steps have.
-void mark_warm_up_and_stalls(std::vector<Segment>& segments, LoopId loop, bool may_warm_up);
+void mark_warm_up_and_stalls(std::vector<Segment>& segments, LoopId loop, bool may_warm_up,
+                             const Stalls& stalls);
 
 /// Positions in the plan, slowest first.
 std::vector<std::size_t> slowest_steps(const Plan& plan);

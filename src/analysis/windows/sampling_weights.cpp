@@ -4,6 +4,7 @@
 
 #include "analysis/ratio_estimate.hpp"
 #include "analysis/windows/slow_steps.hpp"
+#include "analysis/windows/untraced_stalls.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -259,6 +260,8 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
                             std::min(stretch.ns, windows[before].busy_ns(launches)));
       stretch.lacks_evaluations = true;
     }
+    launches -=
+        std::min(launches, windows[before].share * launches_of_saves(source, between, survey));
     take_out_stalls(survey.stalls[plan.lead.first], windows[before], launches, between, stretch);
     const bool has_later = !has_too_few_samples(windows, i + 1);
     const double later = has_later ? share_like_later(stretch.ns / std::max(1.0, launches),

@@ -122,6 +122,29 @@ Profile untraced_stalls(const Plan& plan, const Survey& survey) {
   return profile;
 }
 
+double launches_of_saves(const EventSource& source, const Segment& segment, const Survey& survey) {
+  // Then the median is none of the two edges.
+  constexpr std::size_t least_counts = 5;
+  const Stalls& stalls = survey.stalls[segment.process];
+  if (stalls.is_left_to_windows[IdleCause::checkpoint]) return 0;
+  double all = 0;
+  for (const Stall& stall : stalls.during(segment.time)) {
+    // One that holds several has steps between them.
+    if (stall.cause != IdleCause::checkpoint || stall.count > 1) continue;
+    const Interval time = stall.time.within(segment.time);
+    // Launches are counted for each 0.1 s, and the counts near a save's edges have steps too.
+    std::vector<double> rates;
+    for (Cursor rows{source.rows<Hole>(time)}; const Hole* hole = rows.next();) {
+      const Nanos ns = hole->end - hole->start;
+      if (hole->process == segment.process && ns > 0 && hole->start >= time.start &&
+          hole->end <= time.end)
+        rates.push_back(double(hole->launches) / double(ns));
+    }
+    if (rates.size() >= least_counts) all += quantile(rates, 0.5) * double(time.length());
+  }
+  return all;
+}
+
 ByCause<double> count_stalls(const Plan& plan, const Survey& survey) {
   ByCause<double> counts;
   for (const Segment& each : plan.segments) {

@@ -17,6 +17,9 @@ ByCause<double> exposed_stalls(const Segment& segment, const Survey& survey);
 /// The same for a whole plan, as a profile of that time alone.
 Profile untraced_stalls(const Plan& plan, const Survey& survey);
 
+/// The copies that saves made in such a segment, which count as launches but are no steps.
+double launches_of_saves(const EventSource& source, const Segment& segment, const Survey& survey);
+
 /// How many of each cause began after start-up, traced or not. Infinite where thinning lost that.
 ByCause<double> count_stalls(const Plan& plan, const Survey& survey);
 
