@@ -16,13 +16,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from overhead_jobs import JOBS
+from overhead_jobs import JOBS, SERVER
 from overhead_trials import TOOLS, WINDOW_SCALE, Bench, Trial
 from report_runs import margin_of_mean
 
 MIB = 1 << 20
 PARTS = ["start", "turns", "steps", "size"]
 SLOWDOWN_TARGETS = {**dict.fromkeys(JOBS, 1.0), "gpu-bound": 0.3}
+P99_PARTS = 5
 WINDOWED = ("auto", "no-detach")
 Round = dict[str, Trial]
 
@@ -113,7 +114,7 @@ def as_trimmed(values: list[float]) -> list[float]:
 
 
 def judge_cost_of_windows(job: str, steps: list[Any]) -> float:
-    """Returns by how many percent the windows after the first slow a job in its first minute."""
+    """Returns by how many percent the windows after the first slow a job, until they thin out."""
     steps = list(itertools.dropwhile(lambda step: step[1], steps))
     untraced = [time for time, is_traced in steps if not is_traced]
     if not untraced:
@@ -127,6 +128,20 @@ def judge_cost_of_windows(job: str, steps: list[Any]) -> float:
     return slower
 
 
+def p99_changes(pairs: list[list[list[float]]], steps: list[Any]) -> list[float]:
+    """In percent, for each of several interleaved parts of the turns. Steps in windows are put in
+    at their share, as slower than all others."""
+    later = list(itertools.dropwhile(lambda step: step[1], steps))
+    in_windows = sum(is_traced for _, is_traced in later) / len(later) / WINDOW_SCALE
+    changes = []
+    for part in range(min(P99_PARTS, len(pairs))):
+        sides = zip(*pairs[part::P99_PARTS])
+        alone, watched = (sorted(time for turn in side for time in turn) for side in sides)
+        high = watched[min(len(watched) - 1, int(len(watched) * 0.99 / (1 - in_windows)))]
+        changes.append(100 * (high / alone[int(len(alone) * 0.99)] - 1))
+    return changes
+
+
 def judge_turns(job: str, pairs: list[list[list[float]]], steps: list[Any]) -> list[bool]:
     usual = statistics.mean(time for alone, _ in pairs for time in alone)
     print(f"{job}, within a process: {1e3 * usual:.2f} ms a step, {len(pairs)} pairs of turns")
@@ -136,11 +151,8 @@ def judge_turns(job: str, pairs: list[list[list[float]]], steps: list[Any]) -> l
     judge("without the fifths at both ends", as_trimmed(between), "%")
     windows = judge_cost_of_windows(job, steps)
     met = [judge("together", [each + windows for each in between], "%", SLOWDOWN_TARGETS[job])]
-    # Each of its steps is a request that waits for its answer, and there are thousands.
-    if job == "graph-replay":
-        alone, watched = ([time for turn in side for time in turn] for side in zip(*pairs))
-        low, high = (statistics.quantiles(side, n=100)[-1] for side in (alone, watched))
-        met.append(judge("p99 between windows higher by", [100 * (high / low - 1)], "%", 2))
+    if job == SERVER:
+        met.append(judge("p99 higher by", p99_changes(pairs, steps), "%", 2))
     return met
 
 
@@ -189,11 +201,14 @@ def main() -> int:
         timed = args.jobs if "steps" in args.parts else []
         bench.prepare(timed if "nsys" in args.tools else [])
         # A GPU that is never idle keeps CUPTI attached, which no turn could take away.
-        for job in (job for job in args.jobs if "turns" in args.parts and job != "gpu-bound"):
-            # A graph keeps the GPU busy, so its copies would wait for each other.
-            copies = 1 if job == "graph-replay" else args.copies
-            pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies)
-            met += judge_turns(job, pairs, bench.steps_among_windows(job, args.warm_up))
+        alternated = [job for job in args.jobs if "turns" in args.parts and job != "gpu-bound"]
+        # A graph keeps the GPU busy, so jobs beside it would wait for it.
+        for jobs in ([job for job in alternated if job != SERVER], list({SERVER} & {*alternated})):
+            steps = bench.steps_among_windows(jobs, args.warm_up, args.turn_seconds) if jobs else {}
+            for job in jobs:
+                copies = 1 if job == SERVER else args.copies
+                pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies)
+                met += judge_turns(job, pairs, steps[job])
         for job in timed:
             met += judge_job(job, run_rounds(bench, job, args))
         bench.end_nsys()

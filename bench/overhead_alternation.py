@@ -12,8 +12,8 @@ from pathlib import Path
 
 from overhead_jobs import Step
 
-TURN_S = 0.02
-LEAST_CYCLES_A_TURN = 3
+# The threads of `run` all wake as it goes on, which they never do in use.
+SETTLING_S = 0.001
 
 
 def driver_patches() -> list[tuple[int, int, int]]:
@@ -61,20 +61,18 @@ def time_windows(step: Step, seconds: float) -> list[tuple[float, bool]]:
     return steps
 
 
-def alternate(
-    step: Step, step_s: float, seconds: float, run_pid: int, cycle: int
-) -> list[list[list[float]]]:
-    """Pairs of turns, without gpuwhy and with. Each turn has the times of its steps, which are a
-    whole number of cycles."""
+def alternate(step: Step, count: int, seconds: float, run_pid: int) -> list[list[list[float]]]:
+    """Pairs of turns, without gpuwhy and with. Each turn has the times of `count` steps."""
     patches = driver_patches()
-    count = cycle * max(LEAST_CYCLES_A_TURN, round(TURN_S / step_s / cycle))
 
     def turn(is_watched: bool) -> list[float]:
         for address, own, patched in patches:
             ctypes.c_uint8.from_address(address).value = patched if is_watched else own
         os.kill(run_pid, signal.SIGCONT if is_watched else signal.SIGSTOP)
-        # The first cycle pays for the change.
-        return time_each(step, count + cycle)[cycle:]
+        settled = time.monotonic() + SETTLING_S
+        while time.monotonic() < settled:
+            pass
+        return time_each(step, count)
 
     pairs: list[list[list[float]]] = []
     end = time.monotonic() + seconds

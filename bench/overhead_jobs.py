@@ -87,5 +87,7 @@ JOBS: dict[str, Callable[[], Step]] = {
     "generation": generation,
     "loader-bound": loader_bound,
 }
+# Each of its steps is a request that waits for its answer, and there are thousands.
+SERVER = "graph-replay"
 # Workers deliver by turns, so the wait for a batch repeats only after one of each.
 STEPS_A_CYCLE = {"loader-bound": LOADER_WORKERS}

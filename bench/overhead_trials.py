@@ -19,12 +19,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
-from overhead_jobs import STEPS_A_CYCLE
+from overhead_jobs import SERVER, STEPS_A_CYCLE
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
 TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
-# Their periods are powers of two, so this many times the budget gives a first minute's windows in
-# that part of a minute.
+# Their periods are powers of two, so this many times the budget gives as many times the windows.
 WINDOW_SCALE = 4
 OUR_FLAGS = {
     "auto": [],
@@ -33,6 +32,9 @@ OUR_FLAGS = {
     "first-window": ["--overhead", "0.01"],
     "many-windows": ["--overhead", str(WINDOW_SCALE)],
 }
+# A host's speed drifts, so short turns are less noisy. But `run` makes up for its time off at the
+# start of a turn, which would crowd short ones with slow requests.
+TURN_S, REQUESTS_TURN_S = 0.02, 0.25
 PATIENCE_S = 120
 SIZE_STRETCH_S = 10
 # The schedule has 8 periods in the time so far, and a slowdown may add a window in every other.
@@ -176,35 +178,41 @@ class Bench:
                 raise RuntimeError(f"{job} was not traced: {trials[tool].report['notes']}")
         return trials
 
-    def turns(self, job: str, warm_up: float, seconds: float, copies: int) -> list[Any]:
-        """Pairs of turns between windows, from processes side by side on cores of their own."""
-        workers = [self.start(job, "first-window", str(number)) for number in range(copies)]
+    def side_by_side(self, workers: list[Worker], orders: list[dict[str, Any]]) -> list[Any]:
+        """Their answers, with each on cores of its own."""
         set_up(workers)
         cores = sorted(os.sched_getaffinity(0))
-        share = max(1, len(cores) // copies)
-        for number, worker in enumerate(workers):
-            worker.order(
-                warm_up=warm_up,
-                seconds=seconds,
-                cores=cores[number * share :][:share],
-                profile=False,
-                run_pid=worker.process.pid,
-                cycle=STEPS_A_CYCLE.get(job, 1),
-            )
-        pairs = [pair for worker in workers for pair in worker.answer()["pairs"]]
+        share = max(1, len(cores) // len(workers))
+        for number, (worker, order) in enumerate(zip(workers, orders)):
+            worker.order(cores=cores[number * share :][:share], profile=False, **order)
+        answers = [worker.answer() for worker in workers]
         end(workers)
+        return answers
+
+    def turns(self, job: str, warm_up: float, seconds: float, copies: int) -> list[Any]:
+        """Pairs of turns between windows."""
+        workers = [self.start(job, "first-window", str(number)) for number in range(copies)]
+        order = {
+            "warm_up": warm_up,
+            "seconds": seconds,
+            "turn_s": REQUESTS_TURN_S if job == SERVER else TURN_S,
+            "cycle": STEPS_A_CYCLE.get(job, 1),
+        }
+        orders = [{**order, "run_pid": worker.process.pid} for worker in workers]
+        pairs = [pair for answer in self.side_by_side(workers, orders) for pair in answer["pairs"]]
         (self.folder / f"{job}.turns.json").write_text(json.dumps(pairs))
         return pairs
 
-    def steps_among_windows(self, job: str, warm_up: float) -> list[Any]:
+    def steps_among_windows(
+        self, jobs: list[str], warm_up: float, seconds: float
+    ) -> dict[str, Any]:
         """Each step's time, and whether it touches a window."""
-        worker = self.start(job, "many-windows", "own")
-        set_up([worker])
-        cores, seconds = sorted(os.sched_getaffinity(0)), 60 / WINDOW_SCALE
-        worker.order(warm_up=warm_up, seconds=seconds, cores=cores, profile=False, windows=True)
-        steps: list[Any] = worker.answer()["steps"]
-        end([worker])
-        (self.folder / f"{job}.windows.json").write_text(json.dumps(steps))
+        workers = [self.start(job, "many-windows", "own") for job in jobs]
+        order = {"warm_up": warm_up, "seconds": seconds, "windows": True}
+        answers = self.side_by_side(workers, [order] * len(jobs))
+        steps = {job: answer["steps"] for job, answer in zip(jobs, answers)}
+        for job in jobs:
+            (self.folder / f"{job}.windows.json").write_text(json.dumps(steps[job]))
         return steps
 
     def end_nsys(self) -> None:

@@ -6,6 +6,7 @@ which saves the imports and gives paired trials one memory layout."""
 from __future__ import annotations
 
 import contextlib
+import gc
 import json
 import multiprocessing
 import os
@@ -64,8 +65,8 @@ def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[
         pin_launching_threads(order["cores"])
     step_s = time_steps(step, order["warm_up"])
     if order.get("run_pid"):
-        pairs = alternate(step, step_s, order["seconds"], order["run_pid"], order["cycle"])
-        return {"pairs": pairs}
+        count = order["cycle"] * max(1, round(order["turn_s"] / step_s / order["cycle"]))
+        return {"pairs": alternate(step, count, order["seconds"], order["run_pid"])}
     if order.get("windows"):
         return {"steps": time_windows(step, order["seconds"])}
     step_s = time_steps(step, order["seconds"])
@@ -82,6 +83,8 @@ def work_for(bench: TextIO) -> None:
         step = JOBS[json.loads(bench.readline())["job"]]()
         step()
         torch.cuda.synchronize()
+        # A full collection of the imports' objects takes half a second, in one turn or another.
+        gc.freeze()
         print("{}", file=bench, flush=True)
         for order in iter(bench.readline, ""):
             print(json.dumps(measure(step, json.loads(order), profilers)), file=bench, flush=True)

@@ -28,11 +28,12 @@ UnsentLaunches read_unsent_launches(wire::SharedMemory& shared, Interval life) {
   if (!is_in_life(log.opened())) log.drop_open_step();
 
   std::uint64_t count = shared.totals.launches;
-  std::array<wire::LaunchBuffer::Launch, wire::LaunchBuffer::size> scratch;
-  shared.buffer.take(scratch, [&](auto launches) {
-    for (const wire::LaunchBuffer::Launch& launch : launches) {
+  std::array<wire::LaunchBuffer::Call, wire::LaunchBuffer::size> scratch;
+  shared.buffer.take(scratch, [&](auto calls) {
+    for (const wire::LaunchBuffer::Call& call : calls) {
+      if (!call.is_launch()) continue;
       ++count;
-      if (launch.time != 0 && is_in_life(launch.time)) log.add_boundary(launch.time, count);
+      if (call.time != 0 && is_in_life(call.time)) log.add_boundary(call.time, count);
     }
   });
   std::ranges::copy(log.harvest(), std::back_inserter(unsent.steps));

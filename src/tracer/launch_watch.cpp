@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "tracer/failures/failure_arguments.hpp"
 #include "tracer/guest.hpp"
 #include "tracer/hooks/hook_arguments.hpp"
 
@@ -13,9 +12,8 @@ thread_local Correlation watched_call = 0;
 
 /// The kernel or graph, or 0 for any other call.
 std::uintptr_t subject_of(const HookedCall& call) {
-  if (!stream_of_launch(call.id, call.parameters)) return 0;
   const void* what = launched_function(call);
-  if (what == nullptr) what = static_cast<const cuGraphLaunch_params*>(call.parameters)->hGraph;
+  if (what == nullptr) what = launched_graph(call);
   return reinterpret_cast<std::uintptr_t>(what);
 }
 

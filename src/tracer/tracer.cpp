@@ -207,6 +207,7 @@ Attachment::Outcome Tracer::detach_if_idle(const std::function<void()>& before) 
     before();
     cupti_entry::run_alone([this] { cupti_.finalize(); });
     relay_->on_detach();
+    streams_.on_detach();
   });
 }
 

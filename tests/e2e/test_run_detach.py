@@ -29,18 +29,18 @@ def report_in(folder):
 
 
 def test_windows_give_the_same_totals(tmp_path):
-    script = f"init repeat 4000 [ {STEP} sleep 500 ]"
-    run = record(tmp_path, script, "--overhead", 15)
+    script = f"init repeat 5000 [ {STEP} sleep 200 ]"
+    run = record(tmp_path, script, "--overhead", 35)
     assert detaches(run) >= 3 and run["notes"] == {}
-    assert len(run["ops"]) + untraced_launches(run) == 4000 * 50
+    assert len(run["ops"]) + untraced_launches(run) == 5000 * 50
     ids = [op["correlation"] for op in sorted(run["ops"], key=lambda op: op["start"])]
     assert ids == sorted(set(ids))
     assert set(ids) <= {call["correlation"] for call in run["calls"]}
     report = report_in(tmp_path)
     assert report["complete"] and report["trace"]["lost_records"] == 0
-    assert report["trace"]["windows"]["estimated_steps"] == pytest.approx(4000, rel=0.01)
+    assert report["trace"]["windows"]["estimated_steps"] == pytest.approx(5000, rel=0.01)
     counts = {kernel["name"]: kernel["estimated_count"] for kernel in report["kernels"]}
-    assert counts == pytest.approx({"load": 4000, "layer": 47 * 4000, "update": 4000}, rel=0.01)
+    assert counts == pytest.approx({"load": 5000, "layer": 47 * 5000, "update": 5000}, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +136,32 @@ def test_explains_a_failure_without_cupti(tmp_path, ending, kind, words):
     assert detaches(run) >= 1 and "bad_fault700" not in names(run["ops"])
     failure = report_in(tmp_path)["failure"]
     assert failure["kind"] == kind and words in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("wait", "listed"),
+    [
+        ("sync", set()),
+        ("stream-sync", set()),
+        ("record 1 event-sync 1", set()),
+        ("record 1 stream 2 stream-wait 1 stream-sync", set()),
+        ("stream 2 stream-sync", {"early"}),
+        ("record 1 kernel late 1 event-sync 1", {"late"}),
+    ],
+)
+def test_a_wait_between_windows_vouches_for_what_it_covers(tmp_path, wait, listed):
+    step = f"sync stream 1 kernel early 1 {wait}"
+    script = f"{DETACHED} repeat 20 [ {step} ] stream 3 kernel bad_fault700 50000 sync exit 1"
+    record(tmp_path, script, *FLAGS, status=1)
+    kernels = report_in(tmp_path)["failure"]["kernels"]
+    assert {kernel["name"] for kernel in kernels} == {"bad_fault700", *listed}
+
+
+def test_counts_the_graphs_of_many_threads_between_windows(tmp_path):
+    steps = "repeat 300 [ graph g 1 1 stream-sync ]"
+    run = record(tmp_path, f"{DETACHED} threads 20 [ {steps} ] sync", *FLAGS)
+    assert detaches(run) >= 1
+    assert len(run["ops"]) + untraced_launches(run) == 600 * 50 + 20 * 300
 
 
 def test_a_fault_lists_what_another_thread_launched_during_the_wait(tmp_path):

@@ -112,13 +112,13 @@ TEST(BudgetSchedule, AttachesCuptiAbout80TimesInAWeek) {
   EXPECT_LT(windows, 90);
 }
 
-TEST(BudgetSchedule, LeavesHalfTheBudgetToTheHooks) {
+TEST(BudgetSchedule, LeavesMostOfTheBudgetToTheHooks) {
   ScheduledJob job;
-  job.run(120 * second, 50 * microsecond, {.step_launches = 200, .may_detach = true});
+  job.run(300 * second, 50 * microsecond, {.step_launches = 200, .may_detach = true});
   const std::uint64_t cost = (job.traced - job.windows.front()) * 8 * microsecond +
                              (job.windows.size() - 1) * 25 * millisecond;
-  EXPECT_GE(job.windows.size(), 10);
-  EXPECT_LE(cost, 1.1 * 0.005 * 120 * second);
+  EXPECT_GE(job.windows.size(), 6);
+  EXPECT_LE(cost, 1.1 * 0.002 * 300 * second);
 }
 
 TEST(BudgetSchedule, KeepsToTheBudgetWhereEachLaunchFollowsManyOperators) {

@@ -10,24 +10,28 @@ namespace {
 
 using ::testing::ElementsAre;
 
+LaunchBuffer::Call kernel(std::uintptr_t name) {
+  return {.kind = LaunchBuffer::Kind::kernel, .subject = name};
+}
+
 struct OpenBuffer : LaunchBuffer {
   OpenBuffer() : LaunchBuffer{} { open(); }
 
   std::vector<std::uintptr_t> taken() {
     std::vector<std::uintptr_t> found;
-    open_calls = take(scratch, [&](auto launches) {
-      for (const Launch& launch : launches) found.push_back(launch.what);
+    open_calls = take(scratch, [&](auto calls) {
+      for (const Call& call : calls) found.push_back(call.subject);
     });
     return found;
   }
 
-  std::array<Launch, size> scratch;
+  std::array<Call, size> scratch;
   int open_calls = 0;
 };
 
 TEST(LaunchBuffer, RefusesLaunchesWhileItIsClosedOrFull) {
   OpenBuffer buffer;
-  for (std::size_t i = 0; i < LaunchBuffer::size; ++i) buffer.reserve()->fill({7});
+  for (std::size_t i = 0; i < LaunchBuffer::size; ++i) buffer.reserve()->fill(kernel(7));
   EXPECT_EQ(buffer.reserve(), nullptr);
   EXPECT_EQ(buffer.taken().size(), LaunchBuffer::size);
   buffer.close();
@@ -38,17 +42,32 @@ TEST(LaunchBuffer, RefusesLaunchesWhileItIsClosedOrFull) {
 
 TEST(LaunchBuffer, GivesTheLaunchesBehindOneThatWaitsAndEachOnce) {
   OpenBuffer buffer;
-  buffer.reserve()->fill({7});
+  buffer.reserve()->fill(kernel(7));
   LaunchBuffer::Slot* waiting = buffer.reserve();
-  EXPECT_TRUE(buffer.is_last_call_open());
-  buffer.reserve()->fill({LaunchBuffer::no_launch});
-  buffer.reserve()->fill({9});
+  EXPECT_TRUE(buffer.is_in_call());
+  buffer.reserve()->fill({});
+  buffer.reserve()->fill(kernel(9));
   EXPECT_THAT(buffer.taken(), ElementsAre(7, 9));
   EXPECT_EQ(buffer.open_calls, 1);
-  waiting->fill({8});
+  waiting->fill(kernel(8));
   EXPECT_THAT(buffer.taken(), ElementsAre(8));
   EXPECT_EQ(buffer.open_calls, 0);
   EXPECT_TRUE(buffer.is_empty());
+}
+
+TEST(LaunchBuffer, AWaitHoldsNoSlotAndEndsEvenIfTheBufferIsFullAndClosed) {
+  OpenBuffer buffer;
+  ASSERT_TRUE(buffer.begin_wait(1));
+  EXPECT_EQ(buffer.taken().size(), 1);
+  EXPECT_TRUE(buffer.is_empty());
+  EXPECT_TRUE(buffer.is_in_call());
+  for (std::size_t i = 0; i < LaunchBuffer::size; ++i) buffer.reserve()->fill(kernel(7));
+  buffer.close();
+  EXPECT_FALSE(buffer.begin_wait(2));
+  EXPECT_EQ(buffer.open_waits(), 1);
+  buffer.end_wait({.kind = LaunchBuffer::Kind::wait_end, .subject = 5}, [&] { buffer.taken(); });
+  EXPECT_THAT(buffer.taken(), ElementsAre(5));
+  EXPECT_FALSE(buffer.is_in_call());
 }
 
 TEST(LaunchBuffer, KeepsTheOrderOfEachThread) {
@@ -61,7 +80,7 @@ TEST(LaunchBuffer, KeepsTheOrderOfEachThread) {
     threads.emplace_back([&buffer, thread] {
       for (std::uintptr_t i = 1; i <= count;) {
         LaunchBuffer::Slot* slot = buffer.reserve();
-        slot != nullptr ? slot->fill({4 * i++ + thread}) : std::this_thread::yield();
+        slot != nullptr ? slot->fill(kernel(4 * i++ + thread)) : std::this_thread::yield();
       }
     });
   }

@@ -9,7 +9,7 @@
 namespace gpuwhy {
 namespace {
 
-/// A loader's workers are sampled 50 times a second.
+/// A loader's workers are sampled 50 times a second at first.
 constexpr double least_worker_samples = 25;
 
 /// 0 if batches are loaded in the job's own process, or the number is not known.

@@ -8,9 +8,16 @@
 namespace gpuwhy {
 namespace {
 
-constexpr Nanos worker_sample_interval = 20 * millisecond;
 constexpr Nanos worker_search_interval = second;
 constexpr std::size_t max_workers = 256;
+
+/// A long run has samples enough, and 50 a second take 2.4 MB an hour. But a hang's diagnosis needs
+/// a recent one of each worker.
+Nanos sample_interval(Nanos age, std::size_t workers) {
+  constexpr Nanos shortest = 20 * millisecond;
+  if (age < 60 * second) return shortest;
+  return std::clamp(second / Nanos(workers), shortest, 100 * millisecond);
+}
 
 /// A forked worker still has the frames of its parent, in which it does not run.
 void drop_inherited_frames(PythonStack& stack) {
@@ -41,6 +48,7 @@ void WorkerSampler::leave_out(std::vector<pid_t> processes) {
 }
 
 void WorkerSampler::run(const std::stop_token& stop) {
+  const Nanos began = wire::now();
   Nanos next_search = 0;
   while (!stop.stop_requested()) {
     if (wire::now() >= next_search) {
@@ -49,7 +57,8 @@ void WorkerSampler::run(const std::stop_token& stop) {
     }
     if (!workers_.empty()) sample_next();
     const std::chrono::nanoseconds pause{
-        workers_.empty() ? next_search - wire::now() : random_interval(worker_sample_interval)};
+        workers_.empty() ? next_search - wire::now()
+                         : random_interval(sample_interval(wire::now() - began, workers_.size()))};
     std::unique_lock lock{mutex_};
     stopped_.wait_for(lock, stop, pause, [] { return false; });
   }

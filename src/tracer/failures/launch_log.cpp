@@ -83,13 +83,16 @@ void LaunchLog::add_runtime_launch(CallKind kind, const CUpti_CallbackData& call
              stream_in_context(nullptr, call.context));
 }
 
-void LaunchLog::add_buffered(std::span<const wire::LaunchBuffer::Launch> launches,
+void LaunchLog::add_buffered(std::span<const wire::LaunchBuffer::Call> launches,
                              Correlation first) {
-  const auto is_kernel = [](const auto& each) { return each.what != wire::LaunchBuffer::transfer; };
-  LaunchRing::Position position = ring_.reserve(std::ranges::count_if(launches, is_kernel));
-  for (const auto& each : launches) {
-    if (is_kernel(each))
-      ring_.put_launch(position++, {each.what, first}, {each.context, each.stream});
+  using Buffer = wire::LaunchBuffer;
+  LaunchRing::Position position =
+      ring_.reserve(std::ranges::count_if(launches, &Buffer::Call::runs_kernels));
+  for (const Buffer::Call& each : launches) {
+    if (each.runs_kernels()) {
+      ring_.put_launch(position++, {each.subject, first, each.kind == Buffer::Kind::graph},
+                       {each.context, each.stream});
+    }
     ++first;
   }
 }

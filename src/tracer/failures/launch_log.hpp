@@ -34,7 +34,11 @@ class LaunchLog {
   /// Returns whether that is settled for good.
   bool keep_name(const char* name);
   /// In place of both, for kernels whose names are kept. They take the ids from `first` on.
-  void add_buffered(std::span<const wire::LaunchBuffer::Launch> launches, Correlation first);
+  void add_buffered(std::span<const wire::LaunchBuffer::Call> launches, Correlation first);
+  LaunchRing::Position position() const { return ring_.position(); }
+  void add_buffered_wait(const wire::LaunchBuffer::Call& end, LaunchRing::Position began) {
+    ring_.add_dependency(end.dependency, {end.context, end.stream}, end.subject, began);
+  }
 
   /// One row for each kernel and graph.
   std::vector<Named<LoggedLaunch>> unfinished(Nanos now);

@@ -36,7 +36,7 @@ CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampl
       receiver_{std::move(receiver)},
       cupti_addresses_{segment_around(kinds.cupti.library.find("cuptiGetVersion"))},
       allocations_{rows},
-      quick_{buffer, driver_, [this](auto launches) { follow_buffered(launches); }} {}
+      quick_{buffer, driver_, [this](auto calls) { follow_buffered(calls); }} {}
 
 void CallRelay::on_callback(const TracedCalls& api, CUpti_CallbackId id, CUpti_CallbackData call) {
   cupti_entry::guard(cupti_addresses_);
@@ -92,21 +92,51 @@ void CallRelay::leave(const HookedCall& call) noexcept {
 }
 
 void CallRelay::offer_quick_way(const HookedCall& call) {
-  const char* name = open_call.is_detached ? open_call.kernel : nullptr;
-  if (name != nullptr && stacks_.skips(name) && failures_.launches().keep_name(name))
-    quick_.learn(launched_function(call), name);
+  if (open_call.is_detached) {
+    const char* name = open_call.kernel;
+    const auto kernel = reinterpret_cast<std::uintptr_t>(name);
+    if (name != nullptr && stacks_.skips(kernel) && failures_.launches().keep_name(name))
+      quick_.learn(QuickLaunches::key_of(launched_function(call)), kernel);
+    CUgraphExec graph = launched_graph(call);
+    const auto subject = reinterpret_cast<std::uintptr_t>(graph);
+    if (graph != nullptr && stacks_.skips(subject))
+      quick_.learn(QuickLaunches::key_of(graph), subject);
+  }
   quick_.allow_if([this] {
     return records_.is_detached() && !is_capturing() && failures_.takes_buffered_launches();
   });
 }
 
-void CallRelay::follow_buffered(std::span<const wire::LaunchBuffer::Launch> launches) {
-  failures_.launches().add_buffered(launches, correlations_.next(Correlation(launches.size())));
-  for (const auto& launch : launches) {
-    if (launch.what != wire::LaunchBuffer::transfer)
-      untraced_.add({launch.context, launch.stream}, last_untraced);
+void CallRelay::follow_buffered(std::span<const wire::LaunchBuffer::Call> calls) {
+  using Kind = wire::LaunchBuffer::Kind;
+  LaunchLog& log = failures_.launches();
+  Correlation correlation = correlations_.next(Correlation(calls.size()));
+  while (!calls.empty()) {
+    const std::span launches{calls.begin(),
+                             std::ranges::find_if_not(calls, &wire::LaunchBuffer::Call::is_launch)};
+    if (launches.empty()) {
+      const wire::LaunchBuffer::Call& call = calls.front();
+      OpenWait& wait = open_waits_[scrambled(call.thread) % open_waits_.size()];
+      if (call.kind == Kind::wait_start) wait = {call.thread, log.position(), untraced_.mark()};
+      if (call.kind == Kind::wait_end && wait.thread == call.thread) follow_wait(call, wait);
+    } else {
+      log.add_buffered(launches, correlation);
+      for (const auto& launch : launches) {
+        if (launch.runs_kernels()) untraced_.add({launch.context, launch.stream}, last_untraced);
+      }
+      records_.count_buffered(launches);
+    }
+    const std::size_t done = std::max<std::size_t>(launches.size(), 1);
+    calls = calls.subspan(done);
+    correlation += done;
   }
-  records_.rhythm().add_buffered(launches);
+}
+
+void CallRelay::follow_wait(const wire::LaunchBuffer::Call& end, const OpenWait& start) {
+  failures_.launches().add_buffered_wait(end, start.position);
+  if (end.dependency == DependencyKind::stream_sync ||
+      end.dependency == DependencyKind::device_sync)
+    untraced_.remove({end.context, end.stream}, start.mark);
 }
 
 void CallRelay::forget_addresses() {

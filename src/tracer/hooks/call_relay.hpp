@@ -31,7 +31,15 @@ class CallRelay final : public DriverListener {
   void on_detach();
 
  private:
-  void follow_buffered(std::span<const wire::LaunchBuffer::Launch> launches);
+  /// How things stood when a buffered wait began.
+  struct OpenWait {
+    ThreadId thread = 0;
+    LaunchRing::Position position = 0;
+    std::uint64_t mark = 0;  ///< Of the untraced streams.
+  };
+
+  void follow_buffered(std::span<const wire::LaunchBuffer::Call> calls);
+  void follow_wait(const wire::LaunchBuffer::Call& end, const OpenWait& start);
   void offer_quick_way(const HookedCall& call);
   void forget_addresses();
   void pass_on(const HookedCall& call, CUpti_ApiCallbackSite site);
@@ -52,6 +60,8 @@ class CallRelay final : public DriverListener {
   UntracedStreams untraced_;
   AllocationLog allocations_;
   std::atomic<int> captures_ = 0;
+  /// By a hash of the thread. A wait that loses its place vouches for nothing.
+  std::array<OpenWait, 256> open_waits_;
   QuickLaunches quick_;
 };
 

@@ -3,79 +3,55 @@
 #include <cudaTypedefs.h>
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <optional>
 #include <vector>
 
+#include "tracer/failures/stream_key.hpp"
+#include "tracer/guest.hpp"
 #include "tracer/hooks/function_patch.hpp"
-#include "tracer/hooks/quick_launches.hpp"
+#include "tracer/hooks/quick_arguments.hpp"
 
 namespace gpuwhy {
 namespace {
 
-/// Both are null in the child of a fork.
-std::atomic<DriverListener*> active_listener = nullptr;
-std::atomic<QuickLaunches*> quick_launches = nullptr;
+using BufferedCall = wire::LaunchBuffer::Call;
+using BufferedKind = wire::LaunchBuffer::Kind;
 
 struct HookedThread {
+  std::atomic<void*> owner = nullptr;
   bool is_in_hook = false;
-  /// Its first launch has its stacks sampled from then on.
+  /// Its first launch or wait has its stacks sampled from then on.
   bool was_heard = false;
 };
 
-/// Not inlined, or the compiler would look it up anew after the driver's call.
-[[gnu::noipa]] HookedThread& hooked_thread() {
-  thread_local HookedThread thread;
-  return thread;
-}
+/// In one place, since each further line of memory costs a launch a miss in the caches.
+struct alignas(64) Hooks {
+  /// Both are null in the child of a fork.
+  std::atomic<DriverListener*> listener = nullptr;
+  std::atomic<QuickLaunches*> quick = nullptr;
+  /// A library that is loaded late finds a thread-local variable through a call and three loads.
+  std::array<HookedThread, 15> first_threads;
+} hooks;
 
-/// A kernel's launch that sets no L2 window, or a copy or memset in a stream.
-struct PlainLaunch {
-  CUfunction function = nullptr;  ///< Null for the latter.
-  CUstream stream = nullptr;      ///< Of a kernel, and then never null.
-};
-
-struct NoParameters {};
-
-template <class Parameters>
-constexpr bool is_one_kernels_launch = requires(Parameters given) {
-  given.kernelParams;
-};
-
-template <class Parameters>
-constexpr bool is_transfer_in_stream = requires(Parameters given) {
-  given.hStream;
-}
-&&(
-    requires(Parameters given) { given.ByteCount; } ||
-    requires(Parameters given) { given.dstDevice; });
-
-template <class Parameters>
-requires is_transfer_in_stream<Parameters> std::optional<PlainLaunch> plain_launch(
-    const Parameters&) {
-  return PlainLaunch{};
-}
-
-template <class Parameters>
-requires is_one_kernels_launch<Parameters> std::optional<PlainLaunch> plain_launch(
-    const Parameters& given) {
-  if (given.f == nullptr) return std::nullopt;
-  constexpr bool is_per_thread = std::is_same_v<Parameters, cuLaunchKernel_ptsz_params> ||
-                                 std::is_same_v<Parameters, cuLaunchKernelEx_ptsz_params> ||
-                                 std::is_same_v<Parameters, cuLaunchCooperativeKernel_ptsz_params>;
-  CUstream stream = nullptr;
-  if constexpr (requires { given.config; }) {
-    if (given.config == nullptr) return std::nullopt;
-    const CUlaunchConfig& config = *given.config;
-    for (unsigned i = 0; config.attrs != nullptr && i < config.numAttrs; ++i) {
-      if (config.attrs[i].id == CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW) return std::nullopt;
-    }
-    stream = config.hStream;
-  } else {
-    stream = given.hStream;
+[[gnu::cold, gnu::noinline]] HookedThread& add_hooked_thread() {
+  for (HookedThread& thread : hooks.first_threads) {
+    void* none = nullptr;
+    if (thread.owner == none &&
+        thread.owner.compare_exchange_strong(none, __builtin_thread_pointer()))
+      return thread;
   }
-  if (stream == nullptr) stream = is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-  return PlainLaunch{given.f, stream};
+  thread_local HookedThread later_thread;
+  return later_thread;
+}
+
+HookedThread& hooked_thread() {
+  for (HookedThread& thread : hooks.first_threads) {
+    if (thread.owner.load(std::memory_order_relaxed) == __builtin_thread_pointer()) [[likely]]
+      return thread;
+  }
+  return add_hooked_thread();
 }
 
 template <CUpti_CallbackId Id, class Parameters, class Function>
@@ -85,18 +61,20 @@ template <CUpti_CallbackId Id, class Parameters, class... Arguments>
 struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
   static inline void* original = nullptr;
   static constexpr bool is_launch = requires(Parameters given) { plain_launch(given); };
+  static constexpr bool is_wait = requires(Parameters given) { plain_wait(given); };
 
   static CUresult call_driver(Arguments... arguments) {
     return reinterpret_cast<CUresult (*)(Arguments...)>(original)(arguments...);
   }
 
   /// With a `failure`, the call has been made already.
-  [[gnu::noinline]] static CUresult call_heard(Arguments... arguments, const void* caller,
-                                               CUresult failure = CUDA_SUCCESS) {
+  [[gnu::cold, gnu::noinline]] static CUresult call_heard(Arguments... arguments,
+                                                          const void* caller,
+                                                          CUresult failure = CUDA_SUCCESS) {
     const auto result = [&] {
       return failure != CUDA_SUCCESS ? failure : call_driver(arguments...);
     };
-    DriverListener* listener = active_listener;
+    DriverListener* listener = hooks.listener;
     HookedThread& thread = hooked_thread();
     if (listener == nullptr || std::exchange(thread.is_in_hook, true)) return result();
     const Parameters parameters{arguments...};
@@ -104,31 +82,70 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
     const bool is_heard = listener->enter(hooked);
     hooked.result = result();
     if (is_heard) listener->leave(hooked);
-    thread = {.was_heard = thread.was_heard || (is_heard && is_launch)};
+    thread.is_in_hook = false;
+    thread.was_heard |= is_heard && (is_launch || is_wait);
     return hooked.result;
   }
 
-  [[gnu::flatten]] static CUresult call(Arguments... arguments) {
-    if constexpr (is_launch) {
-      QuickLaunches* quick = quick_launches;
-      const std::optional<PlainLaunch> launch = plain_launch(Parameters{arguments...});
-      HookedThread& thread = hooked_thread();
-      if (quick != nullptr && launch && thread.was_heard && !thread.is_in_hook) [[likely]] {
-        using Buffer = QuickLaunches::Buffer;
-        const std::uintptr_t what =
-            launch->function != nullptr ? quick->name_of(launch->function) : Buffer::transfer;
-        if (Buffer::Slot* slot = what != 0 ? quick->begin() : nullptr) [[likely]] {
-          thread.is_in_hook = true;
-          const CUresult result = call_driver(arguments...);
-          thread.is_in_hook = false;
-          quick->end(*slot, result == CUDA_SUCCESS ? what : Buffer::no_launch, launch->stream);
-          if (result == CUDA_SUCCESS) [[likely]]
-            return result;
-          return call_heard(arguments..., __builtin_return_address(0), result);
-        }
-      }
+  static CUresult call_unheard(HookedThread& thread, Arguments... arguments) {
+    thread.is_in_hook = true;
+    const CUresult result = call_driver(arguments...);
+    thread.is_in_hook = false;
+    return result;
+  }
+
+  /// Nothing if the call has yet to be made.
+  static std::optional<CUresult> call_quickly(QuickLaunches& quick, HookedThread& thread,
+                                              Arguments... arguments) requires is_launch {
+    const std::optional<PlainLaunch> launch = plain_launch(Parameters{arguments...});
+    if (!launch) return std::nullopt;
+    BufferedCall call{.kind = launch->kind, .subject = wire::LaunchBuffer::any_transfer};
+    if (call.runs_kernels()) {
+      call.subject = quick.subject_of(launch->key);
+      const LaunchRing::Stream stream = stream_in_context(launch->stream, quick.current_context());
+      call.context = stream.context;
+      call.stream = stream.key;
     }
-    return call_heard(arguments..., __builtin_return_address(0));
+    wire::LaunchBuffer::Slot* slot = call.subject != 0 ? quick.begin_launch() : nullptr;
+    if (slot == nullptr) [[unlikely]]
+      return std::nullopt;
+    const bool is_timed = quick.is_timed(call.subject);
+    const CUresult result = call_unheard(thread, arguments...);
+    if (result != CUDA_SUCCESS) call.kind = BufferedKind::nothing;
+    if (is_timed) [[unlikely]]
+      call.time = wire::now();
+    slot->fill(call);
+    return result;
+  }
+
+  static std::optional<CUresult> call_quickly(QuickLaunches& quick, HookedThread& thread,
+                                              Arguments... arguments) requires is_wait {
+    const Parameters parameters{arguments...};
+    const DependencyArguments given = plain_wait(parameters);
+    CUcontext context = nullptr;
+    if constexpr (requires { parameters.ctx; }) context = parameters.ctx;
+    if (context == nullptr) context = quick.current_context();
+    const LaunchRing::Stream stream = stream_in_context(given.stream, context);
+    const ThreadId id = this_thread_id();
+    if (!quick.begin_wait(id)) return std::nullopt;
+    const CUresult result = call_unheard(thread, arguments...);
+    quick.end_wait({result == CUDA_SUCCESS ? BufferedKind::wait_end : BufferedKind::nothing,
+                    given.kind, id, reinterpret_cast<std::uintptr_t>(given.event), stream.context,
+                    stream.key});
+    return result;
+  }
+
+  [[gnu::flatten]] static CUresult call(Arguments... arguments) {
+    std::optional<CUresult> result;
+    if constexpr (is_launch || is_wait) {
+      QuickLaunches* quick = hooks.quick;
+      HookedThread& thread = hooked_thread();
+      if (quick != nullptr && thread.was_heard && !thread.is_in_hook) [[likely]]
+        result = call_quickly(*quick, thread, arguments...);
+    }
+    if (result == CUDA_SUCCESS) [[likely]]
+      return CUDA_SUCCESS;
+    return call_heard(arguments..., __builtin_return_address(0), result.value_or(CUDA_SUCCESS));
   }
 
   static FunctionPatch patch(void* function) {
@@ -149,8 +166,8 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
 #define GPUWHY_SET(name) GPUWHY_PTDS(name##_v2), GPUWHY_PTSZ(name##Async)
 
 bool hook_driver(const SharedLibrary& driver, DriverListener& listener, QuickLaunches* quick) {
-  const auto activate = [&] { return quick_launches = quick, active_listener = &listener, true; };
-  if (active_listener != nullptr) return activate();
+  const auto activate = [&] { return hooks.quick = quick, hooks.listener = &listener, true; };
+  if (hooks.listener != nullptr) return activate();
   std::vector<FunctionPatch> patches{
       GPUWHY_PTSZ(cuLaunchKernel), GPUWHY_PTSZ(cuLaunchKernelEx),
       GPUWHY_PTSZ(cuLaunchCooperativeKernel), GPUWHY_PTSZ(cuGraphLaunch),
@@ -194,7 +211,7 @@ bool hook_driver(const SharedLibrary& driver, DriverListener& listener, QuickLau
   // clang-format on
   std::erase_if(patches, [](const FunctionPatch& patch) { return patch.function == nullptr; });
   if (!patch_functions(patches)) return false;
-  ::pthread_atfork(nullptr, nullptr, [] { active_listener = nullptr, quick_launches = nullptr; });
+  ::pthread_atfork(nullptr, nullptr, [] { hooks.listener = nullptr, hooks.quick = nullptr; });
   return activate();
 }
 

@@ -26,7 +26,7 @@ class DriverListener {
 
 /// Has the listener hear, for good and without CUPTI, of the calls that launch, copy, allocate,
 /// wait or capture. Call it before CUDA has started; a later listener replaces an earlier one.
-/// It does not hear of a launch or copy that takes the `quick` way and succeeds. False if the
+/// It does not hear of a launch, copy or wait that takes the `quick` way and succeeds. False if the
 /// driver cannot be patched.
 bool hook_driver(const SharedLibrary& driver, DriverListener& listener,
                  QuickLaunches* quick = nullptr);

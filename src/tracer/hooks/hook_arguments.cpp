@@ -72,6 +72,12 @@ CUfunction launched_function(const HookedCall& call) {
   }
 }
 
+CUgraphExec launched_graph(const HookedCall& call) {
+  const bool is_launch = call.id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch ||
+                         call.id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz;
+  return is_launch ? static_cast<const cuGraphLaunch_params*>(call.parameters)->hGraph : nullptr;
+}
+
 std::optional<CUstream> stream_of_host_wait(const HookedCall& call) {
   switch (call.id) {
     GPUWHY_READ_TWINS(cuLaunchHostFunc, given_stream);

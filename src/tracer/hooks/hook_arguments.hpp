@@ -8,6 +8,7 @@
 namespace gpuwhy {
 
 CUfunction launched_function(const HookedCall& call);
+CUgraphExec launched_graph(const HookedCall& call);
 
 /// The stream of work that leaves no record, and may wait for the host. Never null.
 std::optional<CUstream> stream_of_host_wait(const HookedCall& call);

@@ -16,20 +16,23 @@ constexpr Nanos least_time_between_clearings = 10 * second;
 QuickLaunches::QuickLaunches(Buffer& buffer, const CudaLaunchQueries& driver, Follower follower)
     : buffer_{buffer}, current_context_{driver.context}, follower_{std::move(follower)} {}
 
-void QuickLaunches::learn(CUfunction function, const char* name) {
+void QuickLaunches::learn(std::uintptr_t key, std::uintptr_t subject) {
   const std::lock_guard lock{mutex_};
-  if (name_of(function) != 0) return;
+  if (subject_of(key) != 0) return;
   // Searches in a fuller table grow long.
-  if (kernel_count_ == kernels_.size() * 3 / 4) {
-    if (wire::now() < next_clearing_) return;
-    next_clearing_ = wire::now() + least_time_between_clearings;
+  if (const std::size_t size = mask_ + 1; known_count_ == size * 3 / 4) {
+    if (size == known_.size()) {
+      if (wire::now() < next_clearing_) return;
+      next_clearing_ = wire::now() + least_time_between_clearings;
+    }
     clear();
+    mask_ = std::min(2 * size, known_.size()) - 1;
   }
-  std::size_t i = place_of(function);
-  while (kernels_[i].function != nullptr) i = (i + 1) % kernels_.size();
-  kernels_[i].name = reinterpret_cast<std::uintptr_t>(name);
-  kernels_[i].function = function;
-  ++kernel_count_;
+  std::size_t i = scrambled(key) & mask_;
+  while (known_[i].key != 0) i = (i + 1) & mask_;
+  known_[i].subject = subject;
+  known_[i].key = key;
+  ++known_count_;
 }
 
 void QuickLaunches::forget_kernels() {
@@ -38,14 +41,17 @@ void QuickLaunches::forget_kernels() {
 }
 
 void QuickLaunches::clear() {
-  if (std::exchange(kernel_count_, 0) == 0) return;
-  for (Kernel& kernel : kernels_) kernel.function.store(nullptr, std::memory_order_relaxed);
+  if (std::exchange(known_count_, 0) == 0) return;
+  for (Known& known : known_) known.key.store(0, std::memory_order_relaxed);
 }
 
 int QuickLaunches::catch_up() noexcept {
-  if (buffer_.is_empty()) return 0;
+  // Read first, so that a wait that is not counted is in the buffer.
+  const int waits = buffer_.open_waits();
+  if (buffer_.is_empty()) return waits;
   const std::lock_guard lock{mutex_};
-  return buffer_.take(scratch_, [this](auto launches) { shielded([&] { follower_(launches); }); });
+  return waits +
+         buffer_.take(scratch_, [this](auto calls) { shielded([&] { follower_(calls); }); });
 }
 
 bool QuickLaunches::close(Nanos patience) {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <mutex>
 
-#include "tracer/failures/stream_key.hpp"
 #include "tracer/scramble.hpp"
 #include "tracer/shared/launch_buffer.hpp"
 #include "tracer/wire.hpp"
@@ -11,42 +11,54 @@
 
 namespace gpuwhy {
 
-/// The way of most launches between trace windows. The job's own code leaves ours cold in the
-/// processor's caches, so a launch is only noted, and followed later with many others. Thread-safe.
+/// The way of most launches and waits between trace windows. The job's own code leaves ours cold in
+/// the processor's caches, so a call is only noted, and followed later with many others.
+/// Thread-safe.
 class QuickLaunches {
  public:
   using Buffer = wire::LaunchBuffer;
-  using Follower = std::function<void(std::span<const Buffer::Launch>)>;
+  using Follower = std::function<void(std::span<const Buffer::Call>)>;
+
+  /// A destroyed graph's address may become a function's, so their keys differ.
+  static std::uintptr_t key_of(CUfunction kernel) { return std::bit_cast<std::uintptr_t>(kernel); }
+  static std::uintptr_t key_of(CUgraphExec graph) { return ~std::bit_cast<std::uintptr_t>(graph); }
 
   QuickLaunches(Buffer& buffer, const CudaLaunchQueries& driver, Follower follower);
 
   /// What `learn` was told of it, or 0.
-  std::uintptr_t name_of(CUfunction function) const {
-    for (std::size_t i = place_of(function);; i = (i + 1) % kernels_.size()) {
-      const CUfunction known = kernels_[i].function.load(std::memory_order_acquire);
-      if (known == nullptr) return 0;
-      if (known == function) return kernels_[i].name.load(std::memory_order_relaxed);
+  std::uintptr_t subject_of(std::uintptr_t key) const {
+    const std::size_t mask = mask_.load(std::memory_order_relaxed);
+    for (std::size_t i = scrambled(key), tries = 0; tries <= mask; ++i, ++tries) {
+      const Known& known = known_[i & mask];
+      const std::uintptr_t own = known.key.load(std::memory_order_acquire);
+      if (own == key) [[likely]]
+        return known.subject.load(std::memory_order_relaxed);
+      if (own == 0) break;
     }
+    return 0;
   }
 
-  /// Null if the call must be heard as any other. Else `end` must follow it.
-  Buffer::Slot* begin() {
-    const Nanos deadline = deadline_.load(std::memory_order_relaxed);
-    if (deadline != no_deadline && wire::now() >= deadline) [[unlikely]]
-      return nullptr;
-    return buffer_.reserve();
-  }
-
-  void end(Buffer::Slot& slot, std::uintptr_t what, CUstream stream) const {
+  /// The runtime has just asked the same, so before a launch this is still in the caches.
+  CUcontext current_context() const {
     CUcontext context = nullptr;
-    if (what > Buffer::no_launch) current_context_(&context);
-    const bool is_timed = what == timed_.load(std::memory_order_relaxed);
-    slot.fill({what, reinterpret_cast<std::uintptr_t>(context),
-               stream_in_context(stream, context).key, is_timed ? wire::now() : 0});
+    current_context_(&context);
+    return context;
   }
 
-  /// That kernel's launches need no stack any more, and its name is kept.
-  void learn(CUfunction function, const char* name);
+  /// Null if the launch must be heard as any other call. Else the slot must be filled after it.
+  Buffer::Slot* begin_launch() { return is_late() ? nullptr : buffer_.reserve(); }
+  bool is_timed(std::uintptr_t subject) const {
+    return subject == timed_.load(std::memory_order_relaxed);
+  }
+
+  /// Likewise for a call that orders work. If true, `end_wait` must follow it.
+  bool begin_wait(ThreadId thread) { return !is_late() && buffer_.begin_wait(thread); }
+  void end_wait(const Buffer::Call& call) {
+    buffer_.end_wait(call, [this] { catch_up(); });
+  }
+
+  /// The launches of that kernel or graph need no stack any more, and its name is kept.
+  void learn(std::uintptr_t key, std::uintptr_t subject);
   /// Handles may now stand for other kernels.
   void forget_kernels();
 
@@ -59,40 +71,45 @@ class QuickLaunches {
   }
 
   static constexpr Nanos no_deadline = INT64_MAX;
-  /// No launch takes this way from then on.
+  /// No call takes this way from then on.
   void set_deadline(Nanos time) { deadline_ = time; }
   /// Those launches get their time.
-  void set_timed(std::uintptr_t what) { timed_ = what; }
+  void set_timed(std::uintptr_t subject) { timed_ = subject; }
 
-  /// Passes the launches so far to the follower. Returns how many threads are still inside one.
+  /// Passes the calls so far to the follower. Returns how many threads are still inside one.
   int catch_up() noexcept;
 
-  /// Closes the way and catches up. False if a thread is still inside a launch after `patience`.
+  /// Closes the way and catches up. False if a thread is still inside a call after `patience`.
   bool close(Nanos patience);
 
  private:
-  struct Kernel {
-    std::atomic<CUfunction> function = nullptr;
-    std::atomic<std::uintptr_t> name = 0;
+  struct Known {
+    std::atomic<std::uintptr_t> key = 0;
+    std::atomic<std::uintptr_t> subject = 0;
   };
 
-  void clear();
-  std::size_t place_of(CUfunction function) const {
-    return scrambled(reinterpret_cast<std::uintptr_t>(function)) % kernels_.size();
+  bool is_late() const {
+    const Nanos deadline = deadline_.load(std::memory_order_relaxed);
+    if (deadline == no_deadline) [[likely]]
+      return false;
+    return wire::now() >= deadline;
   }
+  void clear();
 
   alignas(64) Buffer& buffer_;
   const Required<decltype(cuCtxGetCurrent)> current_context_;
   std::atomic<Nanos> deadline_ = no_deadline;
   std::atomic<std::uintptr_t> timed_ = 0;
+  /// Of the part of `known_` that is in use. It grows with need, since each page costs time.
+  std::atomic<std::size_t> mask_ = 127;
   /// By open addressing, and never full.
-  std::array<Kernel, 1024> kernels_;
+  std::array<Known, 1024> known_;
 
   const Follower follower_;
   std::mutex mutex_;
-  std::size_t kernel_count_ = 0;
+  std::size_t known_count_ = 0;
   Nanos next_clearing_ = 0;
-  std::array<Buffer::Launch, Buffer::size> scratch_;
+  std::array<Buffer::Call, Buffer::size> scratch_;
 };
 
 }  // namespace gpuwhy

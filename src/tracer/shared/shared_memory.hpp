@@ -29,7 +29,7 @@ struct SharedMemory {
   /// Changes with each CUDA call, and is odd inside one.
   std::uint32_t last_call() const {
     const auto buffered = static_cast<std::uint32_t>(buffer.reserved() << 1);
-    return (sampling.last_call + buffered) | (buffer.is_last_call_open() ? 1 : 0);
+    return (sampling.last_call + buffered) | (buffer.is_in_call() ? 1 : 0);
   }
 };
 

@@ -26,10 +26,8 @@ class StackSampler {
     if (python_ != nullptr) python_->mark_call(correlation, is_inside);
   }
 
-  /// Whether that kernel's launches need no sample between trace windows, from now on.
-  bool skips(const char* kernel) {
-    return tally_of(reinterpret_cast<std::uintptr_t>(kernel)).is_settled();
-  }
+  /// Whether the launches of that kernel or graph need no sample between trace windows any more.
+  bool skips(std::uintptr_t what) { return tally_of(what).is_settled(); }
 
   /// Samples ever fewer of the calls that are alike in `what`, from within one.
   void sample_some(std::uintptr_t what, Correlation correlation, std::uint64_t rate = 2);

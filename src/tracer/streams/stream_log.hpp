@@ -21,6 +21,8 @@ class StreamLog {
 
   /// The calling thread enters or leaves such a call, inside a trace window or between two.
   void on_call(CUpti_CallbackId driver_call, const CUpti_CallbackData& call, bool is_traced);
+  /// Most such calls go unseen from now on.
+  void on_detach() { uploads_.stop_awaiting_downloads(); }
 
  private:
   enum class Memory { pageable, pinned, not_the_hosts };

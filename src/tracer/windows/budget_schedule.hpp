@@ -29,8 +29,9 @@ class BudgetSchedule final : public Schedule {
   static constexpr double attachment_cost = 25.0 * millisecond;
   static constexpr double first_credit = 20'000 * launch_cost;
 
-  /// The hooks that stand in for CUPTI get the other half.
-  double window_budget() const { return work_.may_detach ? budget_ / 2 : budget_; }
+  /// The hooks that stand in for CUPTI need over half, and on a slow host a traced launch costs
+  /// twice what it is charged.
+  double window_budget() const { return work_.may_detach ? budget_ / 5 : budget_; }
   void account(const Moment& now);
   double graph_cost_per_launch() const;
   double cost_per_launch() const;

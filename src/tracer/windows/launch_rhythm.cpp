@@ -26,10 +26,10 @@ std::uint64_t LaunchRhythm::add(std::uintptr_t what) {
   return count;
 }
 
-void LaunchRhythm::add_buffered(std::span<const wire::LaunchBuffer::Launch> launches) {
+void LaunchRhythm::add_buffered(std::span<const wire::LaunchBuffer::Call> launches) {
   std::uint64_t count = totals_.launches.fetch_add(launches.size(), relaxed);
   for (const auto& launch : launches) {
-    if (note(launch.what, ++count)) end_step(launch.time, count);
+    if (note(launch.subject, ++count)) end_step(launch.time, count);
   }
 }
 

@@ -17,7 +17,7 @@ class LaunchRhythm {
 
   /// `what` tells kernels, or else functions, apart. Returns the count so far.
   std::uint64_t add(std::uintptr_t what);
-  void add_buffered(std::span<const wire::LaunchBuffer::Launch> launches);
+  void add_buffered(std::span<const wire::LaunchBuffer::Call> launches);
 
   std::uint64_t launches() const { return totals_.launches.load(std::memory_order_relaxed); }
 

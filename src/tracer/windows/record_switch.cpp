@@ -97,7 +97,13 @@ std::uint64_t RecordSwitch::count_launch(CallKind kind, std::uintptr_t what,
   if (kind == CallKind::graph_launch) graph_launches_.fetch_add(1, std::memory_order_relaxed);
   // A copy is the runtime's call to CUPTI, and the driver's to a hook. So all count as alike.
   const bool is_told_apart = launches_kernels(kind) || attachment_ == nullptr;
-  return rhythm_.add(is_told_apart ? what : wire::LaunchBuffer::transfer);
+  return rhythm_.add(is_told_apart ? what : wire::LaunchBuffer::any_transfer);
+}
+
+void RecordSwitch::count_buffered(std::span<const wire::LaunchBuffer::Call> launches) {
+  using Buffer = wire::LaunchBuffer;
+  graph_launches_ += std::ranges::count(launches, Buffer::Kind::graph, &Buffer::Call::kind);
+  rhythm_.add_buffered(launches);
 }
 
 void RecordSwitch::switch_if_due(bool after_wait) {

@@ -34,6 +34,9 @@ class RecordSwitch {
   bool enter(CallKind kind, std::uintptr_t what, Correlation correlation);
   void leave(CallKind kind, std::uintptr_t what, Correlation correlation, bool succeeded);
 
+  /// In place of both, for launches that took the quick way.
+  void count_buffered(std::span<const wire::LaunchBuffer::Call> launches);
+
   /// From now on a window ends by detaching CUPTI, if the GPU falls idle about then.
   void detach_with(Attachment& attachment, QuickLaunches& quick);
   /// Brings CUPTI back if it is gone, and never detaches it again.
@@ -49,7 +52,6 @@ class RecordSwitch {
   /// Whether records have ever been switched off with CUPTI attached, to save their cost.
   bool has_paused() const { return has_paused_; }
   CallGate& gate() { return gate_; }
-  LaunchRhythm& rhythm() { return rhythm_; }
   std::uint64_t launches() const { return rhythm_.launches(); }
   int threads_in_cuda() { return gate_.threads_inside() + catch_up(); }
   SpoiledLaunches& spoiled_launches() { return spoiled_; }
@@ -99,7 +101,7 @@ class RecordSwitch {
   }
   void switch_if_due(bool after_wait);
   void attach_if_idle(bool after_wait);
-  /// Returns how many threads are inside a quick launch.
+  /// Returns how many threads are inside a quick call.
   int catch_up() { return quick_ != nullptr ? quick_->catch_up() : 0; }
   bool close_gate();
   void close_gate_anyway();

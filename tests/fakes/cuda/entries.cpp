@@ -49,6 +49,11 @@ ENTRY(cuMemAlloc_v2, (CUdeviceptr* address, std::size_t bytes), address, bytes)
 ENTRY(cuMemAllocManaged, (CUdeviceptr* address, std::size_t bytes, unsigned flags),
       address, bytes, flags)
 ENTRY(cuMemFree_v2, (CUdeviceptr address), address)
+ENTRY(cuEventRecord, (CUevent event, CUstream stream), event, stream)
+ENTRY(cuEventRecord_ptsz, (CUevent event, CUstream stream), event, stream)
+ENTRY(cuStreamWaitEvent, (CUstream stream, CUevent event, unsigned flags), stream, event, flags)
+ENTRY(cuStreamWaitEvent_ptsz, (CUstream stream, CUevent event, unsigned flags),
+      stream, event, flags)
 ENTRY(cuEventSynchronize, (CUevent event), event)
 ENTRY(cuStreamSynchronize, (CUstream stream), stream)
 ENTRY(cuStreamSynchronize_ptsz, (CUstream stream), stream)

@@ -129,13 +129,12 @@ bool fake_cuda_is_idle() {
 }
 
 void fake_cuda_record_event(int event) {
-  const cuEventRecord_params parameters{&events.at(event), current_stream()};
   const ApiCall call = runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020);
-  const ApiCall inner = driver_call(is_per_thread() ? CUPTI_DRIVER_TRACE_CBID_cuEventRecord_ptsz
-                                                    : CUPTI_DRIVER_TRACE_CBID_cuEventRecord,
-                                    &parameters);
-  const std::lock_guard lock{streams_mutex};
-  parameters.hEvent->done = busy_until();
+  next_entry_does([=] {
+    const std::lock_guard lock{streams_mutex};
+    events.at(event).done = busy_until();
+  });
+  (is_per_thread() ? cuEventRecord_ptsz : cuEventRecord)(&events.at(event), current_stream());
 }
 
 void fake_cuda_record_in_wild_stream() {
@@ -145,12 +144,12 @@ void fake_cuda_record_in_wild_stream() {
 }
 
 void fake_cuda_wait_for_event(int event) {
-  const cuStreamWaitEvent_params parameters{current_stream(), &events.at(event), 0};
-  const ApiCall call = driver_call(is_per_thread() ? CUPTI_DRIVER_TRACE_CBID_cuStreamWaitEvent_ptsz
-                                                   : CUPTI_DRIVER_TRACE_CBID_cuStreamWaitEvent,
-                                   &parameters);
-  const std::lock_guard lock{streams_mutex};
-  busy_until() = std::max(busy_until(), parameters.hEvent->done);
+  next_entry_does([=] {
+    const std::lock_guard lock{streams_mutex};
+    busy_until() = std::max(busy_until(), events.at(event).done);
+  });
+  (is_per_thread() ? cuStreamWaitEvent_ptsz : cuStreamWaitEvent)(current_stream(),
+                                                                 &events.at(event), 0);
 }
 
 void fake_cuda_synchronize_event(int event) {
