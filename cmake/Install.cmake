@@ -32,7 +32,8 @@ install(TARGETS gpuwhy_library EXPORT gpuwhy ARCHIVE DESTINATION lib)
 install(DIRECTORY include/gpuwhy DESTINATION include)
 install(EXPORT gpuwhy NAMESPACE gpuwhy:: FILE gpuwhy-targets.cmake DESTINATION lib/cmake/gpuwhy)
 
-write_basic_package_version_file(gpuwhy-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A project that asks for an earlier release keeps working.
+write_basic_package_version_file(gpuwhy-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/gpuwhy-config.cmake ${PROJECT_BINARY_DIR}/gpuwhy-config-version.cmake
   DESTINATION lib/cmake/gpuwhy)
 install(FILES LICENSE DESTINATION share/doc/gpuwhy COMPONENT manuals)

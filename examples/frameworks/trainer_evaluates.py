@@ -11,12 +11,12 @@ with tempfile.TemporaryDirectory() as folder:
     settings = TrainingArguments(
         **tuned(args, folder),
         eval_strategy="steps",
-        eval_steps=50 if args.fixed else 10,  # fault: eval_steps
+        eval_steps=200 if args.fixed else 10,  # fault: eval_steps
     )
     Trainer(
         bert(args),
         settings,
         train_dataset=reviews(32768),
         eval_dataset=reviews(args.size(4096, 4)),
-        callbacks=[Stopwatch(args, 50)],
+        callbacks=[Stopwatch(args, max(50, settings.eval_steps))],
     ).train()

@@ -12,6 +12,5 @@ with tempfile.TemporaryDirectory() as folder:
         **tuned(args, folder),
         save_steps=500 if args.fixed else 10,  # fault: save_steps
     )
-    Trainer(
-        bert(args), settings, train_dataset=reviews(32768), callbacks=[Stopwatch(args, 50)]
-    ).train()
+    stopwatch = Stopwatch(args, max(50, settings.save_steps))
+    Trainer(bert(args), settings, train_dataset=reviews(32768), callbacks=[stopwatch]).train()

@@ -10,7 +10,7 @@ args = parse_arguments(has_tiny_size=True)
 with tempfile.TemporaryDirectory() as folder:
     settings = TrainingArguments(
         **tuned(args, folder),
-        save_steps=500 if args.fixed else 5,  # fault: save_steps
+        save_steps=200 if args.fixed else 5,  # fault: save_steps
         eval_strategy="steps",
         eval_steps=10,
     )
@@ -19,5 +19,5 @@ with tempfile.TemporaryDirectory() as folder:
         settings,
         train_dataset=reviews(32768),
         eval_dataset=reviews(args.size(10240, 4)),
-        callbacks=[Stopwatch(args, 30)],
+        callbacks=[Stopwatch(args, max(30, settings.save_steps))],
     ).train()

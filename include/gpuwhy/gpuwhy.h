@@ -26,7 +26,7 @@ typedef int32_t gpuwhy_status;
 /* The cause of this thread's last failure, valid until its next one. Empty before the first. */
 const char* gpuwhy_last_error(void);
 
-/* Such as "0.1.0". */
+/* Such as "1.2.3". */
 const char* gpuwhy_version(void);
 
 /* Frees text that was given as `char*`. Text given as `const char*` is not the caller's to free. */

@@ -3,7 +3,7 @@
 from ._errors import DriverError, Error, InputError
 from ._step import step
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # A job that only marks steps should not pay for importing ctypes, dataclasses or typing.
 TYPE_CHECKING = False

@@ -73,7 +73,7 @@ TEST(Evaluations, AreJudgedByTheirShareOfTheWholeRun) {
     EXPECT_NEAR(finding.speedup->high, run_s / (run_s - 12), 0.05) << period;
     EXPECT_NEAR(finding.speedup->low, run_s / (run_s - 9), 0.05) << period;
     EXPECT_EQ(finding.place.inside, "transformers: Trainer._evaluate");
-    EXPECT_THAT(finding.fix, HasSubstr("eval_steps is 100 (train.py:48)"));
+    EXPECT_THAT(finding.fix, HasSubstr("eval_steps is 100 (train.py:48). Raise it to 2000, or"));
   }
 }
 

@@ -38,5 +38,20 @@ TEST(LoggedSteps, AreLeftOutWhereTheHostRunsAheadOrCountsAnotherLoop) {
   }
 }
 
+TEST(LoggedSteps, GiveAShortRunItsPaceEvenIfTheHostRanAheadForAFew) {
+  SimulatedJob job;
+  job.in_windows(400, 4009).repeat(80, [](SimulatedJob& own) {
+    for (int layer = 0; layer < 20; ++layer) own.kernel(layer == 0 ? "embed" : "gemm", millisecond);
+    own.sync();
+  });
+  auto& rows = job.tables.rows<LoggedStep>();
+  for (Nanos time = job.now() / 3; rows.size() < 40;) {
+    const Nanos start =
+        std::exchange(time, time + (rows.size() < 2 ? 2'000 : 19'900) * microsecond);
+    rows.push_back({start, time, 20, 1});
+  }
+  EXPECT_NEAR(job.report().steps.value().mean_s, 0.0199, 0.00005);
+}
+
 }  // namespace
 }  // namespace gpuwhy::testing

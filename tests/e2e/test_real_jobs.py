@@ -1,6 +1,7 @@
 """Reports on recordings from an H200, of examples/ and of tests/gpu/programs."""
 
 import functools
+import re
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,14 @@ def test_a_stall_gets_its_line_its_setting_and_a_gain(name, finding, line, setti
     assert (first["setting"] or {}).get("name") == setting
     assert first["speedup"]["low"] >= 1.4
     assert abs(report_on(f"frameworks/{name}")["replay"]["error"]) <= 0.05
+
+
+def test_the_period_of_saves_is_sized_from_their_share():
+    finding = findings_of("frameworks/trainer_saves")[0]
+    share = float(re.search(r"Idle (\d+)%", finding["evidence"])[1]) / 100
+    period = int(re.search(r"save_steps is 10 .* Raise it to (\d+)\.", finding["fix"])[1])
+    stall_per_work = share / (1 - share) * 10 / period
+    assert 0.02 < stall_per_work / (1 + stall_per_work) <= 0.05
 
 
 @pytest.mark.parametrize("name", ["healthy_lightning", "healthy_chat_server", "clip_service"])

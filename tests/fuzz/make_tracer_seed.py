@@ -37,7 +37,9 @@ def killed_between_windows(sent):
         sent = sent[8 + size :]
     began = struct.unpack_from("q", first[0], 16)[0]
     pause = message(hole, struct.pack("qqQHBxIQ", began, began + 1000, 0, 0, 1, 5, 40))
-    slots = b"".join(struct.pack("4Q", 9, 1, 1, began + 2000 * i) for i in (1, 2, 3))
+    kernel, graph, wait_start = 2, 3, 5
+    kinds = enumerate((kernel, graph, wait_start), 1)
+    slots = b"".join(struct.pack("5Q", kind, 9, 1, 1, began + 2000 * i) for i, kind in kinds)
     rows = first[l2_call]
     writes = [
         (~0, 0, struct.pack("QQ48x", 2 * 3 + 1, 0) + slots),

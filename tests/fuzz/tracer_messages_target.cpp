@@ -51,8 +51,8 @@ std::optional<wire::Hello> take_hello(std::string_view& bytes) try {
 bool read_tracer_messages(std::string_view bytes) {
   static const testing::TemporaryFolder folder;
   const wire::Hello hello = take_hello(bytes).value_or(wire::Hello{});
-  if (hello.version != wire::version || hello.attached < 0 || hello.attached > max_time)
-    return false;
+  // Any version will do, so that an input that once failed goes on being read.
+  if (hello.version == 0 || hello.attached < 0 || hello.attached > max_time) return false;
 
   const std::string path = folder / "job.gpuwhy";
   RecordingWriter writer{FileDescriptor{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600)},

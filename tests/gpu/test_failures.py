@@ -88,13 +88,21 @@ def test_gpu_fault(run, record_property, name, words):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param("spin", marks=pytest.mark.alone), "deadlock", "worker", "gloo", "nccl"]
+    "name",
+    [
+        pytest.param("spin", marks=pytest.mark.alone),
+        "deadlock",
+        "worker",
+        "late_worker",
+        "gloo",
+        "nccl",
+    ],
 )
 def test_hang(run, record_property, name):
     launcher = TWO_RANKS if name in ("gloo", "nccl") else []
     flags = ["--on-hang", "exit"]
     job = run(
-        PYTHON, *launcher, JOBS, name, flags=flags, files=FILES, limit_s=150, variables=ON_ONE_GPU
+        PYTHON, *launcher, JOBS, name, flags=flags, files=FILES, limit_s=240, variables=ON_ONE_GPU
     )
     failure, _ = failure_of(job, record_property, name)
     assert failure["kind"] == "hang" and is_line_of(name, failure)

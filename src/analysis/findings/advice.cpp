@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+#include <cmath>
+
 #include "analysis/findings/limits.hpp"
 #include "model/frameworks/framework.hpp"
 #include "support/text.hpp"
@@ -52,6 +55,21 @@ bool contradicts_another(const AdviceRule& rule, const Framework& framework, con
          (lowers_accumulation && needs_micro_batches(run));
 }
 
+/// Nothing for a value that is no count, such as a share of the run.
+std::string to_period(std::string_view value, double times_rarer) {
+  std::uint32_t period = 0;
+  const char* end = value.data() + value.size();
+  if (std::from_chars(value.data(), end, period).ptr != end || period == 0 || times_rarer <= 1 ||
+      !std::isfinite(times_rarer))
+    return "";
+  const double least = period * times_rarer;
+  const double decade = std::pow(10, std::floor(std::log10(least)));
+  for (const double digit : {1, 2, 5}) {
+    if (digit * decade >= least) return fmt::format(" to {:.0f}", digit * decade);
+  }
+  return fmt::format(" to {:.0f}", 10 * decade);
+}
+
 }  // namespace
 
 std::optional<Setting> setting_in_force(const Summary& run, const Cost& cost,
@@ -91,6 +109,7 @@ void advise(const Summary& run, const Cost& cost, Finding& finding, AdviceOption
       const bool has_line = is_first && !setting->where.empty();
       sentences.push_back(fmt::format(
           fmt::runtime(rule.text), fmt::arg("workers", options.workers),
+          fmt::arg("to_period", to_period(value, options.times_rarer)),
           fmt::arg("value", has_line ? fmt::format("{} ({})", value, setting->where) : value)));
     }
     if (!sentences.empty()) finding.fix = fmt::format("{}", fmt::join(sentences, " "));

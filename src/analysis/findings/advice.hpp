@@ -5,8 +5,14 @@
 namespace gpuwhy {
 
 struct AdviceOptions {
-  int workers = 0;  ///< For {workers} in the text. With none, such sentences are left out.
+  int workers = 0;         ///< For {workers} in the text. With none, such sentences are left out.
+  double times_rarer = 0;  ///< For {to_period}.
 };
+
+/// By what factor a stall that takes `share` of the time must become rarer, to take `wanted_share`.
+inline double times_rarer_for(double share, double wanted_share) {
+  return share / (1 - share) * (1 - wanted_share) / wanted_share;
+}
 
 /// Replaces the finding's general fix by that of the framework which drives `cost`'s stacks, and
 /// names the setting to change.

@@ -20,7 +20,8 @@ std::optional<Diagnosis> find_evaluation_stall(const Summary& run) {
         "{} of {} each take {} of the time.", format_count(std::llround(all.count), "evaluation"),
         format_seconds(all.ns / all.count / second), format_percent(all.share));
   }
-  advise(run, {.blame = all.blame}, finding);
+  advise(run, {.blame = all.blame}, finding,
+         {.times_rarer = std::max(4.0, times_rarer_for(all.share, least_share / 2))});
   // A quarter of them stay, and at least the longest. No replay is needed: the rest runs as it did.
   const double left = std::max(0.25, all.longest_share);
   finding.speedup = Speedup{1 / (1 - (1 - left) * all.share), 1 / (1 - all.share)};

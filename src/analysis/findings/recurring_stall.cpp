@@ -28,8 +28,10 @@ std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, co
   double gpus = 0;
   for (const GpuSummary& gpu : run.gpus) gpus += gpu.report.trace ? double(gpu.weight) : 0;
   const std::string each = format_seconds(cost.ns / count / second);
-  advise(run, cost, finding);
-  if (count < 1.5 * gpus) {
+  const bool is_single = count < 1.5 * gpus;
+  const double times_rarer = std::max(left > 0 ? 1 / left : 0, times_rarer_for(share, least_loss));
+  advise(run, cost, finding, {.times_rarer = is_single ? 0 : times_rarer});
+  if (is_single) {
     if (cost.ns / count < second || share < least_share_of_single_stall) return std::nullopt;
     finding.title += ", once";
     finding.evidence =

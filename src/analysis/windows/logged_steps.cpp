@@ -16,8 +16,10 @@ constexpr double least_share_of_launches = 0.9;
 constexpr double most_share_of_launches = 1.5;
 /// Of the logged steps. With fewer, the log follows another loop than the report does.
 constexpr double least_share_of_like_steps = 0.5;
-/// Of steps that the host launched faster than the GPU could run them. More would shift the p95.
-constexpr double most_share_ahead = 0.01;
+/// Of steps that the host launched faster than the GPU could run them. More would shift the p95,
+/// or the median.
+constexpr double most_ahead_for_p95 = 0.01;
+constexpr double most_ahead_for_median = 0.1;
 
 /// A median of fewer says little.
 constexpr double least_steps = 5;
@@ -108,7 +110,8 @@ struct TracedSteps {
 
 /// Nothing if the log follows another loop, or the host runs ahead of the GPU.
 std::optional<StepSample> sample_like(const EventSource& source, const Survey& survey,
-                                      ProcessId process, const TracedSteps& traced, Interval time) {
+                                      ProcessId process, const TracedSteps& traced, Interval time,
+                                      double most_share_ahead) {
   if (traced.steps == 0) return std::nullopt;
   StepSample sample{source, survey, process, traced.work.launches / traced.steps, time};
   // Streams may overlap, so that operations add up to more than the step.
@@ -136,7 +139,8 @@ std::optional<double> logged_pace(const EventSource& source, const Survey& surve
   }
   if (seconds.empty()) return std::nullopt;
   traced.median_s = quantile(seconds, 0.5);
-  const auto sample = sample_like(source, survey, plan.lead.first, traced, survey.range.time);
+  const auto sample = sample_like(source, survey, plan.lead.first, traced, survey.range.time,
+                                  most_ahead_for_median);
   return sample ? std::optional{sample->quantile_s(0.5) / traced.median_s} : std::nullopt;
 }
 
@@ -148,7 +152,8 @@ void add_logged_steps(const EventSource& source, const Survey& survey, const Pla
     traced.work.add(each.work);
     traced.steps += each.steps;
   }
-  const auto like = sample_like(source, survey, plan.lead.first, traced, plan.counted);
+  const auto like =
+      sample_like(source, survey, plan.lead.first, traced, plan.counted, most_ahead_for_p95);
   if (!like || like->count <= traced.steps) return;
   const StepSample& sample = *like;
   set_times(sample, steps);

@@ -48,7 +48,9 @@ struct Condition {
 /// One sentence of a finding's fix.
 struct AdviceRule {
   std::string_view finding;
-  std::string_view text;  ///< May hold {value}, the setting's, and for input-stall {workers}.
+  /// May hold {value}, the setting's; for input-stall {workers}; and for a setting that spaces
+  /// stalls {to_period}, which is " to 500" or nothing.
+  std::string_view text;
   Condition about = {};
   Condition only_if = {};
   FrameRule at = {};          ///< If set, the innermost frame of most of the time.

@@ -22,7 +22,7 @@ using BufferedKind = wire::LaunchBuffer::Kind;
 struct HookedThread {
   std::atomic<void*> owner = nullptr;
   bool is_in_hook = false;
-  /// Its first launch or wait has its stacks sampled from then on.
+  /// Its first launch or synchronize has its stacks sampled from then on.
   bool was_heard = false;
 };
 
@@ -67,6 +67,14 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
     return reinterpret_cast<CUresult (*)(Arguments...)>(original)(arguments...);
   }
 
+  static bool has_thread_sampled(const Parameters& parameters) {
+    if constexpr (is_wait) {
+      const DependencyKind kind = plain_wait(parameters).kind;
+      return kind != DependencyKind::event_record && kind != DependencyKind::stream_wait;
+    }
+    return is_launch;
+  }
+
   /// With a `failure`, the call has been made already.
   [[gnu::cold, gnu::noinline]] static CUresult call_heard(Arguments... arguments,
                                                           const void* caller,
@@ -83,7 +91,7 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
     hooked.result = result();
     if (is_heard) listener->leave(hooked);
     thread.is_in_hook = false;
-    thread.was_heard |= is_heard && (is_launch || is_wait);
+    thread.was_heard |= is_heard && has_thread_sampled(parameters);
     return hooked.result;
   }
 

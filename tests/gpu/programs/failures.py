@@ -153,12 +153,16 @@ def deadlock():
 
 class Blocks(torch.utils.data.IterableDataset):
     def __iter__(self):
-        threading.Event().wait()  # worker
-        yield 0
+        # After a minute, workers are sampled less often.
+        end = time.monotonic() + (65 if sys.argv[1] == "late_worker" else 0)
+        while time.monotonic() < end:
+            yield time.sleep(0.05) or 0
+        threading.Event().wait()  # worker, late_worker
 
 
 def worker():
-    next(iter(torch.utils.data.DataLoader(Blocks(), num_workers=1)))
+    for _ in torch.utils.data.DataLoader(Blocks(), num_workers=1):
+        step().item()
 
 
 def ranks():
@@ -234,7 +238,7 @@ def answer():
         model(torch.ones(64, 1024, device="cuda")).sum().item()
 
 
-JOBS = {"expandable": batch, "gloo": ranks, "nccl": ranks}
+JOBS = {"expandable": batch, "gloo": ranks, "nccl": ranks, "late_worker": worker}
 for _ in range(0 if sys.argv[1] == "hoard" else 1500):
     answer() if sys.argv[1] in SERVERS else step()
 torch.cuda.synchronize()
