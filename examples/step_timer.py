@@ -38,15 +38,21 @@ class StepTimer:
     """Prints the mean step time. It wraps no loop, so that it is never the line to blame."""
 
     def __init__(
-        self, arguments: Arguments, synchronize: Callable[[], object], steps: int | None = None
+        self,
+        arguments: Arguments,
+        synchronize: Callable[[], object],
+        steps: int | None = None,
+        prefetches: bool = False,
     ) -> None:
-        """A job whose stall comes now and then gives `steps`, a multiple of the stall's period."""
+        """A job whose stall comes now and then gives `steps`, a multiple of the stall's period.
+        One that `prefetches` in workers first uses up what they have made ahead."""
         self.steps: int | None = arguments.steps or (TINY_STEPS if arguments.tiny else steps)
         self.seconds: float = arguments.seconds
         self.synchronize = synchronize
         # Untimed steps have no such stall, but count in gpuwhy's gain for the whole run.
         self.trial_steps = 0 if steps else TRIAL_STEPS
-        self.step = -WARM_UP_STEPS - self.trial_steps - 1
+        warm_up_steps = 1 if steps and not (prefetches or arguments.tiny) else WARM_UP_STEPS
+        self.step = -warm_up_steps - self.trial_steps - 1
         self.mark = 0.0
 
     def lap(self) -> float:

@@ -6,5 +6,6 @@ import torch
 from step_timer import Arguments, StepTimer
 
 
-def torch_timer(args: Arguments, steps: int | None = None) -> StepTimer:
-    return StepTimer(args, torch.cpu.synchronize if args.tiny else torch.cuda.synchronize, steps)
+def torch_timer(args: Arguments, steps: int | None = None, prefetches: bool = False) -> StepTimer:
+    synchronize = torch.cpu.synchronize if args.tiny else torch.cuda.synchronize
+    return StepTimer(args, synchronize, steps, prefetches)

@@ -4,11 +4,13 @@ import tempfile
 from typing import Any
 
 import lightning
+import torch
 from lightning.pytorch.loggers import TensorBoardLogger
 from lightning_parts import Classifier, photos, tuned
 from step_timer import parse_arguments
 
 args = parse_arguments(has_tiny_size=True)
+torch.set_num_threads(1)  # As in a worker. With more, collating a batch takes over a second.
 
 
 class Histograms(lightning.Callback):

@@ -16,12 +16,12 @@ from torchvision.transforms import v2
 
 
 class Classifier(lightning.LightningModule):
-    def __init__(self, args: Arguments) -> None:
+    def __init__(self, args: Arguments, prefetches: bool = False) -> None:
         super().__init__()
         size = {"depth": args.size(12, 1), "embed_dim": args.size(768, 12)}
         with torch.device(args.device):
             self.model = timm.create_model("vit_base_patch16_224", **size)
-        self.timer = torch_timer(args, 60)
+        self.timer = torch_timer(args, 60, prefetches)
 
     def training_step(self, images: torch.Tensor) -> torch.Tensor:
         self.trainer.should_stop = not self.timer.running()

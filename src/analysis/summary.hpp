@@ -33,6 +33,7 @@ struct GpuSummary {
   std::optional<double> power_headroom;  ///< As in CounterSummary.
   std::optional<Nanos> startup;
   Nanos suspended_in_startup = 0;
+  Nanos before_cuda = 0;  ///< The part of start-up, less those, that has no call or stack.
   std::optional<LongGap> longest_gap;
   Interval span;      ///< From its first operation to its last.
   Nanos counted = 0;  ///< The run after start-up.

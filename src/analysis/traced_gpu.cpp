@@ -55,6 +55,13 @@ void add_extrapolation(const Plan& plan, const std::optional<Steps>& steps, Summ
   summary.extrapolation->windows_differ = differ;
 }
 
+template <class Row>
+Nanos first_start(const EventSource& source) {
+  Cursor rows{source.rows<Row>()};
+  const Row* first = rows.next();
+  return first != nullptr ? first->start : max_time;
+}
+
 }  // namespace
 
 Profile job_profile(const PlannedFile& file, const Plan& plan, const SweptGpu& swept,
@@ -132,6 +139,9 @@ GpuSummary traced_gpu(const PlannedFile& file, GpuId id, const LaunchSites& site
   if (file.source.catalog().run.origin == Origin::recording && !file.survey.range.follows_work)
     gpu.startup = std::max<Nanos>(0, plan.counted.start);
   gpu.suspended_in_startup = file.survey.holes.suspensions.overlap({0, plan.counted.start});
+  const Nanos first_seen = std::min({first_start<HostCall>(file.source),
+                                     first_start<StackSample>(file.source), plan.counted.start});
+  gpu.before_cuda = first_seen - file.survey.holes.suspensions.overlap({0, first_seen});
   if (!swept.long_gaps.empty()) gpu.longest_gap = swept.long_gaps[0];
 
   const Nanos last_op_end = swept.span.end;

@@ -102,6 +102,17 @@ TEST(Advice, OnASlowStartNamesOnlyTheCacheOfTheFrameworkInUse) {
   EXPECT_THAT(finding.fix, AllOf(HasSubstr("TORCHINDUCTOR_CACHE_DIR"), Not(HasSubstr("JAX"))));
 }
 
+TEST(Advice, OnASlowStartBeforeCudaBlamesNoLine) {
+  SimulatedJob job;
+  job.at(3).work(40 * second);
+  job.repeat(100, [](SimulatedJob& run) { run.at(9).kernel("at::native::add", 10 * millisecond); });
+  std::erase_if(job.tables.rows<StackSample>(), [](auto& row) { return row.start < 35 * second; });
+  const Finding finding = job.report().findings.at(0);
+  EXPECT_EQ(finding.place.where, "");
+  EXPECT_THAT(finding.evidence, HasSubstr("35.0 s of that come before it first uses CUDA"));
+  EXPECT_THAT(finding.fix, AllOf(HasSubstr("importtime"), Not(HasSubstr("CACHE_DIR"))));
+}
+
 TEST(Advice, NeverAsksForALargerBatchWhereMemoryIsFull) {
   for (const std::uint64_t used : {8, 79}) {
     SimulatedJob job;

@@ -163,6 +163,17 @@ TEST(Stalls, ASaveBeginsWhenTheQueuedStepsHaveRun) {
   EXPECT_EQ(saves, 3);
 }
 
+TEST(Stalls, TheSavesThatStayAreNotHiddenBehindQueuedSteps) {
+  SimulatedJob job;
+  job.repeat(10, [](SimulatedJob& run) {
+    run.repeat(20, train);
+    save_checkpoint(run, second);
+  });
+  const Speedup gain = job.repeat(10, train).report().findings.at(0).speedup.value();
+  const double share = 1 - 1 / gain.high;
+  EXPECT_NEAR(gain.low, 1 / (1 - 0.9 * share), 0.1);
+}
+
 TEST(Stalls, TheSlowLaunchesAfterOneGoWithIt) {
   const auto report_with = [](bool logs) {
     const auto launch = [](SimulatedJob& run, Nanos each) {

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from product import json_of
+from product import gpuwhy, json_of
 from schemas import valid
 
 RECORDINGS = Path(__file__).with_name("recordings")
@@ -179,3 +179,18 @@ def test_fsdps_collectives_are_exact():
 def test_ranks_that_share_a_gpu_and_are_late_by_turns_get_their_line():
     (finding,) = report_on("ranks/turns")["findings"]
     assert (finding["id"], finding["source"]) == ("straggler", "time.sleep(0.1)  # late")
+
+
+@pytest.mark.parametrize("name", ["leak", "nccl", "token"])
+def test_a_failure_is_not_pushed_off_the_screen(name):
+    path = RECORDINGS / "failures" / f"{name}.gpuwhy"
+    text = gpuwhy("report", path).stdout
+    assert report_on(f"failures/{name}")["failure"]["title"] in text.splitlines()[2]
+    assert len(text.splitlines()) <= 45 and "Top kernels" not in text
+    assert "Top kernels" in gpuwhy("report", path, "--format", "markdown").stdout
+
+
+def test_like_layers_in_a_row_are_one_row_of_code():
+    """Its eight layers are equal, and most of their launches have no stack of their own."""
+    rows = report_on("failures/token")["code"]
+    assert [row["module"] for row in rows if row["operator"] == "aten::linear"] == ["*"]

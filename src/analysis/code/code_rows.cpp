@@ -1,4 +1,5 @@
 #include "analysis/code/code_report.hpp"
+#include "analysis/code/module_path.hpp"
 #include "analysis/code/site_labels.hpp"
 
 namespace gpuwhy {
@@ -11,7 +12,33 @@ struct CodeRow {
   std::string source;
   CodeProfile::Time time;
   std::map<NameId, double> kernels;
+
+  NameId main_kernel() const {
+    return std::ranges::max_element(kernels, {}, [](auto& each) { return each.second; })->first;
+  }
 };
+/// By line, module and operator.
+using CodeRows = std::map<std::array<std::string, 3>, CodeRow>;
+
+/// A launch borrows the stack of one that follows the same kernels. In a row of like layers that
+/// may be any of them, so their times cannot be told apart.
+void join_like_layers(CodeRows& rows) {
+  constexpr std::size_t least_in_a_row = 3;
+  std::map<std::pair<CodeRows::key_type, NameId>, std::vector<CodeRows::key_type>> alike;
+  for (const auto& [key, row] : rows) {
+    if (const std::string starred = with_stars(key[1]); starred != key[1])
+      alike[{{key[0], starred, key[2]}, row.main_kernel()}].push_back(key);
+  }
+  for (const auto& [likeness, keys] : alike) {
+    if (keys.size() < least_in_a_row) continue;
+    for (const CodeRows::key_type& key : keys) {
+      const CodeRow layer = std::move(rows.extract(key).mapped());
+      CodeRow& all = rows.try_emplace(likeness.first, CodeRow{layer.source}).first->second;
+      all.time.add(layer.time);
+      for (const auto& [kernel, ns] : layer.kernels) all.kernels[kernel] += ns;
+    }
+  }
+}
 
 void add_rates(const CodeProfile::Time& time, GpuCode& row) {
   // Else the rates would be those of a few of its calls.
@@ -27,7 +54,7 @@ void add_rates(const CodeProfile::Time& time, GpuCode& row) {
 
 std::vector<GpuCode> code_rows(const Summary& run) {
   SiteLabels labels_of{run.code.catalog()};
-  std::map<std::array<std::string, 3>, CodeRow> groups;
+  CodeRows groups;
   bool joins_passes = false;
   for (const auto& [site, time] : run.gpu_code.sites) {
     const auto [place, module, operation] = labels_of(site);
@@ -37,14 +64,13 @@ std::vector<GpuCode> code_rows(const Summary& run) {
     group.kernels[site.kernel] += time.ns;
     joins_passes |= time.backward_ns > 0;
   }
+  if (run.run.origin == Origin::recording) join_like_layers(groups);
   std::vector<GpuCode> rows;
   for (const auto& [key, group] : groups) {
     if (!(group.time.ns > 0)) continue;
-    const auto kernel =
-        std::ranges::max_element(group.kernels, {}, [](auto& each) { return each.second; });
     GpuCode& row =
         rows.emplace_back(GpuCode{key[0], group.source, key[1], key[2],
-                                  run.code.catalog().names[kernel->first], group.time.ns});
+                                  run.code.catalog().names[group.main_kernel()], group.time.ns});
     if (joins_passes) row.backward_ns = group.time.backward_ns;
     add_rates(group.time, row);
   }

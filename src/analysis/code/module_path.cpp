@@ -34,6 +34,17 @@ bool is_in_simple_layer(StackId stack, const Catalog& catalog) {
 
 }  // namespace
 
+std::string with_stars(std::string_view path) {
+  std::string starred;
+  for (const auto each : std::views::split(path, '.')) {
+    const std::string_view part{each.begin(), each.end()};
+    const std::optional<std::size_t> number = number_in(part);
+    starred.append(starred.empty() ? "" : ".").append(part.substr(0, number.value_or(part.size())));
+    if (number) starred += '*';
+  }
+  return starred;
+}
+
 std::string module_name(const StackFrame& frame, const Catalog& catalog) {
   const std::string_view name = catalog.names[frame.function];
   if (frame.scope == 0) {
@@ -41,14 +52,7 @@ std::string module_name(const StackFrame& frame, const Catalog& catalog) {
     const std::size_t number = number_in(name).value_or(0);
     return std::string{number > 0 ? name.substr(0, number - 1) : name};
   }
-  std::string starred;
-  for (const auto each : std::views::split(name, '.')) {
-    const std::string_view part{each.begin(), each.end()};
-    const std::optional<std::size_t> number = number_in(part);
-    starred.append(starred.empty() ? "" : ".").append(part.substr(0, number.value_or(part.size())));
-    if (number) starred += '*';
-  }
-  return starred;
+  return with_stars(name);
 }
 
 std::string module_path(StackId stack, const Catalog& catalog) {

@@ -17,6 +17,13 @@ double counted_steps(const Summary& run, double gpus) {
   return double(run.extrapolation.value_or(Extrapolation{}).steps.value_or(lead->steps->count));
 }
 
+/// The stalls that stay are as long as before. Shorter ones would hide behind queued work.
+void keep_share_of_stalls(Graph& job, double left, const auto& is_part) {
+  const double stalled_ns = job.replay();
+  job.scale(0, is_part);
+  job.run_in_background(std::lerp(job.replay(), stalled_ns, left));
+}
+
 }  // namespace
 
 std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, const Cost& cost,
@@ -49,7 +56,10 @@ std::optional<Diagnosis> diagnose_stalls(const Summary& run, IdleCause cause, co
   return Diagnosis{std::move(finding),
                    {cause},
                    share,
-                   [=](Graph& job) { job.scale(left, cause); },
+                   [=](Graph& job) {
+                     keep_share_of_stalls(job, left,
+                                          [=](auto& node) { return node.is_host(cause); });
+                   },
                    [=](Graph& job) { job.scale(0, cause); }};
 }
 
@@ -68,7 +78,7 @@ std::optional<Diagnosis> diagnose_with_copies(const Summary& run, IdleCause caus
   const auto is_part = [=](const Node& node) {
     return node.is_host(cause) || (has_copies && node.kind == CostKind::pageable_transfer);
   };
-  found->least = [=](Graph& job) { job.scale(left, is_part); };
+  found->least = [=](Graph& job) { keep_share_of_stalls(job, left, is_part); };
   // Its first copy also waited for the queue to drain.
   found->most = [=](Graph& job) {
     job.remove(is_part);

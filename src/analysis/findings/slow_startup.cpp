@@ -22,7 +22,16 @@ std::optional<Diagnosis> find_slow_startup(const Summary& run) {
                                      "and data from a local disk."},
                   .subjects = {Landmark::startup},
                   .gpu = lead - run.gpus.data()};
-  advise(run, {}, found.finding);
+  if (2 * lead->before_cuda < startup) {
+    advise(run, {}, found.finding);
+    return found;
+  }
+  // The stacks show only the rest.
+  found.finding.place = {};
+  found.finding.evidence += fmt::format(" {} of that come before it first uses CUDA.",
+                                        format_seconds(to_seconds(lead->before_cuda)));
+  found.finding.fix = "Load packages, weights and data from a local disk.";
+  if (run.runs_python) found.finding.fix += " `python -X importtime` shows which imports are slow.";
   return found;
 }
 

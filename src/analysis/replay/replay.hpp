@@ -7,8 +7,7 @@
 
 namespace gpuwhy {
 
-/// The gate that published replays of training jobs use.
-constexpr double most_replay_error = 0.05;
+constexpr double most_replay_error = ReplayQuality::most_error;
 
 /// The graphs of a run's samples, without the tracer's cost. Those of several GPUs add up.
 struct Replay {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -122,7 +123,12 @@ struct Phase {
 
 /// How well the dependency graph of the sample steps reproduces them.
 struct ReplayQuality {
+  /// The gate that published replays of training jobs use.
+  static constexpr double most_error = 0.05;
+
   double error = 0;
+
+  bool is_usable() const { return std::abs(error) <= most_error; }
 
   static constexpr std::string_view class_name = "Replay";
   static void fields(auto& self, auto& field) {

@@ -6,6 +6,7 @@
 
 #include "render/change_wording.hpp"
 #include "render/report/failure_wording.hpp"
+#include "render/report/memory_rows.hpp"
 #include "render/report/phase_tables.hpp"
 #include "render/report/report_wording.hpp"
 #include "render/report/settings_formats.hpp"
@@ -62,7 +63,7 @@ void print_time_split(TextPage& page, const Report& report) {
   }
 }
 
-void print_finding(TextPage& page, const Finding& finding, std::size_t number) {
+void print_finding(TextPage& page, const Finding& finding, std::size_t number, bool is_brief) {
   const std::string lead = fmt::format("{}. ", number);
   const std::string gain = gain_text(finding);
   const std::size_t taken = lead.size() + display_width(finding.title) + display_width(gain);
@@ -82,7 +83,7 @@ void print_finding(TextPage& page, const Finding& finding, std::size_t number) {
     if (!source.empty()) page.line("     " + source);
   };
   if (!place.where.empty()) print_line(place.where, place.source);
-  if (number > findings_in_full) return;
+  if (is_brief) return;
   if (!place.inside.empty()) page.paragraph("     inside ", place.inside);
   if (!place.caller_where.empty()) print_line("from " + place.caller_where, place.caller_source);
   page.paragraph("   ", finding.evidence);
@@ -100,14 +101,32 @@ void print_failure(TextPage& page, const Failure& failure) {
   page.line();
 }
 
-}  // namespace
+void print_notes(TextPage& page, const Report& report) {
+  if (!report.notes.empty()) page.line();
+  for (const Note& note : folded_notes(report)) page.paragraph("Note: ", note.text);
+}
 
-std::string report_text(const Report& report, const TextStyle& style) {
-  TextPage page{style};
-  print_title(page, report);
-  page.line();
-  if (report.failure) print_failure(page, *report.failure);
-  print_headline(page, report);
+void print_settings(TextPage& page, const Report& report) {
+  for (const SettingTable& table : setting_tables(report.settings)) {
+    print_table(page, table.rows);
+    page.paragraph("  ", table.remark);
+  }
+}
+
+/// The failure must stay on the screen, and the job's speed can wait.
+void print_after_failure(TextPage& page, const Report& report) {
+  if (is_memory_at_issue(report)) print_table(page, memory_rows(report, 6));
+  if (!report.findings.empty()) {
+    page.line();
+    page.paragraph("", "Also found, before it failed", TextPage::Tone::strong);
+  }
+  for (std::size_t i = 0; i < report.findings.size(); ++i)
+    print_finding(page, report.findings[i], i + 1, true);
+  print_notes(page, report);
+  print_settings(page, report);
+}
+
+void print_performance(TextPage& page, const Report& report) {
   print_time_split(page, report);
   if (report.steps) page.paragraph("  ", step_times_text(*report.steps, report.trace));
   print_table(page, phase_rows(report));
@@ -118,26 +137,38 @@ std::string report_text(const Report& report, const TextStyle& style) {
   }
   for (std::size_t i = 0; i < report.findings.size(); ++i) {
     page.line();
-    print_finding(page, report.findings[i], i + 1);
+    print_finding(page, report.findings[i], i + 1, i >= findings_in_full);
   }
   if (report.findings.empty() && !report.failure && !report.bound.empty()) {
     page.line();
     page.paragraph("", "No findings. " + report.bound, TextPage::Tone::strong);
   }
-  if (!report.notes.empty()) page.line();
-  for (const Note& note : folded_notes(report)) page.paragraph("Note: ", note.text);
+  print_notes(page, report);
   // They are one rank's, and a large job needs the room for its ranks.
   constexpr std::size_t most_ranks_with_step_kinds = 8;
-  if (report.ranks.size() <= most_ranks_with_step_kinds) print_table(page, step_kind_rows(report));
+  // The table of requests has the same steps, without the wait before them.
+  const bool has_decode_steps = report.serving && report.serving->decode;
+  if (report.ranks.size() <= most_ranks_with_step_kinds && !has_decode_steps)
+    print_table(page, step_kind_rows(report));
   for (const TableRows& rows : screen_tables(report)) print_table(page, rows);
-  for (const SettingTable& table : setting_tables(report.settings)) {
-    print_table(page, table.rows);
-    page.paragraph("  ", table.remark);
-  }
+  print_settings(page, report);
   const bool has_host_use = report.cpu_s || report.peak_rss_bytes;
   if (report.replay || has_host_use) page.line();
   if (report.replay) page.paragraph("Replay: ", replay_text(*report.replay));
   if (has_host_use) page.paragraph("Host: ", host_use_text(report));
+}
+
+}  // namespace
+
+std::string report_text(const Report& report, const TextStyle& style) {
+  TextPage page{style};
+  print_title(page, report);
+  page.line();
+  if (report.failure) print_failure(page, *report.failure);
+  print_headline(page, report);
+  // A signal may be how the user asked for the report.
+  const bool has_failed = report.failure && report.failure->kind != "signal";
+  has_failed ? print_after_failure(page, report) : print_performance(page, report);
   return page.text();
 }
 

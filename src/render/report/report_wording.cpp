@@ -174,10 +174,10 @@ std::string gain_text(const Finding& finding) {
 }
 
 std::string replay_text(const ReplayQuality& replay) {
-  if (std::abs(replay.error) < 0.0005)
-    return "with no fix applied, it gives the measured step time";
-  return fmt::format("with no fix applied, it is {:+.1f}% off the measured step time",
-                     replay.error * 100);
+  const std::string simulation = "the simulation that predicts gains ";
+  if (std::abs(replay.error) < 0.0005) return simulation + "gives the measured step time";
+  return fmt::format("{}is {:+.1f}% off the measured step time{}", simulation, replay.error * 100,
+                     replay.is_usable() ? "" : ", so it predicts none");
 }
 
 std::string host_use_text(const Report& report) {
