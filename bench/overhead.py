@@ -181,7 +181,13 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=3, help="of timed steps in a trial")
     parser.add_argument("--warm-up", type=float, default=1.5, help="seconds of steps before those")
     parser.add_argument("--turn-seconds", type=float, default=30, help="of turns, up to 100")
-    parser.add_argument("--copies", type=int, default=1, help="that take turns, with 3 cores each")
+    parser.add_argument("--copies", type=int, default=1, help="that take turns, with 4 cores each")
+    parser.add_argument(
+        "--alternate",
+        choices=["both", "hooks", "run"],
+        default="both",
+        help="what the turns switch",
+    )
     parser.add_argument("--size-seconds", type=float, default=3600, help="of recording for sizes")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the recordings here")
     args = parser.parse_args()
@@ -207,7 +213,7 @@ def main() -> int:
             steps = bench.steps_among_windows(jobs, args.warm_up, args.turn_seconds) if jobs else {}
             for job in jobs:
                 copies = 1 if job == SERVER else args.copies
-                pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies)
+                pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies, args.alternate)
                 met += judge_turns(job, pairs, steps[job])
         for job in timed:
             met += judge_job(job, run_rounds(bench, job, args))

@@ -61,14 +61,20 @@ def time_windows(step: Step, seconds: float) -> list[tuple[float, bool]]:
     return steps
 
 
-def alternate(step: Step, count: int, seconds: float, run_pid: int) -> list[list[list[float]]]:
-    """Pairs of turns, without gpuwhy and with. Each turn has the times of `count` steps."""
+def alternate(
+    step: Step, count: int, seconds: float, run_pid: int, part: str
+) -> list[list[list[float]]]:
+    """Pairs of turns, without gpuwhy and with. Each turn has the times of `count` steps.
+    With a `part` of "hooks" or "run", the other stays off throughout."""
     patches = driver_patches()
 
-    def turn(is_watched: bool) -> list[float]:
+    def switch(has_hooks: bool, has_run: bool) -> None:
         for address, own, patched in patches:
-            ctypes.c_uint8.from_address(address).value = patched if is_watched else own
-        os.kill(run_pid, signal.SIGCONT if is_watched else signal.SIGSTOP)
+            ctypes.c_uint8.from_address(address).value = patched if has_hooks else own
+        os.kill(run_pid, signal.SIGCONT if has_run else signal.SIGSTOP)
+
+    def turn(is_watched: bool) -> list[float]:
+        switch(is_watched and part != "run", is_watched and part != "hooks")
         settled = time.monotonic() + SETTLING_S
         while time.monotonic() < settled:
             pass
@@ -79,5 +85,5 @@ def alternate(step: Step, count: int, seconds: float, run_pid: int) -> list[list
     while time.monotonic() < end:
         order = -1 if len(pairs) % 2 else 1
         pairs.append([turn(is_watched) for is_watched in (False, True)[::order]][::order])
-    turn(True)
+    switch(True, True)
     return pairs

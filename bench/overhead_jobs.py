@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 
 Step = Callable[[], object]
@@ -67,6 +68,7 @@ def loader_bound() -> Step:
             return ToUndirected()(Data(torch.randn(30, 64), torch.randint(30, (2, 60))))
 
     torch.set_num_threads(1)
+    gc.freeze()  # Else each worker stops once to collect the objects of the imports.
     batches = iter(DataLoader(Graphs(), 64, num_workers=LOADER_WORKERS))
     model = GraphSAGE(64, 128, 3).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)

@@ -189,13 +189,16 @@ class Bench:
         end(workers)
         return answers
 
-    def turns(self, job: str, warm_up: float, seconds: float, copies: int) -> list[Any]:
+    def turns(
+        self, job: str, warm_up: float, seconds: float, copies: int, part: str = "both"
+    ) -> list[Any]:
         """Pairs of turns between windows."""
-        workers = [self.start(job, "first-window", str(number)) for number in range(copies)]
+        workers = [self.start(job, "first-window", f"{part}{number}") for number in range(copies)]
         order = {
             "warm_up": warm_up,
             "seconds": seconds,
             "turn_s": REQUESTS_TURN_S if job == SERVER else TURN_S,
+            "part": part,
             "cycle": STEPS_A_CYCLE.get(job, 1),
         }
         orders = [{**order, "run_pid": worker.process.pid} for worker in workers]

@@ -66,7 +66,7 @@ def measure(step: Step, order: dict[str, Any], profilers: list[object]) -> dict[
     step_s = time_steps(step, order["warm_up"])
     if order.get("run_pid"):
         count = order["cycle"] * max(1, round(order["turn_s"] / step_s / order["cycle"]))
-        return {"pairs": alternate(step, count, order["seconds"], order["run_pid"])}
+        return {"pairs": alternate(step, count, order["seconds"], order["run_pid"], order["part"])}
     if order.get("windows"):
         return {"steps": time_windows(step, order["seconds"])}
     step_s = time_steps(step, order["seconds"])
