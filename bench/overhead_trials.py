@@ -35,7 +35,7 @@ OUR_FLAGS = {
 # A host's speed drifts, so short turns are less noisy. But `run` makes up for its time off at the
 # start of a turn, which would crowd short ones with slow requests.
 TURN_S, REQUESTS_TURN_S = 0.02, 0.25
-PATIENCE_S = 120
+TIMEOUT_S = 120
 SIZE_STRETCH_S = 10
 # The schedule has 8 periods in the time so far, and a slowdown may add a window in every other.
 MOST_WINDOWS_AN_E_FOLD = 12
@@ -80,7 +80,7 @@ class Worker:
     @cached_property
     def lines(self) -> TextIO:
         with self.listener.accept()[0] as connection:
-            connection.settimeout(PATIENCE_S)
+            connection.settimeout(TIMEOUT_S)
             return connection.makefile("rw")
 
     def order(self, **fields: object) -> None:
@@ -104,7 +104,7 @@ def end(workers: list[Worker]) -> None:
     for worker in workers:
         worker.lines.close()
     for worker in workers:
-        worker.process.wait(PATIENCE_S)
+        worker.process.wait(TIMEOUT_S)
 
 
 @dataclass
@@ -130,7 +130,7 @@ class Bench:
         name = f"{job}.{tool}.{label}"
         address = str(self.scratch / f"{name}.socket")
         listener = self.cleanup.enter_context(socket.socket(socket.AF_UNIX))
-        listener.settimeout(PATIENCE_S)
+        listener.settimeout(TIMEOUT_S)
         listener.bind(address)
         listener.listen()
         command = [*WORKER, "relay", str(self.scratch / "forks"), address]
@@ -254,6 +254,6 @@ class Bench:
         added = 0.0
         for command in (ours, job) if ours_first else (job, ours):
             began = time.perf_counter()
-            subprocess.run(command, capture_output=True, check=True, timeout=PATIENCE_S)
+            subprocess.run(command, capture_output=True, check=True, timeout=TIMEOUT_S)
             added += (time.perf_counter() - began) * (1 if command is ours else -1)
         return added

@@ -38,6 +38,7 @@ class Failure:
     threads: Table[RankPlace]
     kernels: Table[UnfinishedKernel] = Table()
     kernels_are_candidates: bool = False
+    may_be_pause: bool = False
 
 
 @dataclass(frozen=True)

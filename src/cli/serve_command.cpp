@@ -54,7 +54,7 @@ void exit_on_signals() {
   ListeningSocket listening{options.address, options.port};
   const Exporter exporter{options,
                           std::move(listening.socket),
-                          {.owns_driver = true, .start_patience = std::chrono::seconds{1}}};
+                          {.owns_driver = true, .start_timeout = std::chrono::seconds{1}}};
   print_message(fmt::format("serving {}/metrics", listening.url));
   const std::chrono::milliseconds interval(options.metrics.metrics_interval_ms);
   for (Health before;; std::this_thread::sleep_for(interval)) {

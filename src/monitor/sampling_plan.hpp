@@ -29,9 +29,9 @@ struct SamplingPlan {
   std::optional<std::chrono::milliseconds> details_interval;
 
   /// How long a sample may take before its GPU counts as unresponsive.
-  std::chrono::milliseconds patience{5000};
+  std::chrono::milliseconds timeout{5000};
   /// The same for the driver's start, which takes seconds for each GPU without persistence mode.
-  std::chrono::milliseconds start_patience{30'000};
+  std::chrono::milliseconds start_timeout{30'000};
   /// The time between attempts to start a driver that is absent or fails. Absent: one attempt.
   std::optional<std::chrono::milliseconds> retry_interval;
   /// Loads NVML anew, at that interval, while it shows no GPU that works: after a reload or an

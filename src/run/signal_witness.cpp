@@ -45,8 +45,8 @@ constexpr char forget_order = 0;
     ::sigemptyset(&wanted);
     ::sigaddset(&wanted, signal);
     // Slurm and systemd signal a job's processes one after another.
-    const timespec patience{0, 30'000'000};
-    const char received = ::sigtimedwait(&wanted, nullptr, &patience) == signal ? 1 : 0;
+    const timespec timeout{0, 30'000'000};
+    const char received = ::sigtimedwait(&wanted, nullptr, &timeout) == signal ? 1 : 0;
     ::send(socket, &received, 1, MSG_NOSIGNAL);
   }
   ::_exit(0);

@@ -23,7 +23,7 @@ void validate(const EndpointOptions& options) {
 
 Exporter::Exporter(const EndpointOptions& options, FileDescriptor listening_socket, Setting setting)
     : options_{options}, setting_{std::move(setting)}, watch_{options, setting_.owns_driver} {
-  if (setting_.start_patience.count() > 0) watch_.await_samples(setting_.start_patience);
+  if (setting_.start_timeout.count() > 0) watch_.await_samples(setting_.start_timeout);
   server_.emplace(std::move(listening_socket),
                   [this](std::string_view path) { return answer(path); });
 }

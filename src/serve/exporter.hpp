@@ -21,7 +21,7 @@ class Exporter {
   struct Setting {
     bool owns_driver = false;  ///< As for MachineWatch.
     /// Requests wait this long at most for the first samples, rather than find no GPU.
-    std::chrono::milliseconds start_patience{0};
+    std::chrono::milliseconds start_timeout{0};
     /// Adds to gpuwhy's own series. Called on any thread, and must not block.
     std::function<void(Page&)> add_series;
   };

@@ -45,7 +45,7 @@ std::future<CommandsByProcess> start_reading(const CommandsByProcess& wanted) {
 }  // namespace
 
 const CommandsByProcess& CommandLines::update(const GpuSnapshot& devices,
-                                              std::chrono::milliseconds patience) {
+                                              std::chrono::milliseconds timeout) {
   if (!pending_.valid()) {
     CommandsByProcess wanted;
     bool any_is_new = false;
@@ -60,7 +60,7 @@ const CommandsByProcess& CommandLines::update(const GpuSnapshot& devices,
     }
     if (any_is_new) pending_ = start_reading(wanted);
   }
-  if (pending_.valid() && pending_.wait_for(patience) == std::future_status::ready) {
+  if (pending_.valid() && pending_.wait_for(timeout) == std::future_status::ready) {
     known_ = pending_.get();
   }
   return known_;

@@ -11,8 +11,8 @@ namespace gpuwhy::top {
 /// a process that is stuck in the driver holds the lock on its memory.
 class CommandLines {
  public:
-  /// Those known so far, after waiting at most `patience` for new ones.
-  const CommandsByProcess& update(const GpuSnapshot& devices, std::chrono::milliseconds patience);
+  /// Those known so far, after waiting at most `timeout` for new ones.
+  const CommandsByProcess& update(const GpuSnapshot& devices, std::chrono::milliseconds timeout);
 
  private:
   CommandsByProcess known_;

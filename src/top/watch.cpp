@@ -19,7 +19,7 @@ SamplingPlan lasting_plan() {
   return {.workloads = true,
           .activity = true,
           .details_interval = 5s,
-          .patience = 3s,
+          .timeout = 3s,
           .retry_interval = 3s,
           .restart = true,
           .shut_down = false};

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t max_queued_bytes = 16 << 20;
 
 // Programs expect the lowest free numbers for their own files, and reuse those first.
-constexpr int out_of_the_way = 700;
+constexpr int lowest_socket_descriptor = 700;
 
 std::string framed(wire::Type type, std::string_view payload) {
   const wire::Header header{type, static_cast<std::uint32_t>(payload.size())};
@@ -38,7 +38,7 @@ bool Channel::open(const FileDescriptor& shared) {
 bool Channel::connect(const FileDescriptor& shared) {
   FileDescriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
   if (!socket) return false;
-  if (FileDescriptor moved{::fcntl(socket.get(), F_DUPFD_CLOEXEC, out_of_the_way)}) {
+  if (FileDescriptor moved{::fcntl(socket.get(), F_DUPFD_CLOEXEC, lowest_socket_descriptor)}) {
     socket = std::move(moved);
   }
   struct stat status {};
@@ -87,11 +87,11 @@ bool Channel::offer(wire::Type type, std::string_view payload) {
   return true;
 }
 
-void Channel::drain(std::chrono::milliseconds patience) {
+void Channel::drain(std::chrono::milliseconds timeout) {
   std::unique_lock lock{mutex_};
   while (!queue_.empty()) {
     const std::size_t before = queued_bytes_;
-    if (!changed_.wait_for(lock, patience, [&] { return queued_bytes_ < before; })) return;
+    if (!changed_.wait_for(lock, timeout, [&] { return queued_bytes_ < before; })) return;
   }
 }
 

@@ -43,8 +43,8 @@ class Channel {
   /// Queues a message unless too much is waiting. The caller accounts for a refusal.
   bool offer(wire::Type type, std::string_view payload);
 
-  /// Returns when all is sent, or when nothing could be sent for `patience`.
-  void drain(std::chrono::milliseconds patience);
+  /// Returns when all is sent, or when nothing could be sent for `timeout`.
+  void drain(std::chrono::milliseconds timeout);
 
   /// Whether `run` has asked for a trace window since the last call. Any byte from it does that.
   bool take_window_request() const;

@@ -20,7 +20,7 @@ namespace gpuwhy {
 namespace {
 
 // How long an exiting job waits for a `run` that takes nothing from the socket.
-constexpr std::chrono::seconds exit_patience{2};
+constexpr std::chrono::seconds exit_timeout{2};
 
 // Both are null in the child of a fork, where our threads are gone and their locks may be held.
 std::atomic<Channel*> active_channel = nullptr;
@@ -392,7 +392,7 @@ void Tracer::on_exit() {
       tracer->note_cost_of_staying();
       tracer->pump_->finish();
     }
-    if (Channel* channel = active_channel) channel->drain(exit_patience);
+    if (Channel* channel = active_channel) channel->drain(exit_timeout);
   });
 }
 

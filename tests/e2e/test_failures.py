@@ -90,6 +90,7 @@ def test_a_job_that_is_ended_in_a_shorter_silence_is_told_so(tmp_path):
     """)
     rows, report = run_python(tmp_path, script, status=-signal.SIGTERM)
     assert report["failure"]["title"].startswith("The job ended after ")
+    assert report["failure"]["may_be_pause"] and "Where the GPU's time went" in rows["stderr"]
     assert "hangs" not in rows["stderr"]
 
 

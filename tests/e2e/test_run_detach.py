@@ -191,6 +191,42 @@ def test_a_fault_lists_what_another_thread_launched_during_the_wait(tmp_path):
     assert {kernel["name"] for kernel in report["failure"]["kernels"]} == {"bad_fault700", "late"}
 
 
+@pytest.mark.parametrize("name", ["known", "new"])
+def test_a_wait_does_not_cover_a_launch_that_another_thread_is_still_in(tmp_path, name):
+    script = f"""
+        import ctypes, gpu, os, threading, time
+        cuda = ctypes.CDLL("libcuda.so.1")
+        for _ in range(600):
+            for _ in range(50): gpu.launch(b"layer", 1)
+            cuda.fake_cuda_synchronize()
+        def other():
+            cuda.fake_cuda_set_stream(2)
+            for _ in range(20): gpu.launch(b"known", 1)
+            cuda.fake_cuda_synchronize()
+            cuda.fake_cuda_delay_next_launch(20_000)
+            began.append(time.monotonic())
+            ready.set()
+            gpu.launch(b"{name}", 500_000)
+        ready, began = threading.Event(), []
+        (thread := threading.Thread(target=other)).start()
+        ready.wait()
+        time.sleep(0.002)
+        cuda.fake_cuda_set_stream(2)
+        cuda.fake_cuda_record_event(1)
+        print(time.monotonic() - began[0], flush=True)
+        thread.join()
+        cuda.fake_cuda_set_stream(0)
+        cuda.fake_cuda_synchronize_event(1)
+        gpu.launch(b"bad_fault700", 1000)
+        cuda.fake_cuda_synchronize_stream()
+        os._exit(1)
+    """
+    rows, report = run_python(tmp_path, script, flags=FLAGS, status=1)
+    if float(rows["stdout"].replace("finalized", "")) >= 0.02:
+        pytest.skip("the machine was too busy to record the event during the launch")
+    assert {kernel["name"] for kernel in report["failure"]["kernels"]} == {"bad_fault700", name}
+
+
 def test_the_jobs_own_profiler_gets_cupti_back(tmp_path):
     theirs = "profiler start repeat 7 [ kernel theirs 5 ] sync profiler stop"
     script = f"load libprofiler.so {DETACHED} {theirs} repeat 600 [ {STEP} ]"

@@ -72,7 +72,7 @@ TEST(GpuSampler, DoesNotTakeARenumberedGpuForTheLostOne) {
 
 TEST(GpuSampler, DropsAHungGpusValuesAndStartsNoMoreCalls) {
   const FakeDriver driver{"gpus=2"};
-  GpuSampler sampler{{.interval = 10ms, .patience = 200ms}};
+  GpuSampler sampler{{.interval = 10ms, .timeout = 200ms}};
   driver.await_sample();
   const auto gpu = [&](int index) { return sampler.snapshot().gpus.at(index); };
   ASSERT_TRUE(eventually([&] { return gpu(1).status == GpuStatus::ok; }));
@@ -99,7 +99,7 @@ TEST(GpuSampler, DropsAHungGpusValuesAndStartsNoMoreCalls) {
 TEST(GpuSampler, IsDestroyedWhileTheDriverHangs) {
   const FakeDriver driver{"nvmlDeviceGetPowerUsage=hang"};
   {
-    const GpuSampler sampler{{.patience = 20ms}};
+    const GpuSampler sampler{{.timeout = 20ms}};
     ASSERT_TRUE(eventually([&] { return driver.calls("GetPowerUsage") == 1; }));
   }
   EXPECT_EQ(driver.calls("nvmlShutdown"), 0);
@@ -109,7 +109,7 @@ TEST(GpuSampler, IsDestroyedWhileTheDriverHangs) {
 
 TEST(GpuSampler, GivesUpOnADriverThatNeverStarts) {
   const FakeDriver driver{"nvmlInit_v2=hang"};
-  const GpuSampler sampler{{.start_patience = 50ms}};
+  const GpuSampler sampler{{.start_timeout = 50ms}};
   sampler.wait_for_first_samples();
   EXPECT_EQ(sampler.snapshot().driver.status, DriverStatus::failed);
   EXPECT_PRED2(contains, sampler.snapshot().driver.problem, "has not answered");
@@ -257,8 +257,8 @@ TEST(GpuSampler, StartsTheDriverAnewOnlyWhenNoGpuWorks) {
 
 TEST(GpuSampler, TakesTurnsWithAnotherSamplerAtEachGpu) {
   const FakeDriver driver{"gpus=2;gpu1.nvmlDeviceGetPowerUsage=hang"};
-  GpuSampler first{{.interval = 10ms, .patience = 200ms}};
-  GpuSampler second{{.interval = 10ms, .patience = 200ms}};
+  GpuSampler first{{.interval = 10ms, .timeout = 200ms}};
+  GpuSampler second{{.interval = 10ms, .timeout = 200ms}};
   first.wait_for_first_samples();
   second.wait_for_first_samples();
   ASSERT_TRUE(eventually([&] { return driver.calls("GetPowerUsage 1") > 0; }));

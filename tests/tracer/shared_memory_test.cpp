@@ -70,6 +70,16 @@ TEST(LaunchBuffer, AWaitHoldsNoSlotAndEndsEvenIfTheBufferIsFullAndClosed) {
   EXPECT_FALSE(buffer.is_in_call());
 }
 
+TEST(LaunchBuffer, RefusesAWaitWhileAnEarlierLaunchHasNotReturned) {
+  OpenBuffer buffer;
+  LaunchBuffer::Slot* launching = buffer.reserve();
+  buffer.reserve()->fill(kernel(7));
+  EXPECT_FALSE(buffer.begin_wait(1));
+  EXPECT_EQ(buffer.open_waits(), 0);
+  launching->fill(kernel(8));
+  EXPECT_TRUE(buffer.begin_wait(1));
+}
+
 TEST(LaunchBuffer, KeepsTheOrderOfEachThread) {
   constexpr std::uintptr_t count = 20'000;
   OpenBuffer buffer;

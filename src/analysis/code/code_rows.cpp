@@ -1,3 +1,5 @@
+#include <set>
+
 #include "analysis/code/code_report.hpp"
 #include "analysis/code/module_path.hpp"
 #include "analysis/code/site_labels.hpp"
@@ -24,16 +26,20 @@ using CodeRows = std::map<std::array<std::string, 3>, CodeRow>;
 /// may be any of them, so their times cannot be told apart.
 void join_like_layers(CodeRows& rows) {
   constexpr std::size_t least_in_a_row = 3;
-  std::map<std::pair<CodeRows::key_type, NameId>, std::vector<CodeRows::key_type>> alike;
+  std::map<CodeRows::key_type, std::vector<CodeRows::key_type>> siblings;
+  std::map<std::pair<CodeRows::key_type, NameId>, std::size_t> counts;
+  std::set<CodeRows::key_type> joined;
   for (const auto& [key, row] : rows) {
-    if (const std::string starred = with_stars(key[1]); starred != key[1])
-      alike[{{key[0], starred, key[2]}, row.main_kernel()}].push_back(key);
+    const CodeRows::key_type starred{key[0], with_stars(key[1]), key[2]};
+    if (starred == key) continue;
+    siblings[starred].push_back(key);
+    if (++counts[{starred, row.main_kernel()}] == least_in_a_row) joined.insert(starred);
   }
-  for (const auto& [likeness, keys] : alike) {
-    if (keys.size() < least_in_a_row) continue;
-    for (const CodeRows::key_type& key : keys) {
+  // A star stands for all numbers.
+  for (const CodeRows::key_type& starred : joined) {
+    for (const CodeRows::key_type& key : siblings[starred]) {
       const CodeRow layer = std::move(rows.extract(key).mapped());
-      CodeRow& all = rows.try_emplace(likeness.first, CodeRow{layer.source}).first->second;
+      CodeRow& all = rows.try_emplace(starred, CodeRow{layer.source}).first->second;
       all.time.add(layer.time);
       for (const auto& [kernel, ns] : layer.kernels) all.kernels[kernel] += ns;
     }

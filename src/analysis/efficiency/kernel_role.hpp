@@ -22,7 +22,6 @@ enum class KernelRole : std::uint8_t {
   many_tensors,  ///< One operation on a list of tensors.
   layout,
 };
-constexpr std::size_t kernel_roles = static_cast<std::size_t>(KernelRole::layout) + 1;
 
 /// The operations that tell the update of Adam or RMSprop from other element-wise work, in order.
 enum class AdamPart : std::uint8_t { none, lerp, addcmul, sqrt, addcdiv };

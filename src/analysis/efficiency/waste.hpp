@@ -13,7 +13,6 @@ enum class WasteKind : std::uint8_t {
   layout,
   elementwise,
 };
-constexpr std::size_t waste_kinds = static_cast<std::size_t>(WasteKind::elementwise) + 1;
 
 /// What the usual fix leaves of one kernel's time. With 0, its launch goes too.
 struct Waste {

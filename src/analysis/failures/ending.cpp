@@ -130,7 +130,7 @@ void add_silence(const EventSource& source, const std::vector<Looks>& silences, 
       places.add(ProcessId(id), waits_in_cuda(looks), ending);
     } else if (const std::optional<int> rank = rank_of(ProcessId(id), source.catalog());
                rank && processes[id].ended >= silence.start - judged_time) {
-      ending.launchers.push_back({rank, Stance::ended});
+      ending.launchers.push_back({rank, WaitKind::ended});
     }
   }
 }
@@ -173,7 +173,7 @@ void add_crashes(const EventSource& source, const std::vector<Looks>& silences,
     if (launches.go_on_after(row->start, rank.has_value())) continue;
     ending.crashes.push_back({row->start,
                               row->signal,
-                              {rank, Stance::ended, place_of_stack(row->stack, catalog)},
+                              {rank, WaitKind::ended, place_of_stack(row->stack, catalog)},
                               row->in_python_thread,
                               !looks.empty() && looks.back().length >= least_final_silence});
   }
@@ -191,7 +191,7 @@ bool Ending::is_hang() const {
   if (is_running && !has_launched) return false;
   // A collective that times out ends its job with an ordinary error.
   const bool waits_for_others = std::ranges::any_of(
-      launchers, [](const LastPlace& each) { return each.stance == Stance::collective; });
+      launchers, [](const LastPlace& each) { return each.wait_kind == WaitKind::collective; });
   const bool was_cut_short = !is_running && (was_ended_from_outside || waits_for_others);
   return silence.length() >= (was_cut_short ? std::min(limit, least_final_silence) : limit);
 }

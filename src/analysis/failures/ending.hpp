@@ -6,7 +6,7 @@ namespace gpuwhy {
 
 /// In the order in which they tell why a job hangs: a collective or a loader only waits for
 /// another.
-enum class Stance : std::uint8_t {
+enum class WaitKind : std::uint8_t {
   worker,
   ended,
   blocked,
@@ -20,7 +20,7 @@ enum class Stance : std::uint8_t {
 /// Where a thread was as its job ended.
 struct LastPlace {
   std::optional<int> rank;
-  Stance stance = Stance::blocked;
+  WaitKind wait_kind = WaitKind::blocked;
   Place place;
 };
 

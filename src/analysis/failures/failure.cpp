@@ -17,7 +17,7 @@ struct StanceWords {
   const char* fix;
 };
 
-/// By Stance.
+/// By WaitKind.
 constexpr StanceWords stance_words[]{
     {"a loader's worker",
      "Find what that worker waits for. A lock or a connection that was made before the worker was "
@@ -42,10 +42,10 @@ constexpr const char* endless_kernel_fix =
     "Check the kernel's loops, barriers and flags. If the queued work just takes this long, raise "
     "--hang-after.";
 
-const StanceWords& words_for(Stance stance) { return stance_words[std::size_t(stance)]; }
+const StanceWords& words_for(WaitKind wait_kind) { return stance_words[std::size_t(wait_kind)]; }
 
 struct RankGroup {
-  Stance stance;
+  WaitKind wait_kind;
   std::size_t count = 0;
   RankPlace row;
 };
@@ -53,12 +53,12 @@ struct RankGroup {
 /// The smallest group first, and of equal ones that which waits for no other.
 std::vector<RankGroup> grouped(std::span<const Ending> files,
                                std::vector<LastPlace> Ending::*list) {
-  std::map<std::tuple<Stance, std::string, std::string>, RankGroup> by_place;
+  std::map<std::tuple<WaitKind, std::string, std::string>, RankGroup> by_place;
   for (const Ending& file : files) {
-    for (const auto& [rank, stance, place] : file.*list) {
-      const RankPlace row{{}, place.where, place.source, place.inside, words_for(stance).state};
+    for (const auto& [rank, wait_kind, place] : file.*list) {
+      const RankPlace row{{}, place.where, place.source, place.inside, words_for(wait_kind).state};
       RankGroup& group =
-          by_place.try_emplace({stance, place.where, place.inside}, RankGroup{stance, 0, row})
+          by_place.try_emplace({wait_kind, place.where, place.inside}, RankGroup{wait_kind, 0, row})
               .first->second;
       ++group.count;
       if (rank) group.row.ranks.push_back(*rank);
@@ -104,10 +104,10 @@ Failure describe_hang(std::span<const Ending> files) {
   const std::vector<RankGroup> ranks = grouped(files, &Ending::launchers);
   const std::vector<RankGroup> others = grouped(files, &Ending::others);
   const std::string length = format_seconds(to_seconds(first.silence.length()));
-  const bool gpu_may_work = std::ranges::count(ranks, Stance::gpu, &RankGroup::stance) > 0;
+  const bool gpu_may_work = std::ranges::count(ranks, WaitKind::gpu, &RankGroup::wait_kind) > 0;
   const char* missing = gpu_may_work ? "new GPU work" : "GPU work";
-  Failure failure{.kind = "hang"};
-  failure.title = first.silence.length() < first.limit
+  Failure failure{.kind = "hang", .may_be_pause = first.silence.length() < first.limit};
+  failure.title = failure.may_be_pause
                       ? fmt::format("The job ended after {} without {}", length, missing)
                       : fmt::format("The job {}: no {} for {}", first.is_running ? "hangs" : "hung",
                                     missing, length);
@@ -122,17 +122,17 @@ Failure describe_hang(std::span<const Ending> files) {
 
   const RankGroup* cause = &ranks[0];
   // All that wait in a collective may be the victims of one that does something else.
-  const auto outside = std::ranges::min_element(ranks, {}, &RankGroup::stance);
-  if (outside->stance <= Stance::loader) cause = &*outside;
-  const auto worker = std::ranges::find(others, Stance::worker, &RankGroup::stance);
-  if (cause->stance == Stance::loader && worker != others.end()) cause = &*worker;
+  const auto outside = std::ranges::min_element(ranks, {}, &RankGroup::wait_kind);
+  if (outside->wait_kind <= WaitKind::loader) cause = &*outside;
+  const auto worker = std::ranges::find(others, WaitKind::worker, &RankGroup::wait_kind);
+  if (cause->wait_kind == WaitKind::loader && worker != others.end()) cause = &*worker;
   failure.where = cause->row.where;
   failure.source = cause->row.source;
   const bool ranks_differ =
-      (ranks.size() > 1 || !unmatched.empty()) && cause->stance > Stance::loader;
-  failure.fix = words_for(ranks_differ ? Stance::collective : cause->stance).fix;
+      (ranks.size() > 1 || !unmatched.empty()) && cause->wait_kind > WaitKind::loader;
+  failure.fix = words_for(ranks_differ ? WaitKind::collective : cause->wait_kind).fix;
   const Unfinished* kernels = unfinished_of(files, cause->row);
-  if (cause->stance != Stance::gpu || kernels == nullptr) return failure;
+  if (cause->wait_kind != WaitKind::gpu || kernels == nullptr) return failure;
   // Else a rank may be late for the collective because its own kernel does not end.
   if (kernels->has_communication && !unmatched.empty()) return failure;
   add_kernels(*kernels, failure);
@@ -159,7 +159,7 @@ Failure describe_crash(int signal, const CrashSite* site) {
       .fix = "For the native frames, run it under gdb or open its core dump."};
   if (signal == SIGABRT) failure.fix = "The reason is usually in its last output. " + failure.fix;
   if (site == nullptr) return failure;
-  const auto& [rank, stance, place] = site->last;
+  const auto& [rank, wait_kind, place] = site->last;
   failure.where = place.where;
   failure.source = place.source;
   failure.evidence = fmt::format(

@@ -12,9 +12,9 @@ namespace {
 /// A file with only the samples that tell best which threads launch, so that a look at a silent
 /// job takes no longer after a week: the first, which have most of those inside calls, and the
 /// last.
-class TellingSamples final : public EventSource {
+class FirstAndLastSamples final : public EventSource {
  public:
-  TellingSamples(const EventSource& source, Nanos last_launch) : source_{source} {
+  FirstAndLastSamples(const EventSource& source, Nanos last_launch) : source_{source} {
     constexpr std::size_t most_first_samples = 1 << 17;
     const Interval last{last_launch - 4 * judged_time, last_launch + judged_time};
     Cursor first{source.rows<StackSample>()};
@@ -76,7 +76,7 @@ LastPlaces::LastPlaces(const EventSource& source, Interval time, Nanos last_laun
     ++processes_[row->process].workers[row->pid][row->stack];
   }
   const std::vector<std::optional<ThreadId>> launchers =
-      launching_threads(TellingSamples{source, last_launch});
+      launching_threads(FirstAndLastSamples{source, last_launch});
   for (std::size_t id = 0; id < processes_.size(); ++id) {
     Process& process = processes_[id];
     const bool is_alive = launchers[id] && process.threads.contains(launchers[id].value_or(0));
@@ -84,10 +84,10 @@ LastPlaces::LastPlaces(const EventSource& source, Interval time, Nanos last_laun
   }
 }
 
-Stance LastPlaces::stance_of(StackId stack) const {
-  if (activities_[stack] == Activity::collective) return Stance::collective;
-  if (activities_[stack] == Activity::loader) return Stance::loader;
-  return activities_[stack] == Activity::backward ? Stance::backward : Stance::blocked;
+WaitKind LastPlaces::wait_kind_of(StackId stack) const {
+  if (activities_[stack] == Activity::collective) return WaitKind::collective;
+  if (activities_[stack] == Activity::loader) return WaitKind::loader;
+  return activities_[stack] == Activity::backward ? WaitKind::backward : WaitKind::blocked;
 }
 
 bool LastPlaces::is_occupied(StackId stack) const {
@@ -116,26 +116,26 @@ void LastPlaces::add(ProcessId id, bool waits_in_cuda, Ending& ending) const {
   if (!process.launcher) {
     // Without stacks, a blocked program may as well be an idle server.
     ending.is_at_work |= !waits_in_cuda;
-    ending.launchers.push_back({rank, Stance::gpu});
+    ending.launchers.push_back({rank, WaitKind::gpu});
     return;
   }
   const auto stack_of = [&](ThreadId thread) { return most_frequent(process.threads.at(thread)); };
   const StackId own = stack_of(*process.launcher);
   const StackId main = process.main_thread ? stack_of(*process.main_thread) : 0;
   const StackId stack = waits_in_cuda ? own : stack_to_blame(own, main, activities_);
-  const Stance stance = stance_of(stack);
+  const WaitKind wait_kind = wait_kind_of(stack);
   ending.is_at_work |= !waits_in_cuda && is_occupied(stack);
-  ending.launchers.push_back({rank,
-                              waits_in_cuda && stance != Stance::collective ? Stance::gpu : stance,
-                              place_of_stack(stack, catalog_)});
+  ending.launchers.push_back(
+      {rank, waits_in_cuda && wait_kind != WaitKind::collective ? WaitKind::gpu : wait_kind,
+       place_of_stack(stack, catalog_)});
   for (const auto& [thread, counts] : process.threads) {
     if (const StackId other = most_frequent(counts); other != own && other != stack)
-      ending.others.push_back({rank, Stance::other, place_of_stack(other, catalog_)});
+      ending.others.push_back({rank, WaitKind::other, place_of_stack(other, catalog_)});
   }
   for (const auto& [pid, counts] : process.workers) {
     const StackId worker = most_frequent(counts);
     if (activities_[worker] == Activity::loader && !waits_for_a_task(worker, catalog_))
-      ending.others.push_back({rank, Stance::worker, place_of_stack(worker, catalog_)});
+      ending.others.push_back({rank, WaitKind::worker, place_of_stack(worker, catalog_)});
   }
 }
 

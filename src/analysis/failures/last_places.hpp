@@ -26,7 +26,7 @@ class LastPlaces {
     std::optional<ThreadId> launcher;
   };
 
-  Stance stance_of(StackId stack) const;
+  WaitKind wait_kind_of(StackId stack) const;
   bool is_occupied(StackId stack) const;
 
   const Catalog& catalog_;

@@ -75,10 +75,10 @@ std::vector<LastShortage> last_shortages(const EventSource& source) {
 
 bool died_of(const FailedCall& call, const Catalog& catalog, const Ending& ending) {
   // Less than a process needs to end once its job has been told to.
-  constexpr Nanos time_to_obey = 5 * second;
+  constexpr Nanos termination_grace_period = 5 * second;
   const Nanos ended = catalog.processes[call.process].ended.value_or(max_time);
-  const bool was_ended =
-      ending.was_ended_from_outside && catalog.end && ended + time_to_obey > catalog.end->wall;
+  const bool was_ended = ending.was_ended_from_outside && catalog.end &&
+                         ended + termination_grace_period > catalog.end->wall;
   return ended <= call.start + longest_teardown && !was_ended;
 }
 

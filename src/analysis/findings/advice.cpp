@@ -62,12 +62,13 @@ std::string to_period(std::string_view value, double times_rarer) {
   if (std::from_chars(value.data(), end, period).ptr != end || period == 0 || times_rarer <= 1 ||
       !std::isfinite(times_rarer))
     return "";
-  const double least = period * times_rarer;
-  const double decade = std::pow(10, std::floor(std::log10(least)));
-  for (const double digit : {1, 2, 5}) {
-    if (digit * decade >= least) return fmt::format(" to {:.0f}", digit * decade);
+  // A multiple keeps it in step with other periods, which Trainer may insist on.
+  const double decade = std::pow(10, std::floor(std::log10(times_rarer)));
+  double factor = 10 * decade;
+  for (const double digit : {5, 2, 1}) {
+    if (digit * decade >= times_rarer) factor = digit * decade;
   }
-  return fmt::format(" to {:.0f}", 10 * decade);
+  return fmt::format(" to {:.0f}", period * factor);
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ std::optional<Diagnosis> find_slow_startup(const Summary& run) {
   found.finding.evidence += fmt::format(" {} of that come before it first uses CUDA.",
                                         format_seconds(to_seconds(lead->before_cuda)));
   found.finding.fix = "Load packages, weights and data from a local disk.";
-  if (run.runs_python) found.finding.fix += " `python -X importtime` shows which imports are slow.";
+  if (run.runs_python)
+    found.finding.fix += " To see which imports are slow, run Python with -X importtime.";
   return found;
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t most_listed_sites = 20;
 /// The driver itself holds less on an idle GPU.
-constexpr std::uint64_t least_bytes_of_strangers = std::uint64_t{1} << 30;
+constexpr std::uint64_t least_bytes_of_other_processes = std::uint64_t{1} << 30;
 /// A smaller variable is not worth a row.
 constexpr double least_share_of_a_variable = 0.01;
 
@@ -30,7 +30,7 @@ struct UntracedMemory {
 std::uint64_t held_at_start(const EventSource& source, GpuId gpu) {
   constexpr Nanos context_making = 150 * millisecond;
   for (Cursor rows{source.rows<GpuReading>()}; const GpuReading* row = rows.next(context_making);) {
-    if (row->gpu == gpu && row->memory_used_bytes > least_bytes_of_strangers)
+    if (row->gpu == gpu && row->memory_used_bytes > least_bytes_of_other_processes)
       return row->memory_used_bytes.value_or(0);
   }
   return 0;
@@ -53,7 +53,7 @@ UntracedMemory untraced_memory(const EventSource& source, GpuId gpu, Nanos time,
     const bool is_split = job > 0 || row->other_processes > 0U;
     const std::uint64_t foreign =
         is_split ? less_by(used, std::max(job, traced)) : std::min(at_start, less_by(used, traced));
-    const bool is_strangers = row->other_processes > 0U || foreign > least_bytes_of_strangers;
+    const bool is_strangers = row->other_processes > 0U || foreign > least_bytes_of_other_processes;
     others.push_back(is_strangers ? foreign : 0);
     const std::uint64_t own = less_by(is_split ? job : less_by(used, others.back()), traced);
     if (own > found.own) found = {own, 0, is_split};

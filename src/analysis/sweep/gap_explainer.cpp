@@ -61,7 +61,7 @@ bool blocks_on_gpu(IdleCause cause) {
   walk_calls(gap);
   if (waited_in_this_gap_) wait_.op_number = op_number;
   blame_the_wait(gap.time.length());
-  return {pieces_, false, waited_in_this_gap_};
+  return {pieces_, false};
 }
 
 void GapExplainer::explain_queued(const Gap& gap) {

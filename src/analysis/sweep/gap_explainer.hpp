@@ -10,7 +10,6 @@ namespace gpuwhy {
 struct GapExplanation {
   std::span<const IdlePiece> pieces;  ///< They add up to the gap. Valid until the next gap.
   bool was_queued = false;            ///< The launch was done before the gap began.
-  bool host_had_waited = false;       ///< The host was blocked until the GPU ran dry.
 };
 
 /// Gives every nanosecond of one GPU's gaps a cause. See docs/idle-causes.md.

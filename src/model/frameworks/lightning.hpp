@@ -55,7 +55,7 @@ inline constexpr AdviceRule advice[]{
      "ModelCheckpoint's every_n_train_steps is {value}. Raise it{to_period}.",
      {"every_n_train_steps", "!|0|"}},
     {"checkpoint-stall",
-     "ModelCheckpoint's every_n_epochs is {value}. Raise it{to_period}.",
+     "ModelCheckpoint's every_n_epochs is {value}. Raise it.",
      {"every_n_epochs", "!|0|"}},
     {"checkpoint-stall", "Trainer(plugins=[AsyncCheckpointIO()]) saves in the background."},
     {.finding = "logging-stall",
@@ -66,7 +66,7 @@ inline constexpr AdviceRule advice[]{
      "val_check_interval is {value}. Raise it, or set limit_val_batches.",
      {"val_check_interval", "!|1|None|"}},
     {"evaluation-stall",
-     "check_val_every_n_epoch is {value}. Raise it{to_period}, or set limit_val_batches.",
+     "check_val_every_n_epoch is {value}. Raise it, or set limit_val_batches.",
      {"check_val_every_n_epoch"},
      {"val_check_interval", "|1|"}},
 };

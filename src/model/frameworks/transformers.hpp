@@ -44,6 +44,7 @@ inline constexpr SettingRule trainer_settings[]{
     {"logging_steps", train, "self.args.logging_steps"},
     {"eval_strategy", train, "self.args.eval_strategy._value_"},
     {"eval_steps", train, "self.args.eval_steps"},
+    {"load_best_model_at_end", train, "self.args.load_best_model_at_end"},
 };
 
 inline constexpr std::string_view filter_advice =
@@ -118,6 +119,10 @@ inline constexpr AdviceRule trainer_advice[]{
     {"evaluation-stall",
      "eval_steps is {value}. Raise it{to_period}, or evaluate on fewer examples.",
      {"eval_steps"},
+     {"eval_strategy", "|steps|"}},
+    {"evaluation-stall",
+     "With load_best_model_at_end, save_steps must stay a multiple of eval_steps.",
+     {"load_best_model_at_end", "|True|"},
      {"eval_strategy", "|steps|"}},
 };
 

@@ -54,6 +54,7 @@ struct Failure {
   std::vector<RankPlace> threads;
   std::vector<UnfinishedKernel> kernels;
   bool are_kernels_candidates = false;
+  bool may_be_pause = false;
 
   static constexpr std::string_view class_name = "Failure";
   static void fields(auto& self, auto& field) {
@@ -71,6 +72,9 @@ struct Failure {
                  .is_added = true});
     field("kernels_are_candidates", self.are_kernels_candidates,
           {.description = "False where only one kernel can be the cause", .is_added = true});
+    field("may_be_pause", self.may_be_pause,
+          {.description = "The job was ended in a silence too short to be sure of a hang",
+           .is_added = true});
   }
 };
 

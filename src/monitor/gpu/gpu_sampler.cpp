@@ -187,11 +187,11 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
 
   /// Until when it is worth waiting for the answers to `request`; the past if it no longer is.
   Time hope_until(std::uint64_t request) const {
-    if (starting_since) return *starting_since + plan.start_patience;
+    if (starting_since) return *starting_since + plan.start_timeout;
     Time until{};
     for (const Slot& slot : slots) {
       if (slot.served >= request) continue;
-      until = std::max(until, slot.busy_since.value_or(SampleClock::now()) + plan.patience);
+      until = std::max(until, slot.busy_since.value_or(SampleClock::now()) + plan.timeout);
     }
     return until;
   }
@@ -208,11 +208,11 @@ struct GpuSampler::State : std::enable_shared_from_this<State> {
   }
 
   bool is_overdue(const Slot& slot, Time now) const {
-    return slot.busy_since && now - *slot.busy_since >= plan.patience;
+    return slot.busy_since && now - *slot.busy_since >= plan.timeout;
   }
 
   bool start_is_overdue(Time now) const {
-    return starting_since && now - *starting_since >= plan.start_patience;
+    return starting_since && now - *starting_since >= plan.start_timeout;
   }
 };
 

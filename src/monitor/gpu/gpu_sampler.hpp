@@ -27,7 +27,7 @@ class GpuSampler {
   /// The latest samples. A GPU that has given none yet, or is overdue, is `unresponsive`.
   GpuSnapshot snapshot() const;
 
-  /// Waits for each GPU's first sample, or until the plan's patience has run out.
+  /// Waits for each GPU's first sample, or until the plan's timeout has run out.
   void wait_for_first_samples() const;
 
   /// Asks each GPU for a full sample now. Waits likewise, but at most `limit`, and says whether

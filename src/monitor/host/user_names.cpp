@@ -15,7 +15,7 @@ namespace gpuwhy {
 namespace {
 
 constexpr std::size_t most_user_names = 4096;
-constexpr std::chrono::milliseconds user_name_patience{200};
+constexpr std::chrono::milliseconds user_name_timeout{200};
 
 struct UserNames {
   std::mutex mutex;
@@ -55,7 +55,7 @@ std::string user_name(std::uint32_t uid) {
         return std::to_string(uid);
       }
       names.asking = true;
-      names.hope_until = SampleClock::now() + user_name_patience;
+      names.hope_until = SampleClock::now() + user_name_timeout;
     }
     if (SampleClock::now() >= names.hope_until) return std::to_string(uid);
     names.answered.wait_until(lock, names.hope_until);

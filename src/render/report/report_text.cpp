@@ -166,8 +166,8 @@ std::string report_text(const Report& report, const TextStyle& style) {
   page.line();
   if (report.failure) print_failure(page, *report.failure);
   print_headline(page, report);
-  // A signal may be how the user asked for the report.
-  const bool has_failed = report.failure && report.failure->kind != "signal";
+  // The user may have ended the job in a stall, to see the report.
+  const bool has_failed = report.failure && !report.failure->may_be_pause;
   has_failed ? print_after_failure(page, report) : print_performance(page, report);
   return page.text();
 }

@@ -99,8 +99,8 @@ PythonStack read_frames(std::span<const std::string> texts) {
 
 }  // namespace
 
-std::vector<ToldState> read_allocator_texts(std::span<const std::string> texts) {
-  std::vector<ToldState> told;
+std::vector<ReportedAllocatorState> read_allocator_texts(std::span<const std::string> texts) {
+  std::vector<ReportedAllocatorState> told;
   if (texts.size() >= 4 && texts[0] == "error") {
     std::optional<AllocatorState> row = read_error(texts[1]);
     if (!row) return told;

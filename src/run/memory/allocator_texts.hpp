@@ -8,13 +8,13 @@
 namespace gpuwhy {
 
 /// A row whose `gpu` is CUDA's ordinal, and its stack.
-struct ToldState {
+struct ReportedAllocatorState {
   AllocatorState row;
   PythonStack stack;
 };
 
 /// Reads what a Python process tells as it exits. An error that is not a known allocator's on a GPU
 /// gives nothing. Of a message, only the sizes are kept.
-std::vector<ToldState> read_allocator_texts(std::span<const std::string> texts);
+std::vector<ReportedAllocatorState> read_allocator_texts(std::span<const std::string> texts);
 
 }  // namespace gpuwhy

@@ -79,7 +79,7 @@ bufferevent* ConnectionGuard::admit() {
     connections_.pop_back();
     throw std::bad_alloc{};
   }
-  connection = {buffers, std::chrono::steady_clock::now() + patience};
+  connection = {buffers, std::chrono::steady_clock::now() + timeout};
   ::bufferevent_incref(buffers);
   ::bufferevent_set_max_single_write(buffers, largest_write);
   ::evbuffer_add_cb(::bufferevent_get_input(buffers), hang_up_if_flooded, buffers);
@@ -91,7 +91,7 @@ void ConnectionGuard::note_request(bufferevent* buffers) {
   const auto found = std::find_if(connections_.begin(), connections_.end(),
                                   [&](const Connection& one) { return one.buffers == buffers; });
   if (found == connections_.end()) return;
-  found->deadline = std::chrono::steady_clock::now() + patience;
+  found->deadline = std::chrono::steady_clock::now() + timeout;
   connections_.splice(connections_.end(), connections_, found);
 }
 

@@ -17,7 +17,7 @@ class ConnectionGuard {
   static constexpr std::size_t most_connections = 256;
   static constexpr std::size_t most_unread_bytes = 32 << 10;
   /// From a connection's start, or its last whole request, to its next whole request.
-  static constexpr std::chrono::seconds patience{8};
+  static constexpr std::chrono::seconds timeout{8};
 
   explicit ConnectionGuard(event_base* base);
   ConnectionGuard(const ConnectionGuard&) = delete;

@@ -14,7 +14,7 @@
 namespace gpuwhy {
 namespace {
 
-constexpr std::chrono::seconds grpc_patience{5};
+constexpr std::chrono::seconds grpc_timeout{5};
 constexpr std::size_t most_answer_bytes = 16 << 20;
 /// A message is a byte that says whether it is compressed, its length in four, and its bytes.
 constexpr std::size_t grpc_prefix_size = 5;
@@ -146,7 +146,7 @@ std::string message_of(GrpcExchange& exchange) {
 
 std::string call_grpc(const std::string& socket_path, std::string_view method,
                       const StopSignal& stop) {
-  const SampleClock::time_point deadline = SampleClock::now() + grpc_patience;
+  const SampleClock::time_point deadline = SampleClock::now() + grpc_timeout;
   const FileDescriptor socket = connect_to(socket_path);
   GrpcExchange exchange{socket.get()};
   const Http2Session session = start_http2(exchange);
@@ -157,7 +157,7 @@ std::string call_grpc(const std::string& socket_path, std::string_view method,
     const bool has_output = ::nghttp2_session_want_write(session.get()) != 0;
     const auto events = static_cast<short>(has_output ? POLLIN | POLLOUT : POLLIN);
     if (!stop.wait(deadline, {socket.get(), events, 0}) || SampleClock::now() >= deadline) {
-      throw Error{fmt::format("no answer in {} s", grpc_patience.count())};
+      throw Error{fmt::format("no answer in {} s", grpc_timeout.count())};
     }
     std::array<std::uint8_t, 16 << 10> block;
     const ssize_t size = ::read(socket.get(), block.data(), block.size());

@@ -83,8 +83,8 @@ bool CallRelay::enter(const HookedCall& call) noexcept {
 }
 
 void CallRelay::leave(const HookedCall& call) noexcept {
-  // The kernel that faulted may be another thread's, launched during this call.
-  if (call.result != CUDA_SUCCESS) quick_.catch_up();
+  // Another thread's wait during this call does not cover it, and its launch may be what faulted.
+  quick_.catch_up();
   shielded([&] { follow_result(call); });
   if (open_call.is_detached) shielded([&] { pass_on(call, CUPTI_API_EXIT); });
   shielded([&] { offer_quick_way(call); });

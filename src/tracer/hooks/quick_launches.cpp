@@ -54,9 +54,9 @@ int QuickLaunches::catch_up() noexcept {
          buffer_.take(scratch_, [this](auto calls) { shielded([&] { follower_(calls); }); });
 }
 
-bool QuickLaunches::close(Nanos patience) {
+bool QuickLaunches::close(Nanos timeout) {
   buffer_.close();
-  for (const Nanos deadline = wire::now() + patience; catch_up() > 0; std::this_thread::yield()) {
+  for (const Nanos deadline = wire::now() + timeout; catch_up() > 0; std::this_thread::yield()) {
     if (wire::now() > deadline) return false;
   }
   return true;

@@ -79,8 +79,8 @@ class QuickLaunches {
   /// Passes the calls so far to the follower. Returns how many threads are still inside one.
   int catch_up() noexcept;
 
-  /// Closes the way and catches up. False if a thread is still inside a call after `patience`.
-  bool close(Nanos patience);
+  /// Closes the way and catches up. False if a thread is still inside a call after `timeout`.
+  bool close(Nanos timeout);
 
  private:
   struct Known {

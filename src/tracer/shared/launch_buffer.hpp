@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <optional>
 #include <span>
 
 #include "model/dependencies.hpp"
@@ -59,23 +60,27 @@ class LaunchBuffer {
   };
 
   /// For a launch that is about to be made. Null if the buffer is closed or full.
-  Slot* reserve() { return reserve_if(open_bit); }
+  Slot* reserve() { return slot_at(reserve_if(open_bit)); }
 
-  /// A wait may last, so it holds no slot meanwhile. False if the buffer is closed or full.
+  /// A wait may last, so it holds no slot meanwhile. False if the buffer is closed or full, or
+  /// while another thread is in a launch: that has the earlier slot, but may reach the GPU after
+  /// the wait.
   bool begin_wait(ThreadId thread) {
     ++waits_;
-    Slot* slot = reserve();
-    if (slot == nullptr) return --waits_, false;
-    slot->fill({.kind = Kind::wait_start, .thread = thread});
-    return true;
+    const std::optional<std::uint64_t> place = reserve_if(open_bit);
+    const bool is_begun = place && are_filled_before(*place);
+    if (place)
+      slot_at(place)->fill({.kind = is_begun ? Kind::wait_start : Kind::nothing, .thread = thread});
+    if (!is_begun) --waits_;
+    return is_begun;
   }
 
   /// Calls `make_room` if the buffer is full. A wait that is then lost vouches for nothing.
   template <class MakeRoom>
   void end_wait(const Call& call, const MakeRoom& make_room) {
-    Slot* slot = reserve_if(0);
-    if (slot == nullptr) slot = (make_room(), reserve_if(0));
-    if (slot != nullptr) slot->fill(call);
+    std::optional<std::uint64_t> place = reserve_if(0);
+    if (!place) place = (make_room(), reserve_if(0));
+    if (place) slot_at(place)->fill(call);
     --waits_;
   }
 
@@ -122,19 +127,33 @@ class LaunchBuffer {
  private:
   static constexpr std::uint64_t open_bit = 1;
 
-  Slot* reserve_if(std::uint64_t needed_bits) {
+  std::optional<std::uint64_t> reserve_if(std::uint64_t needed_bits) {
     std::uint64_t state = state_.load(std::memory_order_relaxed);
     do {
       if ((state & needed_bits) != needed_bits ||
           state / 2 - taken_.load(std::memory_order_acquire) >= size) [[unlikely]]
-        return nullptr;
+        return std::nullopt;
     } while (!state_.compare_exchange_weak(state, state + 2));
-    return &slots_[state / 2 % size];
+    return state / 2;
+  }
+
+  Slot* slot_at(std::optional<std::uint64_t> place) {
+    return place ? &slots_[*place % size] : nullptr;
+  }
+
+  /// It may also be false of slots that are just being taken.
+  bool are_filled_before(std::uint64_t place) {
+    for (std::uint64_t at = std::max(filled_.load(), taken_.load()); at < place; ++at) {
+      if (slots_[at % size].kind_ == Kind::open) return false;
+    }
+    filled_.store(place, std::memory_order_release);
+    return true;
   }
 
   /// Twice the slots ever reserved, plus the open bit.
   alignas(64) std::atomic<std::uint64_t> state_;
   std::atomic<std::uint64_t> taken_;
+  std::atomic<std::uint64_t> filled_;  ///< No slot before this one is open.
   std::atomic<int> waits_;
   alignas(64) std::array<Slot, size> slots_;
 };

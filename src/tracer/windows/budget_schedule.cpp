@@ -19,8 +19,8 @@ constexpr Nanos longest_period = Nanos{1} << 44;
 constexpr double periods_in_calm_time = 8;
 /// A job that could be traced whole would fill 50 MB an hour with more of the same. So after this
 /// long without change it earns only this share of its budget.
-constexpr Nanos longest_whole_calm = 60 * second;
-constexpr double share_earned_in_calm = 1.0 / 64;
+constexpr Nanos steady_state_after = 60 * second;
+constexpr double steady_state_budget_share = 1.0 / 64;
 
 Nanos window_start_in(Nanos slot, Nanos period) {
   for (; period > shortest_period; period /= 2) {
@@ -54,7 +54,7 @@ std::uint64_t BudgetSchedule::window_launches() const {
 }
 
 void BudgetSchedule::account(const Moment& now) {
-  const double share = now.time - calm_since_ > longest_whole_calm ? share_earned_in_calm : 1;
+  const double share = now.time - calm_since_ > steady_state_after ? steady_state_budget_share : 1;
   const double earned = share * (on_ ? budget_ : window_budget()) * double(now.time - last_.time);
   const double spent = on_ ? cost_per_launch() * double(now.launches - last_.launches) : 0;
   // A window's least length is paid for by its period, so it leaves no debt.

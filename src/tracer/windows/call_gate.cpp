@@ -14,8 +14,8 @@ thread_local GateVisit gate_visit;
 
 /// A switch takes a fraction of a millisecond, so yielding beats sleeping.
 template <class Condition>
-bool yield_until(std::chrono::nanoseconds patience, const Condition& holds) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+bool yield_until(std::chrono::nanoseconds timeout, const Condition& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::yield();
@@ -55,10 +55,10 @@ bool CallGate::in_call() { return gate_visit.call_depth > 0; }
 bool CallGate::in_outermost_call() { return gate_visit.call_depth == 1; }
 bool CallGate::is_closer() { return gate_visit.is_closer; }
 
-bool CallGate::close(std::chrono::nanoseconds patience) {
+bool CallGate::close(std::chrono::nanoseconds timeout) {
   closed_ = gate_visit.is_closer = true;
   const int own = gate_visit.holds > 0 ? 1 : 0;
-  if (yield_until(patience, [&] { return inside_ == own; })) return true;
+  if (yield_until(timeout, [&] { return inside_ == own; })) return true;
   open();
   return false;
 }

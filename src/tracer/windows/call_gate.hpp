@@ -28,7 +28,7 @@ class CallGate {
   /// Keeps other threads out, and waits for those inside. If they stay too long, opens again and
   /// returns false: they may be waiting for work that a thread at the gate has yet to launch.
   /// For one thread at a time.
-  bool close(std::chrono::nanoseconds patience);
+  bool close(std::chrono::nanoseconds timeout);
   void open();
 
  private:

@@ -9,9 +9,9 @@ namespace gpuwhy {
 namespace {
 
 /// Failed attempts hold the job's threads ever longer, but for at most 0.5% of the time.
-constexpr Nanos least_patience = 250 * microsecond;
+constexpr Nanos shortest_timeout = 250 * microsecond;
 constexpr int most_doublings = 5;
-constexpr Nanos delay_per_patience = 200;
+constexpr int retry_delay_per_timeout = 200;
 constexpr Nanos arming_horizon = 300 * millisecond;
 
 /// A window goes on for two more steps in the hope of an idle GPU, or for this many launches.
@@ -123,29 +123,29 @@ void RecordSwitch::attach_if_idle(bool after_wait) {
   if (!close_gate()) return;
   if (attachment_->can_change() && !attachment_->has_work_in_flight()) return switch_records();
   gate_.open();
-  next_attempt = began + delay_per_patience * std::min(wire::now() - began, least_patience);
+  next_attempt = began + retry_delay_per_timeout * std::min(wire::now() - began, shortest_timeout);
 }
 
 bool RecordSwitch::close_gate() {
-  const Nanos patience = least_patience << failed_attempts_;
-  const Nanos deadline = wire::now() + patience;
-  bool is_closed = gate_.close(std::chrono::nanoseconds{patience});
+  const Nanos timeout = shortest_timeout << failed_attempts_;
+  const Nanos deadline = wire::now() + timeout;
+  bool is_closed = gate_.close(std::chrono::nanoseconds{timeout});
   // Only a thread within the gate opens the quick way, so that now stays closed.
   if (is_closed && quick_ != nullptr && !quick_->close(deadline - wire::now())) {
     gate_.open();
     is_closed = false;
   }
   failed_attempts_ = is_closed ? 0 : std::min(failed_attempts_ + 1, most_doublings);
-  if (!is_closed) due_time_ = retry_at_ = wire::now() + delay_per_patience * patience;
+  if (!is_closed) due_time_ = retry_at_ = wire::now() + retry_delay_per_timeout * timeout;
   return is_closed;
 }
 
 /// For when another profiler is about to use CUPTI, so that a thread that stays is no reason to
 /// stop.
 void RecordSwitch::close_gate_anyway() {
-  constexpr Nanos patience = 100 * millisecond;
-  gate_.close(std::chrono::nanoseconds{patience});
-  if (quick_ != nullptr) quick_->close(patience);
+  constexpr Nanos timeout = 100 * millisecond;
+  gate_.close(std::chrono::nanoseconds{timeout});
+  if (quick_ != nullptr) quick_->close(timeout);
 }
 
 /// False once the window has gone on for long enough.

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "api_call.hpp"
 #include "streams.hpp"
@@ -23,6 +24,7 @@ std::atomic<std::uint32_t> last_correlation = 0;
 std::mutex kernels_mutex;
 std::atomic<int> fault = 0;
 std::atomic<std::uint64_t> fault_time = 0;
+thread_local int next_launch_delay = 0;
 thread_local std::uint32_t current_device = 0;
 thread_local std::uint32_t current_correlation = 0;
 
@@ -173,6 +175,8 @@ void fake_cuda_set_device(int device) {
   current_device = device;
 }
 
+void fake_cuda_delay_next_launch(int microseconds) { next_launch_delay = microseconds; }
+
 void fake_cuda_launch(const char* name, int microseconds) {
   const ApiCall call =
       runtime_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, load_kernel(name));
@@ -183,6 +187,7 @@ void fake_cuda_launch_by_driver(const char* name, int microseconds) {
   const char* loaded = load_kernel(name);
   next_entry_does(
       [=] {
+        if (const int delay = std::exchange(next_launch_delay, 0); delay > 0) ::usleep(delay);
         submit({.name = loaded}, microseconds);
         if (setting("CUDA_LAUNCH_BLOCKING", 0) == 1) wait_for_stream();
       },

@@ -85,6 +85,8 @@ bool fake_cuda_is_capturing();
 
 // These stand for the runtime's calls, and can be used through ctypes after cuInit.
 void fake_cuda_set_device(int device);
+/// The thread stays in its next launch for so long before the kernel is queued.
+void fake_cuda_delay_next_launch(int microseconds);
 void fake_cuda_launch(const char* name, int microseconds);
 void fake_cuda_launch_by_driver(const char* name, int microseconds);
 void fake_cuda_launch_host_function(int microseconds);
