@@ -61,7 +61,7 @@ template <CUpti_CallbackId Id, class Parameters, class... Arguments>
 struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
   static inline void* original = nullptr;
   static constexpr bool is_launch = requires(Parameters given) { plain_launch(given); };
-  static constexpr bool is_wait = requires(Parameters given) { plain_wait(given); };
+  static constexpr bool is_wait = requires(Parameters given) { dependency_of(given); };
 
   static CUresult call_driver(Arguments... arguments) {
     return reinterpret_cast<CUresult (*)(Arguments...)>(original)(arguments...);
@@ -69,7 +69,7 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
 
   static bool has_thread_sampled(const Parameters& parameters) {
     if constexpr (is_wait) {
-      const DependencyKind kind = plain_wait(parameters).kind;
+      const DependencyKind kind = dependency_of(parameters).kind;
       return kind != DependencyKind::event_record && kind != DependencyKind::stream_wait;
     }
     return is_launch;
@@ -129,7 +129,7 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
   static std::optional<CUresult> call_quickly(QuickLaunches& quick, HookedThread& thread,
                                               Arguments... arguments) requires is_wait {
     const Parameters parameters{arguments...};
-    const DependencyArguments given = plain_wait(parameters);
+    const DependencyArguments given = dependency_of(parameters);
     CUcontext context = nullptr;
     if constexpr (requires { parameters.ctx; }) context = parameters.ctx;
     if (context == nullptr) context = quick.current_context();

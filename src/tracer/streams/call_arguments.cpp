@@ -15,12 +15,9 @@ CUstream stream_in(const Parameters& given) {
   return nullptr;
 }
 
-template <class Parameters, DefaultStream Default, DependencyKind Kind>
+template <class Parameters>
 DependencyArguments read_dependency(const void* parameters) {
-  const auto& given = *static_cast<const Parameters*>(parameters);
-  DependencyArguments arguments{Kind, stream_in<Default>(given)};
-  if constexpr (requires { given.hEvent; }) arguments.event = given.hEvent;
-  return arguments;
+  return dependency_of(*static_cast<const Parameters*>(parameters));
 }
 
 template <class Parameters, DefaultStream Default>
@@ -41,26 +38,25 @@ CopyArguments read_copy(const void* parameters) {
 }  // namespace
 
 // clang-format off
-#define GPUWHY_CASE(name, stream, reader, ...) \
+#define GPUWHY_CASE(name, reader, ...) \
   case CUPTI_DRIVER_TRACE_CBID_##name: \
-    return reader<name##_params, DefaultStream::stream __VA_OPT__(,) __VA_ARGS__>
+    return reader<name##_params __VA_OPT__(,) __VA_ARGS__>
 // clang-format on
 
 ArgumentReader<DependencyArguments> dependency_reader(CUpti_CallbackId driver_call) {
-  using enum DependencyKind;
   switch (driver_call) {
-    GPUWHY_CASE(cuEventRecord, legacy, read_dependency, event_record);
-    GPUWHY_CASE(cuEventRecord_ptsz, per_thread, read_dependency, event_record);
-    GPUWHY_CASE(cuEventRecordWithFlags, legacy, read_dependency, event_record);
-    GPUWHY_CASE(cuEventRecordWithFlags_ptsz, per_thread, read_dependency, event_record);
-    GPUWHY_CASE(cuStreamWaitEvent, legacy, read_dependency, stream_wait);
-    GPUWHY_CASE(cuStreamWaitEvent_ptsz, per_thread, read_dependency, stream_wait);
-    GPUWHY_CASE(cuEventSynchronize, legacy, read_dependency, event_sync);
-    GPUWHY_CASE(cuStreamSynchronize, legacy, read_dependency, stream_sync);
-    GPUWHY_CASE(cuStreamSynchronize_ptsz, per_thread, read_dependency, stream_sync);
+    GPUWHY_CASE(cuEventRecord, read_dependency);
+    GPUWHY_CASE(cuEventRecord_ptsz, read_dependency);
+    GPUWHY_CASE(cuEventRecordWithFlags, read_dependency);
+    GPUWHY_CASE(cuEventRecordWithFlags_ptsz, read_dependency);
+    GPUWHY_CASE(cuStreamWaitEvent, read_dependency);
+    GPUWHY_CASE(cuStreamWaitEvent_ptsz, read_dependency);
+    GPUWHY_CASE(cuEventSynchronize, read_dependency);
+    GPUWHY_CASE(cuStreamSynchronize, read_dependency);
+    GPUWHY_CASE(cuStreamSynchronize_ptsz, read_dependency);
     case CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize:
     case CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2:
-      return [](const void*) { return DependencyArguments{device_sync}; };
+      return [](const void*) { return dependency_of(NoParameters{}); };
     default:
       return nullptr;
   }
@@ -68,18 +64,18 @@ ArgumentReader<DependencyArguments> dependency_reader(CUpti_CallbackId driver_ca
 
 ArgumentReader<CopyArguments> copy_reader(CUpti_CallbackId driver_call) {
   switch (driver_call) {
-    GPUWHY_CASE(cuMemcpy, legacy, read_copy);
-    GPUWHY_CASE(cuMemcpy_ptds, per_thread, read_copy);
-    GPUWHY_CASE(cuMemcpyAsync, legacy, read_copy);
-    GPUWHY_CASE(cuMemcpyAsync_ptsz, per_thread, read_copy);
-    GPUWHY_CASE(cuMemcpyHtoD_v2, legacy, read_copy);
-    GPUWHY_CASE(cuMemcpyHtoD_v2_ptds, per_thread, read_copy);
-    GPUWHY_CASE(cuMemcpyHtoDAsync_v2, legacy, read_copy);
-    GPUWHY_CASE(cuMemcpyHtoDAsync_v2_ptsz, per_thread, read_copy);
-    GPUWHY_CASE(cuMemcpyDtoH_v2, legacy, read_copy);
-    GPUWHY_CASE(cuMemcpyDtoH_v2_ptds, per_thread, read_copy);
-    GPUWHY_CASE(cuMemcpyDtoHAsync_v2, legacy, read_copy);
-    GPUWHY_CASE(cuMemcpyDtoHAsync_v2_ptsz, per_thread, read_copy);
+    GPUWHY_CASE(cuMemcpy, read_copy, DefaultStream::legacy);
+    GPUWHY_CASE(cuMemcpy_ptds, read_copy, DefaultStream::per_thread);
+    GPUWHY_CASE(cuMemcpyAsync, read_copy, DefaultStream::legacy);
+    GPUWHY_CASE(cuMemcpyAsync_ptsz, read_copy, DefaultStream::per_thread);
+    GPUWHY_CASE(cuMemcpyHtoD_v2, read_copy, DefaultStream::legacy);
+    GPUWHY_CASE(cuMemcpyHtoD_v2_ptds, read_copy, DefaultStream::per_thread);
+    GPUWHY_CASE(cuMemcpyHtoDAsync_v2, read_copy, DefaultStream::legacy);
+    GPUWHY_CASE(cuMemcpyHtoDAsync_v2_ptsz, read_copy, DefaultStream::per_thread);
+    GPUWHY_CASE(cuMemcpyDtoH_v2, read_copy, DefaultStream::legacy);
+    GPUWHY_CASE(cuMemcpyDtoH_v2_ptds, read_copy, DefaultStream::per_thread);
+    GPUWHY_CASE(cuMemcpyDtoHAsync_v2, read_copy, DefaultStream::legacy);
+    GPUWHY_CASE(cuMemcpyDtoHAsync_v2_ptsz, read_copy, DefaultStream::per_thread);
     default:
       return nullptr;
   }

@@ -21,6 +21,50 @@ struct CopyArguments {
   CUstream stream = nullptr;                         ///< As above. Null for a blocking copy.
 };
 
+/// Stands for the parameters of `cuCtxSynchronize`, for which CUPTI has no type.
+struct NoParameters {};
+
+template <class Type, class... Others>
+concept AnyOf = (std::is_same_v<Type, Others> || ...);
+
+/// For a launch, or a call that orders work.
+template <class Parameters>
+CUstream named_stream(CUstream stream) {
+  constexpr bool is_per_thread =
+      AnyOf<Parameters, cuLaunchKernel_ptsz_params, cuLaunchKernelEx_ptsz_params,
+            cuLaunchCooperativeKernel_ptsz_params, cuGraphLaunch_ptsz_params,
+            cuStreamSynchronize_ptsz_params, cuStreamWaitEvent_ptsz_params,
+            cuEventRecord_ptsz_params, cuEventRecordWithFlags_ptsz_params>;
+  if (stream != nullptr) return stream;
+  return is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+template <AnyOf<NoParameters, cuCtxSynchronize_v2_params> Parameters>
+DependencyArguments dependency_of(const Parameters&) {
+  return {DependencyKind::device_sync};
+}
+
+template <AnyOf<cuStreamSynchronize_params, cuStreamSynchronize_ptsz_params> Parameters>
+DependencyArguments dependency_of(const Parameters& given) {
+  return {DependencyKind::stream_sync, named_stream<Parameters>(given.hStream)};
+}
+
+inline DependencyArguments dependency_of(const cuEventSynchronize_params& given) {
+  return {DependencyKind::event_sync, nullptr, given.hEvent};
+}
+
+template <AnyOf<cuStreamWaitEvent_params, cuStreamWaitEvent_ptsz_params> Parameters>
+DependencyArguments dependency_of(const Parameters& given) {
+  return {DependencyKind::stream_wait, named_stream<Parameters>(given.hStream), given.hEvent};
+}
+
+template <AnyOf<cuEventRecord_params, cuEventRecord_ptsz_params, cuEventRecordWithFlags_params,
+                cuEventRecordWithFlags_ptsz_params>
+              Parameters>
+DependencyArguments dependency_of(const Parameters& given) {
+  return {DependencyKind::event_record, named_stream<Parameters>(given.hStream), given.hEvent};
+}
+
 template <class Arguments>
 using ArgumentReader = Arguments (*)(const void* parameters);
 
