@@ -20,10 +20,11 @@ std::optional<Diagnosis> find_evaluation_stall(const Summary& run) {
         "{} of {} each take {} of the time.", format_count(std::llround(all.count), "evaluation"),
         format_seconds(all.ns / all.count / second), format_percent(all.share));
   }
+  constexpr double least_left = 0.25;
   advise(run, {.blame = all.blame}, finding,
-         {.times_rarer = std::max(4.0, times_rarer_for(all.share, least_share / 2))});
+         {.times_rarer = std::max(1 / least_left, times_rarer_for(all.share, least_share / 2))});
   // A quarter of them stay, and at least the longest. No replay is needed: the rest runs as it did.
-  const double left = std::max(0.25, all.longest_share);
+  const double left = std::max(least_left, all.longest_share);
   finding.speedup = Speedup{1 / (1 - (1 - left) * all.share), 1 / (1 - all.share)};
   return Diagnosis{std::move(finding), {}, all.share};
 }

@@ -23,6 +23,10 @@ struct OpenCall {
 thread_local OpenCall open_call;
 thread_local UntracedStreams::LastAdded last_untraced;
 
+bool drains_streams(DependencyKind kind) {
+  return kind == DependencyKind::stream_sync || kind == DependencyKind::device_sync;
+}
+
 }  // namespace
 
 CallRelay::CallRelay(const RecordKinds& kinds, RecordSwitch& records, StackSampler& stacks,
@@ -134,9 +138,7 @@ void CallRelay::follow_buffered(std::span<const wire::LaunchBuffer::Call> calls)
 
 void CallRelay::follow_wait(const wire::LaunchBuffer::Call& end, const OpenWait& start) {
   failures_.launches().add_buffered_wait(end, start.position);
-  if (end.dependency == DependencyKind::stream_sync ||
-      end.dependency == DependencyKind::device_sync)
-    untraced_.remove({end.context, end.stream}, start.mark);
+  if (drains_streams(end.dependency)) untraced_.remove({end.context, end.stream}, start.mark);
 }
 
 void CallRelay::forget_addresses() {
@@ -181,7 +183,7 @@ void CallRelay::follow_streams(const HookedCall& call) {
     untraced_.add(stream, last_untraced);
   } else if (const auto read = dependency_reader(call.id)) {
     const DependencyArguments given = read(call.parameters);
-    if (given.kind == DependencyKind::stream_sync || given.kind == DependencyKind::device_sync) {
+    if (drains_streams(given.kind)) {
       const CUcontext context = named_context(call).value_or(open.context);
       untraced_.remove(stream_in_context(given.stream, context), open.mark);
     }
