@@ -59,10 +59,7 @@ def bytes_per_operation(trial: Trial) -> float:
 
 
 def judge_windows(tool: str, rounds: list[Round]) -> list[bool]:
-    ours = [trials[tool] for trials in rounds]
     errors = [100 * (r["none"].step_s * r[tool].report["stats"]["throughput"] - 1) for r in rounds]
-    own = [100 * (t.step_s * t.report["stats"]["throughput"] - 1) for t in ours]
-    judge(f"{tool}: steps/s against the job's own timer", own, "%")
     sign = math.copysign(1, sum(errors))
     added = [(r[tool].rss - r["none"].rss) / MIB for r in rounds]
     met = [
@@ -156,6 +153,11 @@ def judge_turns(job: str, pairs: list[list[list[float]]], steps: list[Any]) -> l
     return met
 
 
+def judge_throughput(reported: float, steps: list[Any]) -> bool:
+    usual = statistics.mean(time for time, is_traced in steps if not is_traced)
+    return judge("steps/s off the untraced steps' by", [100 * abs(reported * usual - 1)], "%", 1)
+
+
 def run_rounds(bench: Bench, job: str, args: argparse.Namespace) -> list[Round]:
     # A tool that traces everything has no windows to wait for.
     times = {tool: (args.warm_up / 4, args.seconds / 3) for tool in args.tools}
@@ -215,6 +217,7 @@ def main() -> int:
                 copies = 1 if job == SERVER else args.copies
                 pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies, args.alternate)
                 met += judge_turns(job, pairs, steps[job])
+                met.append(judge_throughput(bench.throughput_among_windows(job), steps[job]))
         for job in timed:
             met += judge_job(job, run_rounds(bench, job, args))
         bench.end_nsys()

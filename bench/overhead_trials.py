@@ -19,7 +19,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
-from overhead_jobs import SERVER, STEPS_A_CYCLE
+from overhead_jobs import JOBS, SERVER, STEPS_A_CYCLE
 
 WORKER = [sys.executable, str(Path(__file__).resolve().with_name("overhead_worker.py"))]
 TOOLS = ["none", "auto", "no-detach", "full", "nsys", "torch.profiler"]
@@ -33,8 +33,9 @@ OUR_FLAGS = {
     "many-windows": ["--overhead", str(WINDOW_SCALE)],
 }
 # A host's speed drifts, so short turns are less noisy. But `run` makes up for its time off at the
-# start of a turn, which would crowd short ones with slow requests.
-TURN_S, REQUESTS_TURN_S = 0.02, 0.25
+# start of a turn, which would crowd short ones with slow requests. And a loader's queue would pass
+# one short turn's delay on to the next.
+TURN_S = {**dict.fromkeys(JOBS, 0.02), SERVER: 0.25, "loader-bound": 0.25}
 TIMEOUT_S = 120
 SIZE_STRETCH_S = 10
 # The schedule has 8 periods in the time so far, and a slowdown may add a window in every other.
@@ -144,6 +145,10 @@ class Bench:
         process = self.cleanup.enter_context(process_group(command, subprocess.DEVNULL))
         return Worker(job, listener, process)
 
+    def report(self, recording: Path, *flags: str) -> Any:
+        command = [self.gpuwhy, "report", str(recording), "--format", "json", *flags]
+        return json.loads(subprocess.check_output(command))
+
     def round(
         self, job: str, times: dict[str, tuple[float, float]], label: str
     ) -> dict[str, Trial]:
@@ -169,11 +174,10 @@ class Bench:
         wake_only(*forks)
         end(list(forks.values()))
         for tool in OUR_FLAGS.keys() & trials.keys():
-            name = f"{self.folder / job}.{tool}.{label}"
+            recording = self.folder / f"{job}.{tool}.{label}.gpuwhy"
             # The wait for its turn is no part of the job.
-            report = [self.gpuwhy, "report", f"{name}.gpuwhy", "--format", "json", *spans[tool]]
-            trials[tool].report = json.loads(subprocess.check_output(report))
-            trials[tool].recording_bytes = Path(f"{name}.gpuwhy").stat().st_size
+            trials[tool].report = self.report(recording, *spans[tool])
+            trials[tool].recording_bytes = recording.stat().st_size
             if not trials[tool].report["kernels"]:
                 raise RuntimeError(f"{job} was not traced: {trials[tool].report['notes']}")
         return trials
@@ -197,7 +201,7 @@ class Bench:
         order = {
             "warm_up": warm_up,
             "seconds": seconds,
-            "turn_s": REQUESTS_TURN_S if job == SERVER else TURN_S,
+            "turn_s": TURN_S[job],
             "part": part,
             "cycle": STEPS_A_CYCLE.get(job, 1),
         }
@@ -217,6 +221,11 @@ class Bench:
         for job in jobs:
             (self.folder / f"{job}.windows.json").write_text(json.dumps(steps[job]))
         return steps
+
+    def throughput_among_windows(self, job: str) -> float:
+        """What gpuwhy reports of the steps that `steps_among_windows` timed."""
+        report = self.report(self.folder / f"{job}.many-windows.own.gpuwhy")
+        return float(report["stats"]["throughput"])
 
     def end_nsys(self) -> None:
         """Writing its files would take minutes, and they are not needed."""
