@@ -10,7 +10,7 @@ args = parse_arguments(has_tiny_size=True)
 with tempfile.TemporaryDirectory() as folder:
     settings = TrainingArguments(
         **tuned(args, folder),
-        save_steps=200 if args.fixed else 5,  # fault: save_steps
+        save_steps=250 if args.fixed else 5,  # fault: save_steps
         eval_strategy="steps",
         eval_steps=10,
     )

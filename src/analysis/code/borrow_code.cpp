@@ -32,9 +32,9 @@ std::vector<Likenesses> likenesses_of(std::span<const CodeOp> ops) {
   return all;
 }
 
-class Lending {
+class SimilarOps {
  public:
-  explicit Lending(std::span<CodeOp> ops) : ops_{ops}, likenesses_{likenesses_of(ops)} {}
+  explicit SimilarOps(std::span<CodeOp> ops) : ops_{ops}, likenesses_{likenesses_of(ops)} {}
 
   /// Calls `take(op, lender)` for each op that `needs`, with one of the same `group` that `lends`.
   void lend(const auto& lends, const auto& needs, const auto& group, const auto& take,
@@ -90,15 +90,15 @@ void take_forward_stacks(std::span<CodeOp> ops) {
   }
 }
 
-void borrow_for_sampled_launches(std::span<CodeOp> ops, Lending& lending) {
+void borrow_for_sampled_launches(std::span<CodeOp> ops, SimilarOps& similar) {
   // The two passes share kernels, but not their thread.
   const auto launcher = [](const CodeOp& op) { return std::pair{op.code.thread, op.in_graph}; };
   const auto has_stack = [](const CodeOp& op) { return op.code.stack != 0; };
-  lending.lend(has_stack, std::not_fn(has_stack), launcher,
+  similar.lend(has_stack, std::not_fn(has_stack), launcher,
                [](CodeOp& op, const CodeOp& lender) { op.code.stack = lender.code.stack; });
   take_forward_stacks(ops);
   const auto has_operator = [](const CodeOp& op) { return op.code.operation != 0; };
-  lending.lend(has_operator, std::not_fn(has_operator), launcher,
+  similar.lend(has_operator, std::not_fn(has_operator), launcher,
                [](CodeOp& op, const CodeOp& lender) {
                  op.code.operation = lender.code.operation;
                  op.code.is_backward = lender.code.is_backward;
@@ -110,10 +110,10 @@ void borrow_for_sampled_launches(std::span<CodeOp> ops, Lending& lending) {
 }  // namespace
 
 void borrow_code(std::span<CodeOp> ops, const Catalog& file) {
-  Lending lending{ops};
-  if (file.run.origin == Origin::recording) borrow_for_sampled_launches(ops, lending);
+  SimilarOps similar{ops};
+  if (file.run.origin == Origin::recording) borrow_for_sampled_launches(ops, similar);
   // A graph is captured from code that has just run without one, to warm up.
-  lending.lend(
+  similar.lend(
       [](const CodeOp& op) {
         return !op.in_graph && (op.code.stack != 0 || op.code.operation != 0);
       },
