@@ -35,7 +35,7 @@ OUR_FLAGS = {
 # A host's speed drifts, so short turns are less noisy. But `run` makes up for its time off at the
 # start of a turn, which would crowd short ones with slow requests. And a loader's queue would pass
 # one short turn's delay on to the next.
-TURN_S = {**dict.fromkeys(JOBS, 0.02), SERVER: 0.25, "loader-bound": 0.25}
+TURN_S = {**dict.fromkeys(JOBS, 0.01), SERVER: 0.25, "loader-bound": 0.25}
 TIMEOUT_S = 120
 SIZE_STRETCH_S = 10
 # The schedule has 8 periods in the time so far, and a slowdown may add a window in every other.
