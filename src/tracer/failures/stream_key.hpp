@@ -11,9 +11,10 @@ namespace gpuwhy {
 /// Each context has its own default streams, under the same handles.
 inline LaunchRing::Stream stream_in_context(CUstream stream, CUcontext context) {
   const auto owner = reinterpret_cast<std::uintptr_t>(context);
-  if (stream == CU_STREAM_LEGACY) return {owner, ~owner};
-  if (stream == CU_STREAM_PER_THREAD) return {owner, ~owner ^ scrambled(::pthread_self()) << 16};
-  return {owner, reinterpret_cast<std::uintptr_t>(stream)};
+  if (stream == CU_STREAM_PER_THREAD) [[unlikely]]
+    return {owner, ~owner ^ scrambled(::pthread_self()) << 16};
+  const bool is_legacy = __builtin_expect_with_probability(stream == CU_STREAM_LEGACY, true, 0.5);
+  return {owner, is_legacy ? ~owner : reinterpret_cast<std::uintptr_t>(stream)};
 }
 
 }  // namespace gpuwhy

@@ -31,26 +31,30 @@ struct alignas(64) Hooks {
   /// Both are null in the child of a fork.
   std::atomic<DriverListener*> listener = nullptr;
   std::atomic<QuickLaunches*> quick = nullptr;
-  /// A library that is loaded late finds a thread-local variable through a call and three loads.
-  std::array<HookedThread, 15> first_threads;
+  /// By a hash of the thread. A library that is loaded late finds a thread-local variable through a
+  /// call and three loads.
+  std::array<HookedThread, 256> threads;
 } hooks;
 
+HookedThread& place_of_thread() {
+  const auto thread = reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer());
+  return hooks.threads[scrambled(thread) % hooks.threads.size()];
+}
+
 [[gnu::cold, gnu::noinline]] HookedThread& add_hooked_thread() {
-  for (HookedThread& thread : hooks.first_threads) {
-    void* none = nullptr;
-    if (thread.owner == none &&
-        thread.owner.compare_exchange_strong(none, __builtin_thread_pointer()))
-      return thread;
-  }
-  thread_local HookedThread later_thread;
-  return later_thread;
+  HookedThread& thread = place_of_thread();
+  void* none = nullptr;
+  if (thread.owner == none &&
+      thread.owner.compare_exchange_strong(none, __builtin_thread_pointer()))
+    return thread;
+  thread_local HookedThread displaced;
+  return displaced;
 }
 
 HookedThread& hooked_thread() {
-  for (HookedThread& thread : hooks.first_threads) {
-    if (thread.owner.load(std::memory_order_relaxed) == __builtin_thread_pointer()) [[likely]]
-      return thread;
-  }
+  HookedThread& thread = place_of_thread();
+  if (thread.owner.load(std::memory_order_relaxed) == __builtin_thread_pointer()) [[likely]]
+    return thread;
   return add_hooked_thread();
 }
 
@@ -143,13 +147,15 @@ struct DriverHook<Id, Parameters, CUresult (*)(Arguments...)> {
     return result;
   }
 
+  /// The job's own code also wipes the branch predictor, so each branch taken here is a miss.
   [[gnu::flatten]] static CUresult call(Arguments... arguments) {
     std::optional<CUresult> result;
     if constexpr (is_launch || is_wait) {
       QuickLaunches* quick = hooks.quick;
       HookedThread& thread = hooked_thread();
-      if (quick != nullptr && thread.was_heard && !thread.is_in_hook) [[likely]]
-        result = call_quickly(*quick, thread, arguments...);
+      if (quick == nullptr || !thread.was_heard || thread.is_in_hook) [[unlikely]]
+        return call_heard(arguments..., __builtin_return_address(0));
+      result = call_quickly(*quick, thread, arguments...);
     }
     if (result == CUDA_SUCCESS) [[likely]]
       return CUDA_SUCCESS;

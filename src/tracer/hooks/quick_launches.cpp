@@ -19,9 +19,11 @@ QuickLaunches::QuickLaunches(Buffer& buffer, const CudaLaunchQueries& driver, Fo
 void QuickLaunches::learn(std::uintptr_t key, std::uintptr_t subject) {
   const std::lock_guard lock{mutex_};
   if (subject_of(key) != 0) return;
-  // Searches in a fuller table grow long.
-  if (const std::size_t size = mask_ + 1; known_count_ == size * 3 / 4) {
-    if (size == known_.size()) {
+  const std::size_t size = mask_ + 1;
+  const bool is_largest = size == known_.size();
+  // While there is room, most searches should end at their first entry.
+  if (known_count_ == (is_largest ? size * 3 / 4 : size / 4)) {
+    if (is_largest) {
       if (wire::now() < next_clearing_) return;
       next_clearing_ = wire::now() + least_time_between_clearings;
     }

@@ -60,7 +60,11 @@ class LaunchBuffer {
   };
 
   /// For a launch that is about to be made. Null if the buffer is closed or full.
-  Slot* reserve() { return slot_at(reserve_if(open_bit)); }
+  Slot* reserve() {
+    const std::optional<std::uint64_t> place = reserve_if(open_bit);
+    if (place) prefetch_for_writing(slots_[(*place + 2) % size]);
+    return slot_at(place);
+  }
 
   /// A wait may last, so it holds no slot meanwhile. False if the buffer is closed or full, or
   /// while another thread is in a launch: that has the earlier slot, but may reach the GPU after
@@ -126,6 +130,13 @@ class LaunchBuffer {
 
  private:
   static constexpr std::uint64_t open_bit = 1;
+
+  /// The core that took the slot still has it, and the job's next lock would wait for the store.
+  static void prefetch_for_writing([[maybe_unused]] const Slot& slot) {
+#if defined(__x86_64__)
+    asm("prefetchw %0" : : "m"(slot));
+#endif
+  }
 
   std::optional<std::uint64_t> reserve_if(std::uint64_t needed_bits) {
     std::uint64_t state = state_.load(std::memory_order_relaxed);
