@@ -80,6 +80,21 @@ INSTANTIATE_TEST_SUITE_P(Kinds, RecurringStalls,
                                            StallCase{"recompilation", compile_again, 200, 431}),
                          [](const auto& each) { return std::to_string(each.index); });
 
+TEST(Stalls, LogsAreFoundThoughStepsWithoutOneTakeAsLong) {
+  SimulatedJob job;
+  for (int step = 0; step < 480; ++step) {
+    const bool logs = step / 8 % 3 == 0;
+    job.at(50).work((logs ? 300 : 400) * millisecond);
+    stalled_step(job);
+    if (logs) write_histograms(job, 100 * millisecond);
+  }
+  const Report report = job.report();
+  ASSERT_THAT(finding_ids(report), ElementsAre("host-work", "logging-stall"));
+  const double gain = 1 / (1 - 100.0 / 3 / 410);
+  EXPECT_NEAR(report.findings[1].speedup.value().low, gain, 0.02);
+  EXPECT_NEAR(report.findings[1].speedup.value().high, gain, 0.02);
+}
+
 TEST(Stalls, LongPausesOfTheJobsOwnCodeAreJudgedByTheirShareOfTheWholeRun) {
   // Under the first period, no window shows one.
   for (const std::uint64_t period : {900, 431, 0}) {

@@ -50,14 +50,27 @@ struct Block {
   }
 };
 
+int half_octave(double ns) { return int(2 * std::log2(ns + 1)); }
+
+/// The cause of its longest stalls, and how long those are in each step. A step with a log may take
+/// little longer than one without, but cannot stand for it.
+using StallClass = std::pair<IdleCause, int>;
+StallClass stall_class(const Block& block, const Stalls& stalls) {
+  const ByCause<double> ns = stalls.time_in(block.time.gpu);
+  const IdleCause cause = std::ranges::max(stall_causes, {}, [&](auto each) { return ns[each]; });
+  if (ns[cause] <= most_replay_error * double(block.time.gpu.length())) return {};
+  return {cause, half_octave(ns[cause] / std::max(1.0, block.steps))};
+}
+
 std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept,
-                                         const IntervalSet& suspensions, Replay& replay) {
+                                         const Survey& survey, Replay& replay) {
+  const IntervalSet& suspensions = survey.holes.suspensions;
   const std::vector<Segment>& segments = plan.segments;
   const auto is_whole = [&](const Segment& each) {
     return each.weight > 0 && plan.holes.overlap({each.time.start + 1, each.time.end}) == 0 &&
            suspensions.overlap(each.time) == 0;
   };
-  std::map<std::tuple<LoopId, bool, int>, std::vector<Block>> alike;
+  std::map<std::tuple<LoopId, bool, StallClass, int>, std::vector<Block>> alike;
   for (std::size_t first = 0, last = 0; first < segments.size();
        first = std::max(last, first + 1)) {
     const Segment& head = segments[first];
@@ -92,8 +105,9 @@ std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept
         swept.first_launches[last] > block.time.first_launch) {
       block.time.next_launch = swept.first_launches[last];
     }
-    const int half_octave = int(2 * std::log2(block.step_ns() + 1));
-    alike[{block.loop, head.work.graph_launches > 0, half_octave}].push_back(block);
+    alike[{block.loop, head.work.graph_launches > 0,
+           stall_class(block, survey.stalls[head.process]), half_octave(block.step_ns())}]
+        .push_back(block);
   }
   std::vector<std::vector<Block>> strata;
   strata.reserve(alike.size());
@@ -281,7 +295,7 @@ Replay replay_gpu(const PlannedFile& file, GpuId gpu, Sweep& sweep, const SweptG
   for (const LongGap& gap : swept.long_gaps) {
     if (gap.is_one_off) one_offs.push_back(gap.time);
   }
-  auto strata = stratify(plan, swept, file.survey.holes.suspensions, replay);
+  auto strata = stratify(plan, swept, file.survey, replay);
   std::ranges::stable_sort(strata, std::greater{}, weighted_ns);
   const double margin = margin_of_steps(plan);
   double ops = 0;
