@@ -43,6 +43,23 @@ TEST(Findings, NamesHostWork) {
   });
 }
 
+TEST(Findings, NamesCudnnsAttentionPlansOnlyIfTheTimeIsInItsOperator) {
+  const auto fix_with = [](Nanos before, Nanos within) {
+    const auto step = [=](SimulatedJob& job) {
+      train(job);
+      job.at(30).sync();
+      job.at(31).work(before);
+      job.operation("aten::_cudnn_attention_forward", "", 1, [&] {
+        job.at(32).into("torch/nn/functional.py", "attention").work(within);
+        job.kernel("attention", 10 * microsecond);
+      });
+    };
+    return SimulatedJob{}.repeat(100, step).report().findings.at(0).fix;
+  };
+  EXPECT_THAT(fix_with(microsecond, 30 * millisecond), HasSubstr("enable_cudnn_sdp(False)"));
+  EXPECT_THAT(fix_with(30 * millisecond, 20 * microsecond), HasSubstr("Do this work on the GPU"));
+}
+
 TEST(Findings, SaysWhenTheHostLacksACore) {
   const auto finding_with = [](double wait, const char* file) {
     SimulatedJob job;

@@ -7,6 +7,27 @@
 #include "support/units.hpp"
 
 namespace gpuwhy {
+namespace {
+
+/// With a plan for the shape, these operators take microseconds.
+bool builds_attention_plans(const Cost& work, const Catalog& catalog) {
+  double ns = 0;
+  for (const auto& [range, weight] : work.blame.ranges()) {
+    if (catalog.names[range].starts_with("aten::_cudnn_attention")) ns += weight;
+  }
+  return ns > work.ns / 2;
+}
+
+const char* fix_for(const Summary& run, const Cost& work) {
+  if (builds_attention_plans(work, run.code.catalog())) {
+    return "cuDNN builds an attention plan for each new shape. Pad the sequences to a few lengths, "
+           "or call torch.backends.cuda.enable_cudnn_sdp(False).";
+  }
+  return lacks_gpu_memory(run) ? "Do this work on another thread, or less often."
+                               : "Do this work on the GPU, on another thread, or less often.";
+}
+
+}  // namespace
 
 std::optional<Diagnosis> find_host_work(const Summary& run) {
   if (is_stragglers(run, IdleCause::host_work)) return std::nullopt;
@@ -24,8 +45,7 @@ std::optional<Diagnosis> find_host_work(const Summary& run) {
        fmt::format("Idle {}, in {} outside CUDA.{}",
                    time_lost(run.profile, work, work.recurring_ns()),
                    how_often(work, work.count, "pause"), spread.empty() ? "" : spread + "."),
-       lacks_gpu_memory(run) ? "Do this work on another thread, or less often."
-                             : "Do this work on the GPU, on another thread, or less often."},
+       fix_for(run, work)},
       {IdleCause::host_work},
       run.profile.share(work.recurring_ns()),
       // The function that the finding names gets four times as fast.
