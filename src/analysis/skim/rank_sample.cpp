@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "support/column_medians.hpp"
+
 namespace gpuwhy {
 namespace {
 
@@ -10,16 +12,6 @@ namespace {
 constexpr double most_difference_of_like = 0.04;
 /// A choice: with like files in order of their waiting, each of these stands for about 6% of them.
 constexpr std::size_t least_sampled_files = 16;
-
-Skim::Figures median_figures(std::vector<Skim::Figures> ranks) {
-  Skim::Figures medians{};
-  const auto middle = ranks.begin() + std::ssize(ranks) / 2;
-  for (std::size_t i = 0; !ranks.empty() && i < medians.size(); ++i) {
-    std::ranges::nth_element(ranks, middle, {}, [i](const auto& rank) { return rank[i]; });
-    medians[i] = (*middle)[i];
-  }
-  return medians;
-}
 
 }  // namespace
 
@@ -35,7 +27,7 @@ std::vector<std::size_t> sample_weights(const std::vector<std::optional<Skim>>& 
   if (ranks.empty()) return weights;
   const std::size_t usual_ranks =
       std::ranges::max_element(files_by_ranks, {}, [](auto& each) { return each.second; })->first;
-  const auto is_usual = [usual = median_figures(std::move(ranks))](const Skim::Figures& rank) {
+  const auto is_usual = [usual = column_medians(std::move(ranks))](const Skim::Figures& rank) {
     return std::ranges::equal(
         rank, usual, [](double a, double b) { return std::abs(a - b) <= most_difference_of_like; });
   };

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "render/time_parts.hpp"
+#include "support/column_medians.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -36,21 +37,11 @@ double logarithm_of(std::optional<double> value) {
   return value > 0.0 ? std::log(*value) : absent_figure;
 }
 
-Figures medians_of(std::vector<Figures> items) {
-  Figures medians{};
-  const auto middle = items.begin() + (std::ssize(items) - 1) / 2;
-  for (std::size_t i = 0; i < medians.size(); ++i) {
-    std::ranges::nth_element(items, middle, {}, [i](const Figures& item) { return item[i]; });
-    medians[i] = (*middle)[i];
-  }
-  return medians;
-}
-
 /// Farthest-point clustering: the item least like any group so far starts the next one. The group
 /// around the medians comes last.
 std::vector<Group> group_alike(const std::vector<Figures>& items) {
   if (items.empty()) return {};
-  const Figures usual = medians_of(items);
+  const Figures usual = column_medians(items);
   std::vector<double> distances;
   distances.reserve(items.size());
   for (const Figures& item : items) distances.push_back(difference(item, usual));
