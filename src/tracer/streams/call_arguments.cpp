@@ -3,27 +3,16 @@
 namespace gpuwhy {
 namespace {
 
-/// Which stream a null handle stands for.
-enum class DefaultStream { legacy, per_thread };
-
-template <DefaultStream Default, class Parameters>
-CUstream stream_in(const Parameters& given) {
-  if constexpr (requires { given.hStream; }) {
-    if (given.hStream != nullptr) return given.hStream;
-    return Default == DefaultStream::legacy ? CU_STREAM_LEGACY : CU_STREAM_PER_THREAD;
-  }
-  return nullptr;
-}
-
 template <class Parameters>
 DependencyArguments read_dependency(const void* parameters) {
   return dependency_of(*static_cast<const Parameters*>(parameters));
 }
 
-template <class Parameters, DefaultStream Default>
+template <class Parameters>
 CopyArguments read_copy(const void* parameters) {
   const auto& given = *static_cast<const Parameters*>(parameters);
-  CUstream stream = stream_in<Default>(given);
+  CUstream stream = nullptr;
+  if constexpr (requires { given.hStream; }) stream = named_stream<Parameters>(given.hStream);
   if constexpr (requires { given.srcHost; }) {
     return {given.dstDevice, reinterpret_cast<std::uintptr_t>(given.srcHost), given.ByteCount,
             CopyDirection::host_to_device, stream};
@@ -38,22 +27,22 @@ CopyArguments read_copy(const void* parameters) {
 }  // namespace
 
 // clang-format off
-#define GPUWHY_CASE(name, reader, ...) \
+#define GPUWHY_CASE(name, kind) \
   case CUPTI_DRIVER_TRACE_CBID_##name: \
-    return reader<name##_params __VA_OPT__(,) __VA_ARGS__>
+    return read_##kind<name##_params>
 // clang-format on
 
 ArgumentReader<DependencyArguments> dependency_reader(CUpti_CallbackId driver_call) {
   switch (driver_call) {
-    GPUWHY_CASE(cuEventRecord, read_dependency);
-    GPUWHY_CASE(cuEventRecord_ptsz, read_dependency);
-    GPUWHY_CASE(cuEventRecordWithFlags, read_dependency);
-    GPUWHY_CASE(cuEventRecordWithFlags_ptsz, read_dependency);
-    GPUWHY_CASE(cuStreamWaitEvent, read_dependency);
-    GPUWHY_CASE(cuStreamWaitEvent_ptsz, read_dependency);
-    GPUWHY_CASE(cuEventSynchronize, read_dependency);
-    GPUWHY_CASE(cuStreamSynchronize, read_dependency);
-    GPUWHY_CASE(cuStreamSynchronize_ptsz, read_dependency);
+    GPUWHY_CASE(cuEventRecord, dependency);
+    GPUWHY_CASE(cuEventRecord_ptsz, dependency);
+    GPUWHY_CASE(cuEventRecordWithFlags, dependency);
+    GPUWHY_CASE(cuEventRecordWithFlags_ptsz, dependency);
+    GPUWHY_CASE(cuStreamWaitEvent, dependency);
+    GPUWHY_CASE(cuStreamWaitEvent_ptsz, dependency);
+    GPUWHY_CASE(cuEventSynchronize, dependency);
+    GPUWHY_CASE(cuStreamSynchronize, dependency);
+    GPUWHY_CASE(cuStreamSynchronize_ptsz, dependency);
     case CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize:
     case CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2:
       return [](const void*) { return dependency_of(NoParameters{}); };
@@ -64,18 +53,18 @@ ArgumentReader<DependencyArguments> dependency_reader(CUpti_CallbackId driver_ca
 
 ArgumentReader<CopyArguments> copy_reader(CUpti_CallbackId driver_call) {
   switch (driver_call) {
-    GPUWHY_CASE(cuMemcpy, read_copy, DefaultStream::legacy);
-    GPUWHY_CASE(cuMemcpy_ptds, read_copy, DefaultStream::per_thread);
-    GPUWHY_CASE(cuMemcpyAsync, read_copy, DefaultStream::legacy);
-    GPUWHY_CASE(cuMemcpyAsync_ptsz, read_copy, DefaultStream::per_thread);
-    GPUWHY_CASE(cuMemcpyHtoD_v2, read_copy, DefaultStream::legacy);
-    GPUWHY_CASE(cuMemcpyHtoD_v2_ptds, read_copy, DefaultStream::per_thread);
-    GPUWHY_CASE(cuMemcpyHtoDAsync_v2, read_copy, DefaultStream::legacy);
-    GPUWHY_CASE(cuMemcpyHtoDAsync_v2_ptsz, read_copy, DefaultStream::per_thread);
-    GPUWHY_CASE(cuMemcpyDtoH_v2, read_copy, DefaultStream::legacy);
-    GPUWHY_CASE(cuMemcpyDtoH_v2_ptds, read_copy, DefaultStream::per_thread);
-    GPUWHY_CASE(cuMemcpyDtoHAsync_v2, read_copy, DefaultStream::legacy);
-    GPUWHY_CASE(cuMemcpyDtoHAsync_v2_ptsz, read_copy, DefaultStream::per_thread);
+    GPUWHY_CASE(cuMemcpy, copy);
+    GPUWHY_CASE(cuMemcpy_ptds, copy);
+    GPUWHY_CASE(cuMemcpyAsync, copy);
+    GPUWHY_CASE(cuMemcpyAsync_ptsz, copy);
+    GPUWHY_CASE(cuMemcpyHtoD_v2, copy);
+    GPUWHY_CASE(cuMemcpyHtoD_v2_ptds, copy);
+    GPUWHY_CASE(cuMemcpyHtoDAsync_v2, copy);
+    GPUWHY_CASE(cuMemcpyHtoDAsync_v2_ptsz, copy);
+    GPUWHY_CASE(cuMemcpyDtoH_v2, copy);
+    GPUWHY_CASE(cuMemcpyDtoH_v2_ptds, copy);
+    GPUWHY_CASE(cuMemcpyDtoHAsync_v2, copy);
+    GPUWHY_CASE(cuMemcpyDtoHAsync_v2_ptsz, copy);
     default:
       return nullptr;
   }

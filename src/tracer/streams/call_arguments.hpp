@@ -27,14 +27,16 @@ struct NoParameters {};
 template <class Type, class... Others>
 concept AnyOf = (std::is_same_v<Type, Others> || ...);
 
-/// For a launch, or a call that orders work.
+/// Which stream a null handle stands for depends on the function that was called.
 template <class Parameters>
 CUstream named_stream(CUstream stream) {
   constexpr bool is_per_thread =
       AnyOf<Parameters, cuLaunchKernel_ptsz_params, cuLaunchKernelEx_ptsz_params,
             cuLaunchCooperativeKernel_ptsz_params, cuGraphLaunch_ptsz_params,
             cuStreamSynchronize_ptsz_params, cuStreamWaitEvent_ptsz_params,
-            cuEventRecord_ptsz_params, cuEventRecordWithFlags_ptsz_params>;
+            cuEventRecord_ptsz_params, cuEventRecordWithFlags_ptsz_params,
+            cuMemcpyAsync_ptsz_params, cuMemcpyHtoDAsync_v2_ptsz_params,
+            cuMemcpyDtoHAsync_v2_ptsz_params>;
   if (stream != nullptr) return stream;
   return is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
