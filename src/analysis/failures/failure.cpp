@@ -12,13 +12,13 @@
 namespace gpuwhy {
 namespace {
 
-struct StanceWords {
+struct WaitWords {
   const char* state;
   const char* fix;
 };
 
 /// By WaitKind.
-constexpr StanceWords stance_words[]{
+constexpr WaitWords wait_words[]{
     {"a loader's worker",
      "Find what that worker waits for. A lock or a connection that was made before the worker was "
      "forked is a common cause; DataLoader(timeout=…) turns such a wait into an error."},
@@ -42,7 +42,7 @@ constexpr const char* endless_kernel_fix =
     "Check the kernel's loops, barriers and flags. If the queued work just takes this long, raise "
     "--hang-after.";
 
-const StanceWords& words_for(WaitKind wait_kind) { return stance_words[std::size_t(wait_kind)]; }
+const WaitWords& words_for(WaitKind wait_kind) { return wait_words[std::size_t(wait_kind)]; }
 
 struct RankGroup {
   WaitKind wait_kind;

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "analysis/findings/limits.hpp"
 #include "model/frameworks/framework.hpp"
+#include "support/parse_number.hpp"
 #include "support/text.hpp"
 
 namespace gpuwhy {
@@ -57,11 +57,8 @@ bool contradicts_another(const AdviceRule& rule, const Framework& framework, con
 
 /// Nothing for a value that is no count, such as a share of the run.
 std::string to_period(std::string_view value, double times_rarer) {
-  std::uint32_t period = 0;
-  const char* end = value.data() + value.size();
-  if (std::from_chars(value.data(), end, period).ptr != end || period == 0 || times_rarer <= 1 ||
-      !std::isfinite(times_rarer))
-    return "";
+  const std::uint32_t period = parse_number<std::uint32_t>(value).value_or(0);
+  if (period == 0 || times_rarer <= 1 || !std::isfinite(times_rarer)) return "";
   // A multiple keeps it in step with other periods, which Trainer may insist on.
   const double decade = std::pow(10, std::floor(std::log10(times_rarer)));
   double factor = 10 * decade;
