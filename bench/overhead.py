@@ -7,6 +7,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import itertools
+import json
 import math
 import signal
 import statistics
@@ -23,9 +24,10 @@ from report_runs import margin_of_mean
 MIB = 1 << 20
 PARTS = ["start", "turns", "steps", "size"]
 SLOWDOWN_TARGETS = {**dict.fromkeys(JOBS, 1.0), "gpu-bound": 0.3}
-P99_PARTS = 5
+P99_PARTS = 20
 WINDOWED = ("auto", "no-detach")
 Round = dict[str, Trial]
+Pairs = list[list[list[float]]]  # Of turns without gpuwhy and with, as the times of their steps.
 
 
 def judge(label: str, values: list[float], unit: str, most: float | None = None) -> bool:
@@ -125,25 +127,54 @@ def judge_cost_of_windows(job: str, steps: list[Any]) -> float:
     return slower
 
 
-def p99_changes(pairs: list[list[list[float]]], steps: list[Any]) -> list[float]:
-    """In percent, for each of several interleaved parts of the turns. Steps in windows are put in
-    at their share, as slower than all others."""
+def p99_changes(pairs: Pairs, steps: list[Any]) -> list[float]:
+    """Values whose mean is the change in percent, and whose interval is the jackknife's over parts
+    of the turns. Steps in windows are put in at their share, as slower than all others."""
     later = list(itertools.dropwhile(lambda step: step[1], steps))
     in_windows = sum(is_traced for _, is_traced in later) / len(later) / WINDOW_SCALE
-    changes = []
-    for part in range(min(P99_PARTS, len(pairs))):
-        sides = zip(*pairs[part::P99_PARTS])
-        alone, watched = (sorted(time for turn in side for time in turn) for side in sides)
+
+    def change(pairs: Pairs) -> float:
+        alone, watched = (sorted(time for turn in side for time in turn) for side in zip(*pairs))
         high = watched[min(len(watched) - 1, int(len(watched) * 0.99 / (1 - in_windows)))]
-        changes.append(100 * (high / alone[int(len(alone) * 0.99)] - 1))
-    return changes
+        return 100 * (high / alone[int(len(alone) * 0.99)] - 1)
+
+    whole, parts = change(pairs), min(P99_PARTS, len(pairs))
+    if parts == 1:
+        return [whole]
+    without = [
+        change([pair for i, pair in enumerate(pairs) if i % parts != part]) for part in range(parts)
+    ]
+    centre = statistics.mean(without)
+    return [whole + (parts - 1) * (centre - value) for value in without]
 
 
-def judge_turns(job: str, pairs: list[list[list[float]]], steps: list[Any]) -> list[bool]:
-    usual = statistics.mean(time for alone, _ in pairs for time in alone)
-    print(f"{job}, within a process: {1e3 * usual:.2f} ms a step, {len(pairs)} pairs of turns")
-    # A mean of ratios would grow with the noise in their denominators.
-    between = [100 * (statistics.mean(on) - statistics.mean(off)) / usual for off, on in pairs]
+def usual_step(pairs: Pairs) -> float:
+    return statistics.mean(time for alone, _ in pairs for time in alone)
+
+
+def mean_changes(pairs: Pairs) -> list[float]:
+    """In percent of the usual step. A mean of ratios would grow with the denominators' noise."""
+    usual = usual_step(pairs)
+    return [100 * (statistics.mean(on) - statistics.mean(off)) / usual for off, on in pairs]
+
+
+def take_turns(bench: Bench, job: str, steps: list[Any], args: argparse.Namespace) -> Pairs:
+    """In new processes each round, until the intervals are within `--margin`."""
+    pairs: Pairs = []
+    copies = 1 if job == SERVER else args.copies
+    for number in range(args.rounds):
+        pairs += bench.turns(job, args.warm_up, args.turn_seconds, copies, args.alternate, number)
+        (bench.folder / f"{job}.turns.json").write_text(json.dumps(pairs))
+        changes = [mean_changes(pairs), *([p99_changes(pairs, steps)] if job == SERVER else [])]
+        if all(margin_of_mean(values) <= args.margin for values in changes):
+            break
+    return pairs
+
+
+def judge_turns(job: str, pairs: Pairs, steps: list[Any]) -> list[bool]:
+    usual_ms = 1e3 * usual_step(pairs)
+    print(f"{job}, within a process: {usual_ms:.2f} ms a step, {len(pairs)} pairs of turns")
+    between = mean_changes(pairs)
     judge("slower between windows by", between, "%")
     judge("without the fifths at both ends", as_trimmed(between), "%")
     windows = judge_cost_of_windows(job, steps)
@@ -182,7 +213,8 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seconds", type=float, default=3, help="of timed steps in a trial")
     parser.add_argument("--warm-up", type=float, default=1.5, help="seconds of steps before those")
-    parser.add_argument("--turn-seconds", type=float, default=30, help="of turns, up to 100")
+    parser.add_argument("--turn-seconds", type=float, default=30, help="in a round, up to 100")
+    parser.add_argument("--margin", type=float, default=0.7, help="in points, that ends the turns")
     parser.add_argument("--copies", type=int, default=1, help="that take turns, with 4 cores each")
     parser.add_argument(
         "--alternate",
@@ -214,8 +246,7 @@ def main() -> int:
         for jobs in ([job for job in alternated if job != SERVER], list({SERVER} & {*alternated})):
             steps = bench.steps_among_windows(jobs, args.warm_up, args.turn_seconds) if jobs else {}
             for job in jobs:
-                copies = 1 if job == SERVER else args.copies
-                pairs = bench.turns(job, args.warm_up, args.turn_seconds, copies, args.alternate)
+                pairs = take_turns(bench, job, steps[job], args)
                 met += judge_turns(job, pairs, steps[job])
                 met.append(judge_throughput(bench.throughput_among_windows(job), steps[job]))
         for job in timed:

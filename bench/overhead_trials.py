@@ -194,10 +194,10 @@ class Bench:
         return answers
 
     def turns(
-        self, job: str, warm_up: float, seconds: float, copies: int, part: str = "both"
+        self, job: str, warm_up: float, seconds: float, copies: int, part: str, number: int
     ) -> list[Any]:
         """Pairs of turns between windows."""
-        workers = [self.start(job, "first-window", f"{part}{number}") for number in range(copies)]
+        workers = [self.start(job, "first-window", f"{number}.{copy}") for copy in range(copies)]
         order = {
             "warm_up": warm_up,
             "seconds": seconds,
@@ -206,9 +206,7 @@ class Bench:
             "cycle": STEPS_A_CYCLE.get(job, 1),
         }
         orders = [{**order, "run_pid": worker.process.pid} for worker in workers]
-        pairs = [pair for answer in self.side_by_side(workers, orders) for pair in answer["pairs"]]
-        (self.folder / f"{job}.turns.json").write_text(json.dumps(pairs))
-        return pairs
+        return [pair for answer in self.side_by_side(workers, orders) for pair in answer["pairs"]]
 
     def steps_among_windows(
         self, jobs: list[str], warm_up: float, seconds: float

@@ -9,6 +9,7 @@ from torch_timer import torch_timer
 from trainer_parts import bert
 
 args = parse_arguments(has_tiny_size=True)
+torch.backends.cuda.enable_cudnn_sdp(False)  # Its plan for each length would be a second fault.
 # What an earlier run compiled would hide the fault.
 cache = tempfile.TemporaryDirectory()
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = cache.name

@@ -24,4 +24,4 @@ class Histograms(lightning.Callback):
 with tempfile.TemporaryDirectory() as folder:
     logger = TensorBoardLogger(folder)
     trainer = lightning.Trainer(**tuned(args), logger=logger, callbacks=[Histograms()])
-    trainer.fit(Classifier(args), photos(args, 12 if args.fixed else 0))  # fault: num_workers
+    trainer.fit(Classifier(args), photos(args, 6 if args.fixed else 0))  # fault: num_workers

@@ -11,7 +11,7 @@ with tempfile.TemporaryDirectory() as folder:
     settings = TrainingArguments(
         **tuned(args, folder),
         eval_strategy="steps",
-        eval_steps=200 if args.fixed else 10,  # fault: eval_steps
+        eval_steps=100 if args.fixed else 10,  # fault: eval_steps
     )
     Trainer(
         bert(args),
