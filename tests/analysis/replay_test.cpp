@@ -216,6 +216,20 @@ TEST(Replay, TakesTheTracersTimeOutOfAGraphsNodes) {
   EXPECT_NEAR(*windowed.stats.gpu_utilization, *truth.stats.gpu_utilization, 0.01);
 }
 
+TEST(Replay, PromisesNoGainFromWhatTracingAddsToAGraphsLaunch) {
+  const auto gain = [](Nanos launching) {
+    SimulatedJob job;
+    job.tables.catalog.processes[0].cupti = "libcupti.so.13";
+    job.repeat(200, [=](SimulatedJob& run) {
+      run.work(200 * microsecond);
+      run.graph(std::vector<std::string>(200, "node"), 3 * microsecond, launching);
+      run.sync();
+    });
+    return finding_named(job.report(), "host-sync").speedup.value().high;
+  };
+  EXPECT_NEAR(gain(400 * microsecond), gain(19 * microsecond), 0.05);
+}
+
 Report report_on_uploads(std::optional<UploadRepeat> repeat) {
   SimulatedJob job;
   job.repeat(60, [](SimulatedJob& j) {

@@ -118,8 +118,8 @@ class SimulatedJob {
     submit({.name = name(kernel), .shape = {{blocks, 1, 1}, {128, 1, 1}}}, time, CallKind::launch);
   }
 
-  void graph(const std::vector<std::string>& kernels, Nanos time) {
-    call(CallKind::graph_launch, call_time);
+  void graph(const std::vector<std::string>& kernels, Nanos time, Nanos launching = call_time) {
+    call(CallKind::graph_launch, launching);
     for (const std::string& kernel : kernels) {
       run({.name = name(kernel), .correlation = correlation_, .in_graph = true}, time);
     }
