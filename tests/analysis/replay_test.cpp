@@ -216,6 +216,17 @@ TEST(Replay, TakesTheTracersTimeOutOfAGraphsNodes) {
   EXPECT_NEAR(*windowed.stats.gpu_utilization, *truth.stats.gpu_utilization, 0.01);
 }
 
+TEST(Replay, LeavesAGraphsNodesAsTheyAreIfTheHostExplainsTheSlowdown) {
+  const auto replay = [](SimulatedJob& job) {
+    job.graph(std::vector<std::string>(200, "node"), 2400,
+              (job.is_traced() ? 400 : 19) * microsecond);
+    job.sync();
+  };
+  const Report report = SimulatedJob{}.in_windows(10, 200).repeat(2000, replay).report();
+  EXPECT_NEAR(*report.stats.gpu_utilization, 200 * 2.4e-6 / report.steps->mean_s, 0.02);
+  EXPECT_THAT(report.findings, IsEmpty());
+}
+
 TEST(Replay, PromisesNoGainFromWhatTracingAddsToAGraphsLaunch) {
   const auto gain = [](Nanos launching) {
     SimulatedJob job;

@@ -25,6 +25,9 @@ constexpr double most_block_tracing_ns = 8 * block_tracing_ns;
 constexpr double node_launch_tracing_ns = 2'200;
 constexpr double graph_launch_ns = 19'000;
 
+/// Unless the untraced steps show more, tracing is taken to have at most doubled the host's calls.
+constexpr double least_unmeasured_factor = 0.5;
+
 bool is_slowed(const Node& node) {
   return node.is_host(IdleCause::launch) || node.is_host(IdleCause::sync);
 }
@@ -41,6 +44,25 @@ void hasten_graph_launches(Graph& graph) {
   }
 }
 
+void shorten_graph_nodes(Graph& graph, double share_of_cost) {
+  for (Node& node : graph.nodes) {
+    if (!node.in_graph) continue;
+    node.length -= share_of_cost * node_tracing_ns *
+                   std::min(1.0, node.length / (node_tracing_ns + shortest_node_ns));
+  }
+}
+
+/// Tracing slows some graphs' nodes less than others. They lose only what the host's cost cannot
+/// explain, since a GPU that seems quicker than it is would promise too much.
+double share_of_node_cost(Graph job, double target_ns, double margin) {
+  job.scale(least_unmeasured_factor, is_slowed);
+  const double with_cost = job.replay();
+  shorten_graph_nodes(job, 1);
+  const double shown_ns = with_cost - job.replay();
+  if (shown_ns <= margin * target_ns) return 1;
+  return std::clamp((with_cost - target_ns) / shown_ns, 0.0, 1.0);
+}
+
 }  // namespace
 
 void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> target_ns,
@@ -51,10 +73,8 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
   for (Node& node : graph.nodes) {
     launches += node.role == Node::op && !node.in_graph;
     if (node.computes()) node.length -= std::min(node.length / 2, block_tracing_ns * node.sm_share);
-    if (node.in_graph)
-      node.length -=
-          node_tracing_ns * std::min(1.0, node.length / (node_tracing_ns + shortest_node_ns));
   }
+  shorten_graph_nodes(graph, target_ns ? share_of_node_cost(graph, *target_ns, margin) : 1);
   const auto hasten = [&](Graph& job, double factor) {
     job.scale(factor, is_slowed);
     // Counting migrations slows each of them.
@@ -74,7 +94,7 @@ void remove_tracing(Graph& graph, std::size_t operators, std::optional<double> t
   const double goal = target_ns ? std::max(*target_ns, time_at(least_factor)) : 0;
   const double slowed_ns = graph.scale(1, is_slowed);
   const auto factor_for = [&](double cost_ns) {
-    double factor = std::max(0.5, 1 - cost_ns / (slowed_ns + 1));
+    double factor = std::max(least_unmeasured_factor, 1 - cost_ns / (slowed_ns + 1));
     if (!target_ns) return factor;
     // Of the costs that explain the measured time, the nearest to that one. Behind a
     // busy GPU the host's cost does not show, but it would once a fix has shortened the kernels.
