@@ -149,6 +149,13 @@ TEST(Phases, AnExitIsLeftOutButALongEndIsNot) {
   EXPECT_EQ(slow.findings.at(0).place.where, "train.py:70");
 }
 
+TEST(Phases, TheExitAfterALongEndIsNoWork) {
+  SimulatedJob job;
+  job.repeat(400, optimizer_step).at(70).work(18 * second);
+  job.unsampled().work(second);
+  EXPECT_THAT(phase_kinds(job.report()), ElementsAre("startup", "training", "stall", "shutdown"));
+}
+
 TEST(Phases, LayersAreNoSteps) {
   SimulatedJob job;
   job.repeat(36, [](SimulatedJob& j) {
