@@ -222,7 +222,7 @@ std::vector<Phase> find_phases(const PlannedFile& file, GpuId gpu, const SweptGp
   add({"work", {work.end, std::max(work.end, file.survey.last_op_end)}});
   const Interval rest{std::max(work.end, file.survey.last_op_end), run.end};
   add({rest.length() > longest_shutdown ? "untraced" : "shutdown", rest});
-  // A long end is part of the plan, and only its stall has a name of its own.
+  // A long end is part of the plan, and its stall lasts only until the process has ended.
   if (is_whole_job && !parts.empty() && parts.back().kind == "work" &&
       parts.back().time.start > file.survey.last_op_end &&
       parts.back().time.length() <= longest_shutdown)

@@ -152,6 +152,7 @@ TEST(Phases, AnExitIsLeftOutButALongEndIsNot) {
 TEST(Phases, TheExitAfterALongEndIsNoWork) {
   SimulatedJob job;
   job.repeat(400, optimizer_step).at(70).work(18 * second);
+  job.tables.catalog.processes[0].ended = job.now();
   job.unsampled().work(second);
   EXPECT_THAT(phase_kinds(job.report()), ElementsAre("startup", "training", "stall", "shutdown"));
 }

@@ -20,8 +20,7 @@ constexpr double shortest_node_ns = 1'200;
 constexpr double block_tracing_ns = 3.6;
 /// There, an SM held eight blocks at once, which hid each other's delay.
 constexpr double most_block_tracing_ns = 8 * block_tracing_ns;
-/// On Xeon hosts a traced graph's launch took 1.1 to 2.2 µs for each node, and an untraced one 19
-/// µs.
+/// On Xeon hosts a graph's launch took 19 µs, and when traced 1.1 to 2.2 µs for each node.
 constexpr double node_launch_tracing_ns = 2'200;
 constexpr double graph_launch_ns = 19'000;
 
