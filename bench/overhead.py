@@ -134,7 +134,7 @@ def p99_changes(pairs: Pairs, steps: list[Any]) -> list[float]:
     in_windows = sum(is_traced for _, is_traced in later) / len(later) / WINDOW_SCALE
 
     def change(pairs: Pairs) -> float:
-        alone, watched = (sorted(time for turn in side for time in turn) for side in zip(*pairs))
+        alone, watched = (sorted(time for pair in pairs for time in pair[side]) for side in (0, 1))
         high = watched[min(len(watched) - 1, int(len(watched) * 0.99 / (1 - in_windows)))]
         return 100 * (high / alone[int(len(alone) * 0.99)] - 1)
 
