@@ -27,7 +27,7 @@ class Documents(torch.utils.data.Dataset):
         return {"input_ids": torch.tensor(tokens[:LENGTH]), "labels": index % 2}
 
 
-workers = args.size(6, 1) if args.fixed else 0
+workers = args.size(7, 1) if args.fixed else 0
 with tempfile.TemporaryDirectory() as folder:
     settings = TrainingArguments(
         **tuned(args, folder),
