@@ -176,6 +176,11 @@ void ProcessTrace::receive_rows(wire::Type type, std::string_view payload) {
       if constexpr (std::is_same_v<Row, Hole>) {
         for (const Hole& row : rows) follow_pause(row);
       }
+      if constexpr (std::is_same_v<Row, MemoryEvent>) {
+        for (const MemoryEvent& row : rows) {
+          if (tensors_) tensors_->follow(row);
+        }
+      }
       writer_.append<Row>(rows);
     }
   });

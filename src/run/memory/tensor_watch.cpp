@@ -17,6 +17,8 @@ constexpr Nanos first_count_interval = second / 2;
 constexpr Nanos longest_count_interval = 30 * second;
 /// Counting takes at most this part of a core.
 constexpr Nanos interval_per_counting_time = 50;
+/// A leak is named from two counts, and may fill the GPU between two regular ones.
+constexpr double growth_between_counts = 1.1;
 constexpr std::size_t most_waiting_counts = 1 << 12;
 
 bool has_loaded_pytorch(pid_t process) {
@@ -48,6 +50,15 @@ void TensorWatch::stop() {
   thread_ = {};
 }
 
+void TensorWatch::follow(const MemoryEvent& event) {
+  if (event.kind != MemoryKind::device) return;
+  held_bytes_ =
+      event.released ? held_bytes_ - std::min(held_bytes_, event.bytes) : held_bytes_ + event.bytes;
+  if (double(held_bytes_) <= growth_between_counts * double(last_level_)) return;
+  last_level_ = held_bytes_;
+  has_grown_ = true;
+}
+
 void TensorWatch::run(const std::stop_token& stop) {
   const wire::Interpreter interpreter = page_.interpreter;
   const CPythonLayout* layout = layout_of(interpreter);
@@ -55,7 +66,9 @@ void TensorWatch::run(const std::stop_token& stop) {
   PythonReader reader{memory_, *layout, interpreter};
   bool has_pytorch = false;
   Nanos interval = first_count_interval;
-  for (Nanos due = wire::now() + interval; !stop.stop_requested();) {
+  Nanos earliest = wire::now() + interval;
+  for (Nanos due = earliest; !stop.stop_requested();) {
+    if (has_grown_.exchange(false)) due = earliest;
     // The job can write to the page, and so hide a request to stop from this wait.
     const std::uint32_t state = page_.tensor_count.wait_for_change(
         SharedPage::count_offered, std::min(due, wire::now() + second));
@@ -67,7 +80,9 @@ void TensorWatch::run(const std::stop_token& stop) {
     page_.tensor_count.change(state, SharedPage::count_offered);
     if (began < due) continue;
     interval = std::min(2 * interval, longest_count_interval);
-    due = began + std::max(interval, (wire::now() - began) * interval_per_counting_time);
+    earliest =
+        began + std::max(first_count_interval, (wire::now() - began) * interval_per_counting_time);
+    due = std::max(earliest, began + interval);
   }
 }
 

@@ -47,6 +47,9 @@ for each in (weight, weight.grad, *(optimizer.state[weight][k] for k in ("exp_av
 on_host = torch.empty(1 << 24)
 losses, log = [], Log()
 allocate(100)
+if sys.argv[1] == "graphs":
+    # The leak begins and fills the GPU between the regular counts at 7.5 and 15.5 s.
+    time.sleep(8)
 while True:
     for _ in range(10):
         optimizer.zero_grad(set_to_none=False)
