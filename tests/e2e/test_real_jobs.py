@@ -86,6 +86,18 @@ def test_without_its_saves_a_job_is_left_its_usual_steps():
     assert saving_s == pytest.approx(stalled_s, rel=0.1)
 
 
+def test_a_frameworks_teardown_is_no_part_of_the_steps():
+    """By its own timer a step took 89.21 ms. Lightning then moved it to the host for 0.5 s."""
+    steps = report_on("frameworks/lightning_histograms")["steps"]
+    assert steps["mean_s"] == pytest.approx(0.08921, rel=0.02)
+
+
+def test_the_line_that_calls_a_logger_counts_as_logging():
+    """Each log calls the logger 12 times, and samples fall on that line between the calls."""
+    gain = findings_of("frameworks/lightning_histograms")[0]["speedup"]
+    assert gain["low"] <= 85.50 / 44.93 <= gain["high"]
+
+
 def test_a_long_pause_between_trace_windows_counts_in_full():
     """By its own timer, its steps take 41% of the time. A window shows one of its two pauses."""
     report = report_on("frameworks/bert_retriever")
@@ -157,6 +169,11 @@ def test_a_failure_gets_its_kind_and_line(name, kind, words):
     assert failure["kind"] == kind and words in failure["evidence"]
     source = failure["source"] or failure["kernels"][0]["source"]
     assert "losses.append" in source if name == "leak" else name in source.partition("# ")[2]
+
+
+def test_a_failures_report_explains_no_estimates_that_it_leaves_out():
+    assert "windows" in [note["id"] for note in report_on("failures/batch")["notes"]]
+    assert "~" not in gpuwhy("report", RECORDINGS / "failures" / "batch.gpuwhy").stdout
 
 
 def test_a_few_logged_steps_give_the_pace_without_tracing():

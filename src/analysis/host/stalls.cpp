@@ -10,6 +10,8 @@ constexpr std::uint64_t samples_for_a_share = 128;
 constexpr Nanos longest_sample_interval = 100 * millisecond;
 /// A framework's own code between two passes of its compiler takes a sample or two.
 constexpr Nanos longest_break_in_compiling = 15 * millisecond;
+/// A later sample may as well be of the next step.
+constexpr Nanos longest_break_in_writing = longest_break_in_compiling;
 /// The samples of one pause stand for all of its time. What they lack went to CUDA calls, which
 /// are sampled more rarely, or to the sampler's own delay, which does not add up.
 constexpr Nanos most_unsampled_in_a_pause = 10 * millisecond;
@@ -29,9 +31,19 @@ std::optional<IdleCause> cause_of_long_pause(Activity activity) {
   return is_own ? std::optional{IdleCause::host_work} : std::nullopt;
 }
 
+/// The line that called the logger or the saver that `stack` is in, or 0.
+StackId line_that_writes(StackId stack, std::span<const Activity> activities,
+                         const Catalog& catalog) {
+  const Activity activity = activities[stack];
+  if (activity != Activity::logging && activity != Activity::checkpoint) return 0;
+  while (stack != 0 && activities[stack] == activity) stack = catalog.stacks[stack].caller;
+  return stack;
+}
+
 class StallFinder {
  public:
   StackId main_stack = 0;
+  StackId last_stack = 0;
   StackSample compiling{};  ///< The last of another thread.
   Stalls stalls;
 
@@ -229,9 +241,14 @@ std::vector<Stalls> read_stalls(const EventSource& source, std::span<const Activ
                                    sample->end - finder.compiling.end < interval;
     if (compiles_backward) stack = finder.compiling.stack;
     const Nanos weight = finder.weigh(*sample);
+    // Between two calls of a logger, its caller's line frees one tensor and makes the next.
+    if (stack != 0 && weight < longest_break_in_writing &&
+        stack == line_that_writes(finder.last_stack, activities, catalog))
+      stack = finder.last_stack;
     const Activity activity = activities[stack];
     const bool may_wait =
         activity == Activity::logging && reads_back(catalog.stacks[stack], catalog);
+    finder.last_stack = may_wait ? 0 : stack;
     // An evaluation is judged as a whole.
     const bool may_be_long_pause = sample->in_pause && weight <= StackSample::longest_interval &&
                                    (evaluating.empty() || evaluating[stack] == 0);

@@ -56,9 +56,7 @@ void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_
   const Pause& pause = pauses.back();
   const double step_launches = double(pause.launches) / stretch.steps;
   // What follows the last whole step, such as a final read-back, is not the loop.
-  const auto last = std::find_if(pause.progress.rbegin(), pause.progress.rend(), [&](auto point) {
-    return double(pause.launches - point.launches) >= step_launches;
-  });
+  const auto last = std::make_reverse_iterator(pause.first_with_fewer_left(step_launches));
   const Nanos time = last == pause.progress.rend() ? 0 : last->time - pause.time.start;
   stretch.is_in_one_loop &=
       pauses.size() == 1 && time > 0 && (gpu_start - pause.time.start) * 50 <= time;

@@ -6,6 +6,11 @@
 
 namespace gpuwhy {
 
+std::vector<Pause::Progress>::const_iterator Pause::first_with_fewer_left(double rest) const {
+  return std::ranges::partition_point(
+      progress, [&](const Progress& point) { return double(launches - point.launches) >= rest; });
+}
+
 std::size_t WindowTracker::add(const GpuOp& op, const std::vector<Pause>& pauses) {
   constexpr Nanos clock_slack = 20 * millisecond;
   constexpr Nanos longest_queue = 600 * second;

@@ -23,6 +23,9 @@ struct Pause {
   Interval quiet{};           ///< The longest time without a launch.
   Nanos quiet_since = time.start;
   std::vector<Progress> progress{};  ///< Only of a process's last pause.
+
+  /// The first count of launches that fewer than `rest` follow, or the end of `progress`.
+  std::vector<Progress>::const_iterator first_with_fewer_left(double rest) const;
 };
 
 /// `piece` begins a pause or continues the last.

@@ -162,6 +162,20 @@ void take_out_stalls(const Stalls& stalls, const WindowSample& like, double laun
   between.exposed_stalls = float(stretch.stalled_ns / stalled_ns);
 }
 
+/// After its loop, a job may copy its model to the host. That is slow, but takes fewer launches
+/// than a step, and belongs to its shutdown.
+Nanos end_of_last_step(const Pause& pause, const Stalls& stalls, const WindowSample& like,
+                       double launches, Interval time) {
+  if (like.steps == 0 || like.share == 0) return time.end;
+  const auto last = pause.first_with_fewer_left(like.work.launches / like.steps / like.share);
+  if (last == pause.progress.end()) return time.end;
+  Nanos end = std::max(last->time + Nanos(like.ns / like.steps),
+                       time.start + Nanos(like.busy_ns(launches)));
+  if (end >= time.end || time.end - end > longest_shutdown) return time.end;
+  for (const Stall& stall : stalls.during({end, time.end})) end = std::max(end, stall.time.end);
+  return std::min(end, time.end);
+}
+
 bool shows_evaluation(const WindowSample& sample, const Evaluations& evaluations) {
   double ns = 0;
   for (const Segment* each : sample.chosen) ns += evaluations.time_in(each->time);
@@ -246,6 +260,10 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
       launches += windows[before].share * double(pause.launches);
       if (is_last && launches > 0 && pause.launches > 0)
         between.time.end = std::max(between.time.end, pause.quiet_since);
+    }
+    if (is_last) {
+      between.time.end = end_of_last_step(own.back(), survey.stalls[plan.lead.first],
+                                          windows[before], launches, between.time);
     }
     between.weight = 0;
     PaceSample& stretch = stretches.emplace_back(

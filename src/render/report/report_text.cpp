@@ -101,9 +101,9 @@ void print_failure(TextPage& page, const Failure& failure) {
   page.line();
 }
 
-void print_notes(TextPage& page, const Report& report) {
-  if (!report.notes.empty()) page.line();
-  for (const Note& note : folded_notes(report)) page.paragraph("Note: ", note.text);
+void print_notes(TextPage& page, const std::vector<Note>& notes) {
+  if (!notes.empty()) page.line();
+  for (const Note& note : notes) page.paragraph("Note: ", note.text);
 }
 
 void print_settings(TextPage& page, const Report& report) {
@@ -122,7 +122,10 @@ void print_after_failure(TextPage& page, const Report& report) {
   }
   for (std::size_t i = 0; i < report.findings.size(); ++i)
     print_finding(page, report.findings[i], i + 1, true);
-  print_notes(page, report);
+  std::vector<Note> notes = folded_notes(report);
+  // It explains the estimates in the tables that are left out here.
+  std::erase_if(notes, [](const Note& note) { return note.id == "windows"; });
+  print_notes(page, notes);
   print_settings(page, report);
 }
 
@@ -143,7 +146,7 @@ void print_performance(TextPage& page, const Report& report) {
     page.line();
     page.paragraph("", "No findings. " + report.bound, TextPage::Tone::strong);
   }
-  print_notes(page, report);
+  print_notes(page, folded_notes(report));
   // They are one rank's, and a large job needs the room for its ranks.
   constexpr std::size_t most_ranks_with_step_kinds = 8;
   // The table of requests has the same steps, without the wait before them.
