@@ -44,7 +44,7 @@ def main() -> int:
     )
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument(
-        "--together", type=int, default=4, metavar="N", help="recorded jobs that import at once"
+        "--together", type=int, default=4, metavar="N", help="examples that import at once"
     )
     parser.add_argument(
         "--warm-together", type=int, default=2, metavar="N", help="timed jobs on the GPU at once"

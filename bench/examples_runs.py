@@ -91,9 +91,11 @@ def warm_up(jobs: list[Job]) -> None:
         job.send(signal.SIGSTOP)
 
 
-def run_in_turn(jobs: list[Job], builds: Sequence[Job] = (), warm_together: int = 1) -> None:
-    """No job is timed during another's import, build or warm-up, as those would disturb it."""
+def run_in_turn(turns: list[list[Job]], builds: Sequence[Job] = ()) -> None:
+    """No job is timed during another's import, build or warm-up, as those would disturb it.
+    The jobs of one turn warm up together."""
     began = time.monotonic()
+    jobs = [job for turn in turns for job in turn]
     importing = [job for job in jobs if LAUNCHER in job.command]
     try:
         for job in (*builds, *importing):
@@ -108,11 +110,11 @@ def run_in_turn(jobs: list[Job], builds: Sequence[Job] = (), warm_together: int 
         # A gpuwhy that waits would go on reading the GPU's counters while another job is timed.
         for job in importing:
             job.send(signal.SIGSTOP)
-        for number, job in enumerate(jobs):
-            if number % warm_together == 0:
-                warm_up(jobs[number : number + warm_together])
-            job.send(signal.SIGCONT)
-            job.finish(RUN_LIMIT_S)
+        for turn in turns:
+            warm_up(turn)
+            for job in turn:
+                job.send(signal.SIGCONT)
+                job.finish(RUN_LIMIT_S)
     finally:
         for job in (*builds, *jobs):
             job.stop()
@@ -121,7 +123,7 @@ def run_in_turn(jobs: list[Job], builds: Sequence[Job] = (), warm_together: int 
 @dataclass
 class Schedule:
     repeats: int  # Of each pair of a job with and without its fault.
-    together: int  # Recorded jobs that import at once.
+    together: int  # Examples whose runs import at once.
     warm_together: int  # Timed jobs that build their models at once.
     records_fixed: bool
 
@@ -132,22 +134,16 @@ def command_of(source: Path, scratch: str, *launcher_flags: str) -> list[str | P
     return [sys.executable, LAUNCHER, *launcher_flags, source]
 
 
-def run_in_groups(jobs: list[Job], size: int, warm_together: int = 1) -> None:
-    for first in range(0, len(jobs), size):
-        run_in_turn(jobs[first : first + size], warm_together=warm_together)
-
-
-def timed_pairs(sources: list[Path], repeats: int, out: Path, scratch: str) -> list[Job]:
+def timed_pairs(source: Path, repeats: int, out: Path, scratch: str) -> list[Job]:
     """The two of a pair run back to back, and go first by turns, so that a drift hits both."""
+    brief = [*command_of(source, scratch, "--hold"), "--seconds", UNTRACED_SECONDS]
     jobs = []
     for repeat in range(repeats):
-        for source in sources:
-            brief = [*command_of(source, scratch, "--hold"), "--seconds", UNTRACED_SECONDS]
-            pair = [
-                Job(brief, out / f"{source.stem}.faulty.{repeat}.log", scratch),
-                Job([*brief, "--fixed"], out / f"{source.stem}.fixed.{repeat}.log", scratch),
-            ]
-            jobs += pair[::-1] if repeat % 2 else pair
+        pair = [
+            Job(brief, out / f"{source.stem}.faulty.{repeat}.log", scratch),
+            Job([*brief, "--fixed"], out / f"{source.stem}.fixed.{repeat}.log", scratch),
+        ]
+        jobs += pair[::-1] if repeat % 2 else pair
     return jobs
 
 
@@ -158,6 +154,20 @@ def recorded(source: Path, is_fixed: bool, gpuwhy: Path, out: Path, scratch: str
         command.append("--fixed")
     traced: list[str | Path] = [gpuwhy, "run", "-o", out / f"{name}.gpuwhy", "--", *command]
     return Job(traced, out / f"{name}.traced.log", scratch)
+
+
+def run_in_groups(examples: list[list[list[Job]]], together: int) -> None:
+    """Each example is a list of turns."""
+    group: list[list[Job]] = []
+    for number, turns in enumerate(examples, 1):
+        for turn in turns:
+            if sum(map(len, [*group, turn])) > MOST_WAITING:
+                run_in_turn(group)
+                group = []
+            group.append(turn)
+        if number % together == 0 or number == len(examples):
+            run_in_turn(group)
+            group = []
 
 
 def measure(examples: dict[Path, list[str]], gpuwhy: Path, out: Path, schedule: Schedule) -> None:
@@ -178,10 +188,14 @@ def measure(examples: dict[Path, list[str]], gpuwhy: Path, out: Path, schedule: 
             if source.suffix == ".cu"
         ]
         run_in_turn([], builds)
-        faulty = [source for source, faults in examples.items() if faults]
-        traced = [recorded(source, False, gpuwhy, out, scratch) for source in examples]
-        if schedule.records_fixed:
-            traced += [recorded(source, True, gpuwhy, out, scratch) for source in faulty]
-        run_in_groups(traced, schedule.together)
-        timed = timed_pairs(faulty, schedule.repeats, out, scratch)
-        run_in_groups(timed, MOST_WAITING, schedule.warm_together)
+        # A host's speed drifts within minutes, and a stall's gain with it. So each example is timed
+        # right after it is recorded.
+        all_turns = []
+        for source, faults in examples.items():
+            turns = [[recorded(source, False, gpuwhy, out, scratch)]]
+            if faults and schedule.records_fixed:
+                turns.append([recorded(source, True, gpuwhy, out, scratch)])
+            timed = timed_pairs(source, schedule.repeats, out, scratch) if faults else []
+            size = schedule.warm_together
+            all_turns.append(turns + [timed[at : at + size] for at in range(0, len(timed), size)])
+        run_in_groups(all_turns, schedule.together)
