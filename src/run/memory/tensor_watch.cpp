@@ -12,7 +12,7 @@ namespace {
 
 using SharedPage = wire::SamplingPage;
 
-/// The time between counts doubles from the first to the second, so that a short job has a few.
+/// The time between counts grows with the job's age, so that a short job has a few.
 constexpr Nanos first_count_interval = second / 2;
 constexpr Nanos longest_count_interval = 30 * second;
 /// Counting takes at most this part of a core.
@@ -65,8 +65,8 @@ void TensorWatch::run(const std::stop_token& stop) {
   if (layout == nullptr) return;
   PythonReader reader{memory_, *layout, interpreter};
   bool has_pytorch = false;
-  Nanos interval = first_count_interval;
-  Nanos earliest = wire::now() + interval;
+  const Nanos started = wire::now();
+  Nanos earliest = started + first_count_interval;
   for (Nanos due = earliest; !stop.stop_requested();) {
     if (has_grown_.exchange(false)) due = earliest;
     // The job can write to the page, and so hide a request to stop from this wait.
@@ -79,7 +79,7 @@ void TensorWatch::run(const std::stop_token& stop) {
     if (has_pytorch) count(reader, *layout);
     page_.tensor_count.change(state, SharedPage::count_offered);
     if (began < due) continue;
-    interval = std::min(2 * interval, longest_count_interval);
+    const Nanos interval = std::min(began - started + first_count_interval, longest_count_interval);
     earliest =
         began + std::max(first_count_interval, (wire::now() - began) * interval_per_counting_time);
     due = std::max(earliest, began + interval);
