@@ -125,9 +125,11 @@ def test_cupti_12_is_switched_too(run, workload, record_property):
 
 
 @pytest.mark.alone
-def test_memory_is_flat_over_30_million_graph_kernels(run, record_property):
+def test_memory_is_flat_over_30_million_graph_kernels(run, gpuwhy, record_property):
     job = run(*JOB, "soak", 30_000_000, flags=["--trace", "full"], **OPTIONS)
-    report = job.report()
+    job.report()  # Of a job this long it is made from a sample, so the file is read instead.
+    whole = [gpuwhy, "report", job.folder / "job.gpuwhy", "--format", "json"]
+    report = json.loads(subprocess.check_output(whole))
     early, late = ([float(mib) for mib in line.split()] for line in job.stdout.splitlines())
     record_property("host and GPU MiB after 3 and 30 million kernels", (early, late))
     assert only_gpu(report)["kernel_count"] >= 30_000_000
