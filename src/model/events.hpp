@@ -257,6 +257,7 @@ struct Hole {
   /// Set for a pause, whose times are the host's: the last launch that was traced before it.
   Correlation correlation = 0;
   std::uint64_t launches = 0;  ///< Calls that submitted work during a pause.
+  std::uint64_t thinned_launches = 0;  ///< Those of them that were traced, and dropped later.
 
   bool is_pause() const { return correlation != 0; }
 
@@ -266,6 +267,7 @@ struct Hole {
     column(9, row.reason);
     column(10, row.lost_records);
     column(11, row.launches);
+    column(12, row.thinned_launches);
   }
   bool make_known() {
     if (reason > HoleReason::cut) reason = HoleReason::dropped;

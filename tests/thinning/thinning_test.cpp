@@ -101,6 +101,28 @@ TEST_F(Thinning, KeepsTheTotalsAndTheLastRowsOfAWholeTrace) {
   expect_same_totals(*whole, *thinned(*thin, 100'000));
 }
 
+TEST_F(Thinning, CreditsNoChangeOfPaceInAWholeTraceToTracing) {
+  SimulatedJob job;
+  const auto whole = job.repeat(20'000, training_step).source();
+  const Report report = report_on(*thinned(*thinned(*whole, 200'000), 100'000));
+  EXPECT_EQ(report.trace.extrapolation->slowdown, std::nullopt);
+
+  SimulatedJob windowed;
+  windowed.in_windows(317, 1009).repeat(20'000, training_step);
+  EXPECT_TRUE(report_on(*thinned(*windowed.source(), 40'000)).trace.extrapolation->slowdown);
+}
+
+TEST_F(Thinning, KeepsOldWindowsWhenTheUnfinishedEndIsOverTheBudget) {
+  SimulatedJob job;
+  const Nanos whole_until = job.repeat(17'000, training_step).now();
+  job.repeat(3000, training_step).tables.catalog.processes[0].whole_until = whole_until;
+  const auto thin = thinned(*job.source(), 120'000);
+  for (Nanos third = 0; third < 3; ++third) {
+    const Nanos start = 50 * second + third * 100 * second;
+    EXPECT_FALSE(rows_in<GpuOp>(*thin, {start, start + 150 * second}).empty()) << third;
+  }
+}
+
 TEST_F(Thinning, KeepsTheTotalsOfAJobInWindowsWhoseCorrelationsWrapAround) {
   SimulatedJob job;
   job.in_windows(317, 1009, UINT32_MAX - 200'000).repeat(20'000, training_step);

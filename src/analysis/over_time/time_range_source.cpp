@@ -162,6 +162,7 @@ bool TimeRangeSource::cut(Hole& hole) const {
   const std::optional<double> share = time.length() > 0 ? cut_to(hole, time) : std::nullopt;
   if (!share) return false;
   scale_count(hole.launches, *share);
+  scale_count(hole.thinned_launches, *share);
   // What the host launched last keeps the GPU at work until the range ends.
   if (hole.end == time.end) hole.end = time_.end;
   return true;

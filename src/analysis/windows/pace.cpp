@@ -50,6 +50,17 @@ std::optional<Pace> pace_of(std::vector<PaceSample> samples) {
   return pace;
 }
 
+/// Thinning cuts a whole trace into windows, and then tracing slowed the time between them too.
+bool were_mostly_traced(const std::vector<Pause>& pauses) {
+  std::uint64_t all = 0;
+  std::uint64_t traced = 0;
+  for (const Pause& pause : pauses) {
+    all += pause.launches;
+    traced += pause.thinned_launches;
+  }
+  return 2 * traced > all;
+}
+
 }  // namespace
 
 void time_on_host(PaceSample& stretch, std::span<const Pause> pauses, Nanos gpu_start) {
@@ -107,7 +118,9 @@ void set_pace(const EventSource& source, const Survey& survey, Plan& plan,
   }
   for (Segment& each : plan.segments)
     each.untraced_pace = (pace ? pace->mean : 1) + stalled_ns / std::max(1.0, traced_ns);
-  if (!pace || survey.stalls[plan.lead.first].is_left_to_windows[IdleCause::no_work]) return;
+  if (!pace || survey.stalls[plan.lead.first].is_left_to_windows[IdleCause::no_work] ||
+      were_mostly_traced(survey.holes.pauses[plan.lead.first]))
+    return;
   plan.extrapolation->slowdown = std::max(0.0, 1 / pace->usual - 1);
   plan.pace_margin = pace->margin;
   for (Segment& each : plan.segments) {

@@ -78,6 +78,7 @@ void add_pause(std::vector<Pause>& pauses, const Hole& piece) {
   Pause& pause = pauses.back();
   pause.time.end = std::max(pause.time.end, piece.end);
   pause.launches += piece.launches;
+  pause.thinned_launches += piece.thinned_launches;
   pause.was_profiled |= piece.reason == HoleReason::other_profiler;
   if (piece.launches > 0) {
     pause.progress.push_back({piece.end, pause.launches});

@@ -19,6 +19,7 @@ struct Pause {
   Interval time;
   Correlation last_traced = 0;
   std::uint64_t launches = 0;
+  std::uint64_t thinned_launches = 0;
   bool was_profiled = false;  ///< By another tool, which slows the job as well.
   Interval quiet{};           ///< The longest time without a launch.
   Nanos quiet_since = time.start;

@@ -22,6 +22,7 @@ class PauseJoiner {
     if (part.start - busy_.end >= interval) write_until(part.start);
     busy_.end = std::clamp(part.end, busy_.end, end_);
     busy_.launches += part.launches;
+    busy_.thinned_launches += part.thinned_launches;
     if (busy_.end - busy_.start >= interval) write_until(busy_.end);
   }
 
@@ -50,7 +51,7 @@ class PauseJoiner {
     busy_.end = end;
     holes_.push_back(busy_);
     busy_.start = end;
-    busy_.launches = 0;
+    busy_.launches = busy_.thinned_launches = 0;
     is_written_ = true;
   }
 
@@ -111,6 +112,7 @@ std::vector<Hole> joined_pauses(const EventSource& source, const ThinningPlan& p
       last_dropped[call->process] = at;
       launch.launches += std::max<std::int64_t>(0, pieces.all[at].lost_calls);
     }
+    launch.thinned_launches = launch.launches;
     joiners[call->process].add(launch, at, interval);
   }
   read_holes(max_time);

@@ -154,6 +154,8 @@ ThinningPlan plan_thinning(const EventSource& source, const DetailBudget& budget
 
   std::uint64_t left = 12 * share;
   for (const TracePiece* piece : by_time) left -= piece->is_kept ? std::min(left, piece->rows) : 0;
+  // A fast job's unfinished end may be over the budget, and a dropped window never comes back.
+  left = std::max(left, 3 * share);
   for (Nanos period = Nanos{1} << 20; period <= max_time; period *= 2) {
     if (keep_if_within(first_in_each(period, plan.processes), left)) break;
   }
