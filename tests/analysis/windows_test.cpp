@@ -100,6 +100,22 @@ TEST(Windows, WindowsOfEqualLengthAreNotTakenForSteps) {
   EXPECT_EQ(job.windowed.stats.throughput_unit, "steps/s");
 }
 
+TEST(Windows, CountsStayExactWhereSlowStepsHaveMoreLaunches) {
+  SimulatedJob job;
+  job.in_windows(4000, 40'007);
+  int launches = 0;
+  for (int step = 0; step < 1500; ++step) {
+    const bool is_slow = step % (job.is_traced() ? 8 : 4) == 0;
+    job.kernel("embed", microsecond);
+    for (int i = 0; i < (is_slow ? 130 : 100); ++i, ++launches) job.kernel("layer", microsecond);
+    job.work(is_slow ? 10 * millisecond : millisecond);
+  }
+  const Report report = job.report();
+  EXPECT_NEAR(report.kernels[0].estimated_count() + report.kernels[1].estimated_count(),
+              launches + 1500, 2);
+  EXPECT_NEAR(report.steps->mean_s * 1500 / to_seconds(job.now()), 1, 0.01);
+}
+
 TEST(Windows, CorrelationsMayWrapAround) {
   BothWays(layers_of(3 * microsecond), 1000, 10'007, UINT32_MAX - 25'000).expect_agreement();
 }

@@ -71,9 +71,8 @@ std::vector<std::vector<Block>> stratify(const Plan& plan, const SweptGpu& swept
       const Segment& each = segments[last];
       const bool is_alike = is_step ? each.kind == Piece::step && each.loop == head.loop
                                     : block.ops == 0 || each.kind != Piece::step;
-      if (!is_whole(each) || !is_alike || each.process != head.process ||
-          each.weight != head.weight)
-        break;
+      const bool weighs_alike = std::abs(each.weight - head.weight) <= 1e-9 * head.weight;
+      if (!is_whole(each) || !is_alike || each.process != head.process || !weighs_alike) break;
       if (each.work.ops == 0 && last == first && first > 0) break;
       block.time.gpu.end = each.time.end;
       block.weighted_ns += each.weight * each.ns();

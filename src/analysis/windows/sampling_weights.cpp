@@ -332,11 +332,12 @@ void weigh_lane(const EventSource& source, Plan& plan, std::vector<WindowSample>
     if (untraced[i] > 0)
       work.add({untraced[i] * sample.work.op_ns, untraced[i] * sample.work.launches});
   }
-  weigh_slow_steps(plan, stretches);
+  const double step_factor = weigh_slow_steps(plan, stretches);
   traced_evaluations.weigh();
   plan.extrapolation = {.windows = windows.size(), .margin = work.relative_margin()};
   if (tail && tail->time.length() > 0) plan.segments.push_back(*tail);
   if (head && head->time.length() > 0) plan.segments.insert(plan.segments.begin(), *head);
+  for (Segment& each : plan.segments) each.steps *= each.is_between_windows ? step_factor : 1;
   set_pace(source, survey, plan, stretches);
 }
 
