@@ -256,7 +256,7 @@ struct Hole {
   HoleReason reason = HoleReason::dropped;
   /// Set for a pause, whose times are the host's: the last launch that was traced before it.
   Correlation correlation = 0;
-  std::uint64_t launches = 0;  ///< Calls that submitted work during a pause.
+  std::uint64_t launches = 0;          ///< Calls that submitted work during a pause.
   std::uint64_t thinned_launches = 0;  ///< Those of them that were traced, and dropped later.
 
   bool is_pause() const { return correlation != 0; }

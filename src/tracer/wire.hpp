@@ -16,7 +16,7 @@
 /// freely.
 namespace gpuwhy::wire {
 
-constexpr std::uint32_t version = 5;
+constexpr std::uint32_t version = 6;
 constexpr std::size_t max_payload = 1 << 20;
 constexpr Nanos sending_period = 100 * millisecond;
 

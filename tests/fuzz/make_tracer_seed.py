@@ -36,7 +36,7 @@ def killed_between_windows(sent):
         first.setdefault(kind, sent[: 8 + size])
         sent = sent[8 + size :]
     began = struct.unpack_from("q", first[0], 16)[0]
-    pause = message(hole, struct.pack("qqQHBxIQ", began, began + 1000, 0, 0, 1, 5, 40))
+    pause = message(hole, struct.pack("qqQHBxIQQ", began, began + 1000, 0, 0, 1, 5, 40, 0))
     kernel, graph, wait_start = 2, 3, 5
     kinds = enumerate((kernel, graph, wait_start), 1)
     slots = b"".join(struct.pack("5Q", kind, 9, 1, 1, began + 2000 * i) for i, kind in kinds)
