@@ -49,7 +49,7 @@ def test_a_busy_job_is_traced_in_windows_and_its_totals_are_estimated(tmp_path):
     assert layer["count"] == names(run["ops"])["layer"] < 2000 * 47
     assert layer["estimated_count"] == pytest.approx(4000 * 47, rel=0.01)
     assert re.search(r"layer .* ~18\d,\d{3}\n", run["stderr"])
-    assert "of the job was traced" in " ".join(run["stderr"].split())
+    assert "The trace covers" in " ".join(run["stderr"].split())
 
 
 def test_graph_replay_keeps_its_kernel_table(tmp_path):

@@ -10,8 +10,9 @@ std::vector<Note> extrapolation_notes(const TraceQuality& trace) {
   const Extrapolation& all = *trace.extrapolation;
   // A margin that reaches below nothing only says that the windows differ.
   const bool has_margin = all.margin && *all.margin < 1;
+  // Not "was traced": thinning may have dropped some of what was.
   std::string text =
-      fmt::format("{} of the job was traced, in {}. Figures marked ~ are estimates ({}). ",
+      fmt::format("The trace covers {} of the job, in {}. Figures marked ~ are estimates ({}). ",
                   format_percent(trace.coverage), format_count(all.windows, "window"),
                   has_margin ? "their sum ±" + format_percent(std::max(*all.margin, 0.001))
                              : "of unknown error");
