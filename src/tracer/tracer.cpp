@@ -190,6 +190,8 @@ bool Tracer::attach_again() {
   avoid_raw_clock(cupti_);
   // CUPTI may have registered its handlers anew.
   std::atexit(on_exit);
+  // Before the callbacks are on, or its calls would count as the job's.
+  if (optional_.is_wanted(OptionalKind::migrations)) resume_migrations();
   if (enable_callbacks() != CUPTI_SUCCESS || kinds_->claim() != CUPTI_SUCCESS) {
     cupti_entry::run_alone([this] { cupti_.finalize(); });
     return false;
@@ -198,6 +200,19 @@ bool Tracer::attach_again() {
   std::size_t dropped = 0;
   cupti_.dropped_records(nullptr, 0U, &dropped);
   return true;
+}
+
+/// CUPTI reads migrations only once it has seen managed memory being allocated. Until then it gives
+/// none, and takes 2 s to switch them off.
+void Tracer::resume_migrations() {
+  CUdeviceptr block = 0;
+  // Allocating would end a capture.
+  if (can_change() && managed_.allocate(&block, 1U, CU_MEM_ATTACH_GLOBAL) == CUDA_SUCCESS) {
+    managed_.free(block);
+  } else {
+    optional_.settle(OptionalKind::migrations, false);
+    note_refusal(OptionalKind::migrations, "in later trace windows");
+  }
 }
 
 Attachment::Outcome Tracer::detach_if_idle(const std::function<void()>& before) {
@@ -269,10 +284,13 @@ void Tracer::add_needed_records() {
   for (const OptionalKind kind : OptionalRecords::all) {
     if (!optional_.is_pending(kind)) continue;
     const CUptiResult result = records_->add_kind(kind).value_or(CUPTI_SUCCESS);
-    if (result == CUPTI_SUCCESS) continue;
-    const Note note = note_on_refusal(kind, cupti_.result_text(result));
-    channel_.send_texts(wire::Type::note, {note.id, note.text});
+    if (result != CUPTI_SUCCESS) note_refusal(kind, cupti_.result_text(result));
   }
+}
+
+void Tracer::note_refusal(OptionalKind kind, const std::string& reason) {
+  const Note note = note_on_refusal(kind, reason);
+  channel_.send_texts(wire::Type::note, {note.id, note.text});
 }
 
 void Tracer::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {

@@ -39,6 +39,7 @@ class Tracer final : Attachment {
   bool has_room() const override { return relay_->has_room_for_cupti(); }
   bool has_work_in_flight() override { return relay_->has_untraced_work(); }
   bool attach_again() override;
+  void resume_migrations();
   Outcome detach_if_idle(const std::function<void()>& before) override;
   void note_cost_of_staying();
   /// Null for a domain that is no API.
@@ -50,6 +51,7 @@ class Tracer final : Attachment {
   bool on_traced_call(const TracedCalls::Call& traced, const CUpti_CallbackData& call);
   void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   void add_needed_records();
+  void note_refusal(OptionalKind kind, const std::string& reason);
   void on_fatal_error(const CUpti_StateData& error);
   void check(CUptiResult result, const char* doing) const;
   std::string describe_cupti() const;
@@ -58,6 +60,7 @@ class Tracer final : Attachment {
   const Nanos attached_;
   wire::SharedMemory& shared_;
   const CudaDriver driver_;
+  const CudaManagedMemory managed_;
   const Cupti cupti_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::optional<TracedCalls> runtime_calls_;

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from fake_jobs import record
+from fake_jobs import record, record_restlessly
 
 both_cuptis = pytest.mark.parametrize("cuda", [12040, 13000])
 MIB = 1 << 20
@@ -167,6 +167,31 @@ def test_a_job_that_moves_many_pages_is_traced_in_windows(tmp_path):
     kinds = Counter(op["kind"] for op in run["ops"])
     assert kinds["kernel"] + sum(hole["launches"] for hole in run["holes"]) == 500
     assert 40_000 <= kinds["copy"] < 200_000
+
+
+PAGING_STEPS = f"repeat 20 [ kernel k 200 migrate {TO_GPU} {TOUCHED} 4096 sync sleep 31000 ]"
+# The tracer's first flush is then over, and its first window too.
+FIRST_WINDOW = "sleep 120000 kernel first 200 sync"
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-detach"]])
+@pytest.mark.parametrize("start", [f"{MANAGED} {FIRST_WINDOW}", f"{FIRST_WINDOW} {MANAGED}"])
+def test_later_trace_windows_have_migrations_too(tmp_path, start, flags):
+    run = record_restlessly(tmp_path, f"init {start} {PAGING_STEPS}", *flags)
+    kernels = sum(op["name"] == "k" for op in run["ops"])
+    assert 5 <= kernels < 20 and run["notes"] == {}
+    assert sum(bool(op["migration"]) for op in run["ops"]) == pytest.approx(kernels, abs=1)
+    # The tracer's own allocations are not the job's.
+    assert len(run["memory"]) <= 1
+    assert sum("Managed" in call["name"] for call in run["calls"]) <= 1
+
+
+def test_later_trace_windows_without_migrations_are_noted(tmp_path, monkeypatch):
+    out_of_memory = "2"
+    monkeypatch.setenv("FAKE_CUDA_TRACERS_RESULT", out_of_memory)
+    run = record_restlessly(tmp_path, f"init {MANAGED} {FIRST_WINDOW} {PAGING_STEPS}")
+    assert "later trace windows" in run["notes"]["no-migrations"]
+    assert sum(op["name"] == "k" for op in run["ops"]) >= 5
 
 
 def test_a_managed_variable_is_reason_enough_to_watch_migrations(tmp_path):

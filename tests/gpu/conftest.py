@@ -99,6 +99,17 @@ def run(start, gpuwhy):
     return run_job
 
 
+@pytest.fixture
+def restless_run(gpuwhy, tmp_path):
+    """`gpuwhy run` with a tracer that switches every few launches."""
+    restless = PREFIX / "tests" / "tracer" / "librestless_tracer.so"
+    if not restless.exists():
+        pytest.skip(f"{restless} is not built")
+    shutil.copytree(gpuwhy.parents[1], tmp_path, dirs_exist_ok=True)
+    shutil.copy(restless, tmp_path / "lib" / "gpuwhy" / "libgpuwhy_tracer.so")
+    return [tmp_path / "bin" / "gpuwhy", "run", "--report", "report.json"]
+
+
 @pytest.fixture(scope="session")
 def library_program(scratch):
     """Compiles a CUDA program against the library in the prefix."""

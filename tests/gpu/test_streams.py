@@ -126,6 +126,22 @@ def test_migrations_come_in_every_trace_window_and_only_there(rows, scratch):
 
 
 @pytest.mark.alone
+@pytest.mark.parametrize("source, mode", [("streams", ["variable"]), ("late_managed", [])])
+def test_migrations_come_after_each_attachment(start, restless_run, scratch, source, mode):
+    program = compiled(scratch, HERE / "programs" / f"{source}.cu")
+    job = start(*restless_run, "-o", "job.gpuwhy", program, *mode, 5000)
+    assert job.report()["trace"]["lost_records"] == 0
+    recorded = json.loads(subprocess.check_output([DUMP, job.folder / "job.gpuwhy"]))
+    if "no-migrations" in recorded["notes"]:
+        pytest.skip(recorded["notes"]["no-migrations"])
+    kernels = [op for op in recorded["ops"] if op["name"].startswith("count")]
+    faults = [op["start"] for op in recorded["ops"] if op["direction"] == "h2d"]
+    faulted = sum(any(k["start"] <= time <= k["end"] for time in faults) for k in kernels)
+    assert 20 < len(kernels) < 2500 and faulted > 0.8 * len(kernels)
+    assert len(recorded["memory"]) == (source == "late_managed")
+
+
+@pytest.mark.alone
 def test_a_managed_variable_has_migrations_too(rows, streams):
     recorded = rows(streams, "variable", 3000)
     assert "no-migrations" in recorded["notes"] or any(op["migration"] for op in recorded["ops"])

@@ -4,13 +4,12 @@ import itertools
 import json
 import os
 import re
-import shutil
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 from card import kernel, only_gpu
-from conftest import HERE, PREFIX
+from conftest import HERE
 from test_frameworks import PYTHON, VARIABLES, command_for, is_installed
 from test_streams import DUMP, compiled
 
@@ -22,17 +21,6 @@ OPTIONS = {"limit_s": 150, "variables": VARIABLES}
 def needs_torch(scratch):
     if not is_installed("torch"):
         pytest.skip(f"{PYTHON} lacks torch")
-
-
-@pytest.fixture
-def restless_run(gpuwhy, tmp_path):
-    """`gpuwhy run` with a tracer that switches every few launches."""
-    restless = PREFIX / "tests" / "tracer" / "librestless_tracer.so"
-    if not restless.exists():
-        pytest.skip(f"{restless} is not built")
-    shutil.copytree(gpuwhy.parents[1], tmp_path, dirs_exist_ok=True)
-    shutil.copy(restless, tmp_path / "lib" / "gpuwhy" / "libgpuwhy_tracer.so")
-    return [tmp_path / "bin" / "gpuwhy", "run", "--report", "report.json"]
 
 
 def attachments_in(recording):

@@ -25,6 +25,7 @@ class OptionalRecords {
   bool is_pending(OptionalKind kind) { return state(kind) == State::needed; }
   bool is_any_pending() { return is_pending(all[0]) || is_pending(all[1]); }
   bool is_granted(OptionalKind kind) { return state(kind) == State::granted; }
+  bool is_wanted(OptionalKind kind) { return is_pending(kind) || is_granted(kind); }
   void settle(OptionalKind kind, bool granted) {
     state(kind) = granted ? State::granted : State::refused;
   }

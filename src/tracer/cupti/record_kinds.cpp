@@ -66,9 +66,8 @@ void RecordKinds::flush(bool is_forced) const {
     cupti.flush_all(is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
-CUptiResult RecordKinds::add(OptionalKind kind, bool work_is_on) const {
+CUptiResult RecordKinds::add(OptionalKind kind) const {
   const CUptiResult result = switch_optional(cupti, kind, true);
-  if (result == CUPTI_SUCCESS && !work_is_on) switch_optional(cupti, kind, false);
   optional.settle(kind, result == CUPTI_SUCCESS);
   return result;
 }

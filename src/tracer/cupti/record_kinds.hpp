@@ -33,8 +33,8 @@ struct RecordKinds {
   /// GPU operations. Safe only while no thread is inside a traced call.
   CUptiResult switch_work(bool on) const;
 
-  /// Once granted, the kind is switched with the work.
-  CUptiResult add(OptionalKind kind, bool work_is_on) const;
+  /// Only while the work is on. Once granted, the kind is switched with it.
+  CUptiResult add(OptionalKind kind) const;
 };
 
 }  // namespace gpuwhy

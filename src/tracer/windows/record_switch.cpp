@@ -302,11 +302,10 @@ std::vector<Interval> RecordSwitch::last_pauses() {
 }
 
 std::optional<CUptiResult> RecordSwitch::add_kind(OptionalKind kind) {
-  if (state_ == State::lent || is_detached_) return std::nullopt;
+  if (state_ != State::on) return std::nullopt;
   const std::lock_guard lock{mutex_};
-  if (state_ == State::lent || is_detached_ || !kinds_.optional.is_pending(kind))
-    return std::nullopt;
-  return kinds_.add(kind, state_ == State::on);
+  if (state_ != State::on || !kinds_.optional.is_pending(kind)) return std::nullopt;
+  return kinds_.add(kind);
 }
 
 void RecordSwitch::ask_for_window() {

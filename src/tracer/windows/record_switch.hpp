@@ -62,7 +62,7 @@ class RecordSwitch {
   /// The latest times without tracing. One that still lasts has no end.
   std::vector<Interval> last_pauses();
 
-  /// Asks CUPTI for a kind that is pending. Nothing while it is lent or detached.
+  /// Asks CUPTI for a kind that is pending. Nothing outside a trace window.
   std::optional<CUptiResult> add_kind(OptionalKind kind);
 
   /// No switch happens while this is held.

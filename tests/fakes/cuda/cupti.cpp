@@ -3,7 +3,8 @@
 // FAKE_CUPTI_BUSY_PAGES=1 moves a page while the records of that are being switched on.
 // FAKE_CUPTI_WSL=1 gives it the clock that it has there. A kernel named `fatal` shuts it down.
 // With FAKE_CUPTI_TELLS=1 it prints `finalized` when it is. It then forgets its names, starts its
-// ids again, drops one record, and makes no more records of single calls.
+// ids again, drops one record, and makes no more records of single calls. It gives migrations only
+// once it has seen managed memory since it was attached.
 
 #include <pthread.h>
 #include <unistd.h>
@@ -43,6 +44,7 @@ thread_local bool in_exit_callback = false;
 /// What lasts from one finalization to the next.
 struct Life {
   std::atomic<int> launching = 0;
+  std::atomic<bool> has_seen_managed_memory = false;
   std::mutex mutex;
   std::map<const char*, std::string> names;
 
@@ -105,6 +107,9 @@ void hear_call(const Call& call, CUpti_ApiCallbackSite site) {
   notify(call.domain, call.id, &data);
   in_exit_callback = was_in_exit;
   if (launches && site == CUPTI_API_ENTER) ++began_in->launching;
+  if (call.domain == CUPTI_CB_DOMAIN_DRIVER_API && site == CUPTI_API_EXIT && !is_finalized &&
+      call.id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged && call.result == CUDA_SUCCESS)
+    life.load()->has_seen_managed_memory = true;
   if (call.nested) return;
   const auto kind = call.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CUPTI_ACTIVITY_KIND_RUNTIME
                                                                : CUPTI_ACTIVITY_KIND_DRIVER;
@@ -148,7 +153,7 @@ void add_copy(const Work& work) {
 }
 
 void add_migration(const Work& work) {
-  if (!counter_enabled.at(work.counter)) return;
+  if (!counter_enabled.at(work.counter) || !life.load()->has_seen_managed_memory) return;
   constexpr std::uint32_t host = UINT32_MAX;
   const bool to_host =
       work.counter == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
@@ -178,8 +183,16 @@ void shut_down() {
 
 void expect_attached() { expect(!is_finalized, "a call would have attached CUPTI again"); }
 
+void expect_migrations_read() {
+  expect(!kind_enabled[CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER] ||
+             life.load()->has_seen_managed_memory,
+         "ending the records of migrations would take 2 s");
+}
+
 void on_work(const Work& work) {
   if (work.name != nullptr && std::string_view{work.name} == "fatal") return shut_down();
+  if (work.memory == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED && !is_finalized)
+    life.load()->has_seen_managed_memory = true;
   if (!kind_enabled.at(work.kind)) {
     if (work.graph != 0 && !is_finalized) {
       buffers.overwrite_ends(work);
@@ -249,6 +262,7 @@ CUptiResult switch_kind(CUpti_ActivityKind kind, bool on) {
   if (setting("FAKE_CUPTI_REFUSE_KIND", 0) == kind) return CUPTI_ERROR_NOT_COMPATIBLE;
   expect(kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || life.load()->launching == 0,
          "kernel records were switched during a launch");
+  if (!on && kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) expect_migrations_read();
   kind_enabled.at(kind) = on;
   if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER &&
       setting("FAKE_CUPTI_BUSY_PAGES", 0) != 0) {
@@ -358,6 +372,7 @@ CUptiResult cuptiFinalize() {
   expect(!fake_cuda_is_capturing(), "finalized during a capture");
   expect(!has_replayed_untraced_graph, "a graph that ran with records off would now fail");
   expect(threads_inside == 1, "finalizing would free the state of another thread");
+  expect_migrations_read();
   is_finalized = was_finalized = true;
   ++own_dropped_records;
   stop_everything();

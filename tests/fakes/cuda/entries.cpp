@@ -1,4 +1,5 @@
 // The fake driver's exported functions for work. Their callers here say what they do.
+// The tracer's own calls do nothing, and return FAKE_CUDA_TRACERS_RESULT (0).
 
 #include <utility>
 
@@ -15,7 +16,8 @@ thread_local const char* next_symbol = nullptr;
 CUresult run_entry(CUpti_CallbackId id, const void* parameters) {
   const std::function<CUresult()> body = std::exchange(next_body, {});
   ApiCall call = driver_call(id, parameters, next_symbol);
-  return call.returns(body()), call.result();
+  return call.returns(body ? body() : CUresult(setting("FAKE_CUDA_TRACERS_RESULT", 0))),
+         call.result();
 }
 
 }  // namespace
