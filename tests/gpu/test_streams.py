@@ -126,19 +126,19 @@ def test_migrations_come_in_every_trace_window_and_only_there(rows, scratch):
 
 
 @pytest.mark.alone
-@pytest.mark.parametrize("source, mode", [("streams", ["variable"]), ("late_managed", [])])
-def test_migrations_come_after_each_attachment(start, restless_run, scratch, source, mode):
-    program = compiled(scratch, HERE / "programs" / f"{source}.cu")
-    job = start(*restless_run, "-o", "job.gpuwhy", program, *mode, 5000)
+@pytest.mark.parametrize("is_late", [False, True], ids=["allocated-first", "allocated-late"])
+def test_migrations_come_after_each_attachment(start, restless_run, scratch, is_late):
+    example = HERE.parents[1] / "examples" / "cuda_page_faults.cu"
+    program = compiled(scratch, HERE / "programs" / "late_managed.cu" if is_late else example)
+    job = start(*restless_run, "-o", "job.gpuwhy", program, "--steps", 150)
     assert job.report()["trace"]["lost_records"] == 0
     recorded = json.loads(subprocess.check_output([DUMP, job.folder / "job.gpuwhy"]))
-    if "no-migrations" in recorded["notes"]:
+    if "CUPTI_ERROR" in recorded["notes"].get("no-migrations", ""):
         pytest.skip(recorded["notes"]["no-migrations"])
-    kernels = [op for op in recorded["ops"] if op["name"].startswith("count")]
-    faults = [op["start"] for op in recorded["ops"] if op["direction"] == "h2d"]
-    faulted = sum(any(k["start"] <= time <= k["end"] for time in faults) for k in kernels)
-    assert 20 < len(kernels) < 2500 and faulted > 0.8 * len(kernels)
-    assert len(recorded["memory"]) == (source == "late_managed")
+    kernels = sum(op["name"].startswith("soften") for op in recorded["ops"])
+    uploaded = sum(op["bytes"] for op in recorded["ops"] if op["direction"] == "h2d")
+    assert 30 < kernels < 130 and uploaded == pytest.approx(kernels * 32 * MIB, rel=0.1)
+    assert len(recorded["memory"]) == 1
 
 
 @pytest.mark.alone
