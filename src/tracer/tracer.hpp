@@ -33,6 +33,7 @@ class Tracer final : Attachment {
   /// False if another tool has subscribed.
   bool subscribe();
   void start(std::unique_ptr<Schedule> schedule);
+  void avoid_raw_clock() const;
   /// Throws DriverError with the reason why CUPTI must stay attached.
   void prepare_to_detach();
   bool can_change() const override { return !relay_->is_capturing() && !is_exiting_; }
