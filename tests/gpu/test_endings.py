@@ -1,12 +1,10 @@
 """Jobs that end badly keep their status and get their report."""
 
-import json
 import signal
-import subprocess
 
 import pytest
 from card import kernel
-from test_streams import DUMP
+from test_streams import dumped
 
 KERNELS = 2500  # Of 1 ms each, back to back.
 MOST_LOST = 1200  # The aim is a second; the rest allows for a late flush.
@@ -92,7 +90,7 @@ def test_sigkill_loses_at_most_a_second(run, workload, record_property):
 def test_sigkill_between_windows_loses_no_launch_and_no_allocation(run, workload):
     job = run(workload, "vanish", 10_000, flags=["--overhead", "0.01"])
     job.report(status=-signal.SIGKILL)
-    rows = json.loads(subprocess.check_output([DUMP, next(job.folder.glob("*.gpuwhy"))]))
+    rows = dumped(next(job.folder.glob("*.gpuwhy")))
     assert len(rows["ops"]) + sum(hole["launches"] for hole in rows["holes"]) == 500_000
     assert rows["memory"][-1]["bytes"] == 512 << 20
 

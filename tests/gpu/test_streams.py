@@ -13,6 +13,10 @@ DUMP = PREFIX / "tests" / "tracer" / "dump_recording"
 MIB = 1 << 20
 
 
+def dumped(recording):
+    return json.loads(subprocess.check_output([DUMP, recording]))
+
+
 def compiled(scratch, source):
     nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
     if not nvcc:
@@ -34,7 +38,7 @@ def rows(run):
     def rows_of(*command, flags=()):
         job = run(*command, flags=flags, limit_s=100, variables=VARIABLES)
         assert job.report()["trace"]["lost_records"] == 0
-        return json.loads(subprocess.check_output([DUMP, job.folder / "job.gpuwhy"]))
+        return dumped(job.folder / "job.gpuwhy")
 
     return rows_of
 
@@ -132,7 +136,7 @@ def test_migrations_come_after_each_attachment(start, restless_run, scratch, is_
     program = compiled(scratch, HERE / "programs" / "late_managed.cu" if is_late else example)
     job = start(*restless_run, "-o", "job.gpuwhy", program, "--steps", 150)
     assert job.report()["trace"]["lost_records"] == 0
-    recorded = json.loads(subprocess.check_output([DUMP, job.folder / "job.gpuwhy"]))
+    recorded = dumped(job.folder / "job.gpuwhy")
     if "CUPTI_ERROR" in recorded["notes"].get("no-migrations", ""):
         pytest.skip(recorded["notes"]["no-migrations"])
     kernels = sum(op["name"].startswith("soften") for op in recorded["ops"])

@@ -11,7 +11,7 @@ import pytest
 from card import kernel, only_gpu
 from conftest import HERE
 from test_frameworks import PYTHON, VARIABLES, command_for, is_installed
-from test_streams import DUMP, compiled
+from test_streams import compiled, dumped
 
 JOB = [PYTHON, HERE / "programs" / "windows.py"]
 OPTIONS = {"limit_s": 150, "variables": VARIABLES}
@@ -25,7 +25,7 @@ def needs_torch(scratch):
 
 def attachments_in(recording):
     """Each attachment of CUPTI skips some thousands of correlation ids."""
-    ops = json.loads(subprocess.check_output([DUMP, recording]))["ops"]
+    ops = dumped(recording)["ops"]
     ids = sorted((op["process"], op["correlation"]) for op in ops)
     return sum(later - earlier > 8000 for (_, earlier), (_, later) in itertools.pairwise(ids))
 
